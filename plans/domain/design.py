@@ -1,0 +1,64 @@
+"""A design: its documents, and the elements that code splits them into."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Literal
+
+
+class Kind(StrEnum):
+    REQUIREMENT = "requirement"
+    CONSTRAINT = "constraint"
+    COMPONENT = "component"
+    ENDPOINT = "endpoint"
+    TABLE = "table"
+    CONFIG = "config"
+    TEST = "test"
+    DECISION = "decision"
+    RISK = "risk"
+    NON_GOAL = "non_goal"
+    QUESTION = "question"
+    CONTEXT = "context"
+
+    @property
+    def usually_needs_work(self) -> bool:
+        return self not in {Kind.DECISION, Kind.RISK, Kind.NON_GOAL, Kind.QUESTION, Kind.CONTEXT}
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Element:
+    """A passage of the design that a plan must account for."""
+
+    id: str
+    kind: Kind = Kind.REQUIREMENT
+    needs_work: bool = True
+    text: str = ""
+    """The passage as it is written."""
+    document: str = ""
+    lines: tuple[int, int] | None = None
+    """First and last line, counted from 1."""
+    section: tuple[str, ...] = ()
+    """The headings above the passage, outermost first."""
+    own_id: bool = False
+    """Whether the design itself gave the id. No engine may demote such an element."""
+    same_as: str | None = None
+    """The element that this one repeats. It is covered when that one is."""
+    applies_to: Literal["all"] | tuple[str, ...] = ()
+    """For a constraint: the ids of the groups whose tasks it binds."""
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Document:
+    """One file of a design, decoded, with LF line ends. Elements count their lines in `text`."""
+
+    name: str
+    text: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Design:
+    title: str
+    documents: tuple[Document, ...]
+    elements: tuple[Element, ...]
+    """In reading order, each with the class that rules gave it."""
+    notices: tuple[str, ...] = ()
+    """What the reader left out or was unsure of, to be shown to whoever uploaded the design."""

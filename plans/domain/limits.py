@@ -1,0 +1,37 @@
+"""How much input Planner takes on."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from typing import Self
+
+from plans.domain.errors import BadInput
+
+MB = 1024 * 1024
+
+
+@dataclass(frozen=True, kw_only=True)
+class Limits:
+    file_bytes: int = 25 * MB
+    design_bytes: int = 5 * MB
+    documents: int = 200
+    nesting: int = 100
+    tasks: int = 20_000
+
+    @staticmethod
+    def variable(name: str) -> str:
+        """The environment variable that sets a limit, for the message that refuses an input."""
+        return f"PLANNER_MAX_{name.upper()}"
+
+    @classmethod
+    def from_environment(cls, environment: Mapping[str, str]) -> Self:
+        given = {}
+        for field in fields(cls):
+            variable = cls.variable(field.name)
+            if value := environment.get(variable, "").strip():
+                if not value.isdecimal() or int(value) < 1:
+                    raise BadInput(f"{variable} is {value!r}. Set it to a whole number above zero.")
+                given[field.name] = int(value)
+        return cls(**given)
+
+
+DEFAULT_LIMITS = Limits()

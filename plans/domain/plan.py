@@ -1,0 +1,202 @@
+"""A plan as a value. The fields here are the fields of the `json` format."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+from functools import cached_property
+
+from plans.domain import ids
+from plans.domain.design import Element
+
+
+class Status(StrEnum):
+    TODO = "todo"
+    IN_PROGRESS = "in_progress"
+    BLOCKED = "blocked"
+    FAILED = "failed"
+    DONE = "done"
+    SKIPPED = "skipped"
+
+    @property
+    def settled(self) -> bool:
+        """Whether tasks that wait for this one may go ahead."""
+        return self in {Status.DONE, Status.SKIPPED}
+
+
+class Origin(StrEnum):
+    DESIGN = "design"
+    STANDARD = "standard"
+    FINDING = "finding"
+    PERSON = "person"
+    IMPORT = "import"
+
+
+class Complexity(StrEnum):
+    """Low is under about 100 lines of change, and high is over 500."""
+
+    LOW = "low"
+    MEDIUM = "medium"
+    HIGH = "high"
+
+
+class Engine(StrEnum):
+    BUILTIN = "builtin"
+    MODEL = "model"
+    RELAY = "relay"
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Task:
+    """One pass of work."""
+
+    id: str
+    title: str
+    objective: str = ""
+    status: Status = Status.TODO
+    covers: tuple[str, ...] = ()
+    """The elements that this task delivers."""
+    references: tuple[str, ...] = ()
+    """Elements that need no work, but that its brief should quote."""
+    depends_on: tuple[str, ...] = ()
+    files: tuple[str, ...] = ()
+    """The files that it writes, relative to the repository."""
+    acceptance: tuple[str, ...] = ()
+    """Criteria that a command or an observation can settle."""
+    edge_cases: tuple[str, ...] = ()
+    tests: tuple[str, ...] = ()
+    """The behaviours that its own tests must show."""
+    gates: tuple[str, ...] = ()
+    """Commands that must exit 0 before it is done. Planner never runs them."""
+    owner_type: str = ""
+    """The kind of builder that it needs: backend, frontend, data, qa, ops, docs."""
+    complexity: Complexity = Complexity.MEDIUM
+    manual: bool = False
+    origin: Origin = Origin.DESIGN
+    source_id: str | None = None
+    """Its id in the plan that it was imported from."""
+
+    @property
+    def place(self) -> ids.Place:
+        return ids.place_of(self.id)
+
+    @property
+    def is_top_level(self) -> bool:
+        return len(self.place.path) == 1
+
+    @property
+    def is_test(self) -> bool:
+        return self.place.group == ids.TESTS
+
+    @property
+    def is_validation(self) -> bool:
+        return self.place.group == ids.VALIDATION
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Group:
+    id: str
+    title: str = ""
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Phase:
+    number: int
+    title: str = ""
+    reason: str = ""
+    """Why these tasks belong together, and come here."""
+    exit_criteria: tuple[str, ...] = ()
+    groups: tuple[Group, ...] = ()
+    """Every group that holds a task, T, V and F included."""
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Overview:
+    """The page that a lead reads first."""
+
+    scope: tuple[str, ...] = ()
+    non_goals: tuple[str, ...] = ()
+    architecture: str = ""
+    decisions: tuple[str, ...] = ()
+    risks: tuple[str, ...] = ()
+    stack: tuple[str, ...] = ()
+    test_command: str = ""
+
+
+class Category(StrEnum):
+    SCOPE = "scope"
+    TECHNOLOGY = "technology"
+    INTERFACES = "interfaces"
+    QUALITY = "quality"
+    ORDER = "order"
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Question:
+    """Something that the design leaves open, and what the plan assumes meanwhile."""
+
+    id: str
+    text: str
+    category: Category = Category.SCOPE
+    assumption: str = ""
+    blocking: bool = False
+    """Whether approval must wait for an answer."""
+    answer: str = ""
+    """What a person said. Accepting the assumption copies it here."""
+    elements: tuple[str, ...] = ()
+    """The passages that it is about. It touches the tasks that cite them."""
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Waiver:
+    """A lead's decision to live with one waivable error."""
+
+    code: str
+    subject: str
+    """The `subject` of the problem: a task, an element, a phase or a file."""
+    reason: str
+    by: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Plan:
+    title: str = ""
+    goal: str = ""
+    engine: Engine | None = None
+    """What drafted it. None for a plan that came from elsewhere."""
+    model: str = ""
+    fallbacks: tuple[str, ...] = ()
+    """Each step where a model's answer was unusable and rules stood in."""
+    branch: str = ""
+    documents: tuple[str, ...] = ()
+    overview: Overview = Overview()
+    questions: tuple[Question, ...] = ()
+    waivers: tuple[Waiver, ...] = ()
+    elements: tuple[Element, ...] = ()
+    phases: tuple[Phase, ...] = ()
+    tasks: tuple[Task, ...] = ()
+    """One flat list, with each sub-task after its parent."""
+
+    @cached_property
+    def tasks_by_id(self) -> Mapping[str, Task]:
+        return {task.id: task for task in self.tasks}
+
+    @cached_property
+    def elements_by_id(self) -> Mapping[str, Element]:
+        return {element.id: element for element in self.elements}
+
+    @cached_property
+    def top_level_tasks(self) -> Sequence[Task]:
+        return [task for task in self.tasks if task.is_top_level]
+
+    def subtasks_of(self, task: Task) -> Sequence[Task]:
+        """All that lies under a top-level task, at any depth."""
+        return self._subtasks.get(task.id, ())
+
+    @cached_property
+    def _subtasks(self) -> Mapping[str, Sequence[Task]]:
+        found = defaultdict(list)
+        for task in self.tasks:
+            if not task.is_top_level:
+                found[task.place.top_id].append(task)
+        return found

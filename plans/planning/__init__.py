@@ -1,0 +1,1 @@
+"""From a design to a plan: the pipeline, its engines and their prompts."""
