@@ -1,0 +1,63 @@
+"""The test task and the validation task that end a phase whose engine wrote none."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from plans.domain.plan import Complexity, Origin, Overview, Task
+from plans.planning.conventions import main_language, suite_file
+from plans.planning.phrases import Phrases
+from plans.planning.sketch import PhaseSketch, TaskSketch
+
+
+def with_closing_tasks(phases: Sequence[PhaseSketch], overview: Overview, say: Phrases) -> list[PhaseSketch]:
+    files = (file for phase in phases for task in _work(phase) for file in task.files)
+    language = main_language(files, overview.stack)
+    gates = (overview.test_command,) if overview.test_command else ()
+    passes = say("command_passes", command=overview.test_command) if gates else say("suite_passes")
+    closed = []
+    for number, phase in enumerate(phases, 1):
+        phase = replace(phase, exit_criteria=phase.exit_criteria or (passes,))
+        phase = replace(phase, tests=phase.tests or (_test(number, phase, language, gates, say),))
+        validation = _validation(number, phase, passes, gates, say)
+        closed.append(replace(phase, validations=phase.validations or (validation,)))
+    return closed
+
+
+def _work(phase: PhaseSketch) -> list[Task]:
+    return [sketch.task for area in phase.areas for sketch in area.tasks]
+
+
+def _test(number: int, phase: PhaseSketch, language: str, gates: tuple[str, ...], say: Phrases) -> TaskSketch:
+    areas = say.series([area.title for area in phase.areas] or [phase.title])
+    return TaskSketch(
+        task=Task(
+            id=f"tests of phase {number}",
+            title=say("test_title", number=number),
+            objective=say("test_objective", areas=areas),
+            # Waiting for a manual task would let it hold the phase open.
+            depends_on=tuple(task.id for task in _work(phase) if not task.manual),
+            files=(suite_file(f"phase {number}", language),),
+            acceptance=(say("test_criterion", areas=areas),),
+            gates=gates,
+            owner_type="qa",
+            origin=Origin.STANDARD,
+        )
+    )
+
+
+def _validation(
+    number: int, phase: PhaseSketch, passes: str, gates: tuple[str, ...], say: Phrases
+) -> TaskSketch:
+    return TaskSketch(
+        task=Task(
+            id=f"validation of phase {number}",
+            title=say("validate_title", number=number, title=phase.title),
+            objective=say("validate_objective"),
+            depends_on=tuple(sketch.task.id for sketch in phase.tests if not sketch.task.manual),
+            acceptance=tuple(dict.fromkeys((passes, *phase.exit_criteria))),
+            gates=gates,
+            owner_type="qa",
+            complexity=Complexity.LOW,
+            origin=Origin.STANDARD,
+        )
+    )
