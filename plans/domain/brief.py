@@ -1,0 +1,165 @@
+"""All that a person or an agent needs to do one task. Code assembles it, so nothing is paraphrased."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import TypeVar
+
+from plans.domain.design import Element, Kind
+from plans.domain.markdown import blocks, bullets, code, inline, quote, section
+from plans.domain.phrases import source_of
+from plans.domain.plan import Plan, Question, Status, Task
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Brief:
+    """What the sub-tasks cite, write and must show is gathered here with the task's own."""
+
+    task: Task
+    goal: str
+    """The goal of the whole plan."""
+    objective: str
+    design: tuple[Element, ...]
+    references: tuple[Element, ...]
+    constraints: tuple[Element, ...]
+    dependencies: tuple[Task, ...]
+    """The tasks that it builds on. Their titles, objectives and files say what they deliver."""
+    files: tuple[str, ...]
+    steps: tuple[Task, ...]
+    edge_cases: tuple[str, ...]
+    tests: tuple[str, ...]
+    criteria: tuple[str, ...]
+    gates: tuple[str, ...]
+    questions: tuple[Question, ...]
+
+    def markdown(self) -> str:
+        text = blocks(
+            f"# {self.task.id} {inline(self.task.title)}",
+            self.goal and f"Goal of the plan: {inline(self.goal)}",
+            section("Objective", inline(self.objective)),
+            section("What the design says", *map(_quoted, self.design)),
+            section("Constraints in force", *map(_quoted, self.constraints)),
+            section("Background", *map(_quoted, self.references)),
+            section("Questions", bullets(map(_question, self.questions))),
+            section("Builds on", bullets(map(_delivery, self.dependencies))),
+            section("Files to write", bullets(map(code, self.files))),
+            section("Steps", bullets(map(_step, self.steps))),
+            section("Errors and edge cases", bullets(map(inline, self.edge_cases))),
+            section("Tests", bullets(map(inline, self.tests))),
+            section("Done when", bullets(map(inline, self.criteria))),
+            section("Commands that must exit 0", bullets(map(code, self.gates))),
+        )
+        return f"{text}\n"
+
+
+def brief_for(plan: Plan, task: Task) -> Brief:
+    """`plan` may be a slice: the task, its sub-tasks, their dependencies, and the elements that matter."""
+    return _Index(plan).brief(task)
+
+
+def briefs_of(plan: Plan) -> Iterator[Brief]:
+    """The brief of every top-level task, with the design searched only once."""
+    return map(_Index(plan).brief, plan.top_level_tasks)
+
+
+class _Index:
+    def __init__(self, plan: Plan) -> None:
+        self.plan = plan
+        self.constraints: dict[str, list[str]] = defaultdict(list)
+        self.repeats: dict[str, list[str]] = defaultdict(list)
+        self.questions: dict[str, list[int]] = defaultdict(list)
+        for element in plan.elements:
+            if element.same_as:
+                self.repeats[element.same_as].append(element.id)
+            if element.applies_to and element.kind is Kind.CONSTRAINT:
+                for scope in ["all"] if element.applies_to == "all" else element.applies_to:
+                    self.constraints[scope].append(element.id)
+        for position, question in enumerate(plan.questions):
+            for element_id in question.elements:
+                self.questions[element_id].append(position)
+
+    def brief(self, task: Task) -> Brief:
+        family = self.plan.subtasks_of(self.plan.tasks_by_id.get(task.place.top_id, task))
+        steps = [
+            sub for sub in family if sub.id.startswith(f"{task.id}.") and sub.status is not Status.SKIPPED
+        ]
+        parts = [task, *steps]
+        quoted: set[str] = set()
+        design = self._elements(_merged(part.covers for part in parts), quoted)
+        constraints = self._elements(self.constraints["all"] + self.constraints[task.place.group_id], quoted)
+        references = self._elements(_merged(part.references for part in parts), quoted)
+        asked = {position for element_id in quoted for position in self.questions.get(element_id, ())}
+        return Brief(
+            task=task,
+            goal=self.plan.goal,
+            objective=task.objective,
+            design=design,
+            references=references,
+            constraints=constraints,
+            dependencies=self._dependencies(parts),
+            files=_merged(part.files for part in parts),
+            steps=tuple(steps),
+            edge_cases=_merged(part.edge_cases for part in parts),
+            tests=_merged(part.tests for part in parts),
+            criteria=_merged(part.acceptance for part in parts)
+            or ((task.title,) if task.is_validation else ()),
+            gates=_merged(part.gates for part in parts) or self._default_gates(task),
+            questions=tuple(self.plan.questions[position] for position in sorted(asked)),
+        )
+
+    def _elements(self, element_ids: Iterable[str], quoted: set[str]) -> tuple[Element, ...]:
+        """Those not yet quoted. Each brings its repeats, which have no task and may add a detail."""
+        found = []
+        waiting = list(element_ids)[::-1]
+        while waiting:
+            element = self.plan.elements_by_id.get(waiting.pop())
+            if element and element.id not in quoted:
+                quoted.add(element.id)
+                found.append(element)
+                waiting += self.repeats.get(element.id, [])[::-1]
+        return tuple(found)
+
+    def _dependencies(self, parts: list[Task]) -> tuple[Task, ...]:
+        known, own = self.plan.tasks_by_id, {part.id for part in parts}
+        named = _merged(part.depends_on for part in parts)
+        return tuple(known[task_id] for task_id in named if task_id in known and task_id not in own)
+
+    def _default_gates(self, task: Task) -> tuple[str, ...]:
+        command = self.plan.overview.test_command
+        return (command,) if command and not task.manual else ()
+
+
+def _merged(lists: Iterable[Iterable[T]]) -> tuple[T, ...]:
+    return tuple(dict.fromkeys(item for items in lists for item in items))
+
+
+def _quoted(element: Element) -> str:
+    source = ", ".join(filter(None, [code(source_of(element)), *map(inline, element.section[-1:])]))
+    return blocks(f"**{inline(element.id)}**" + (f" ({source})" if source else ""), quote(element.text))
+
+
+def _question(question: Question) -> str:
+    if question.answer:
+        outcome = f"Answer: {inline(question.answer)}"
+    elif question.assumption:
+        outcome = f"Not answered yet. Assume: {inline(question.assumption)}"
+    else:
+        outcome = "Not answered yet. Ask before you decide."
+    return f"{inline(question.text)}\n  {outcome}"
+
+
+def _delivery(task: Task) -> str:
+    lines = [f"{task.id} {inline(task.title)}"]
+    if task.status is Status.SKIPPED:
+        lines.append("It was skipped, so do not count on its work.")
+    else:
+        files = ", ".join(map(code, task.files))
+        lines += [inline(task.objective), files and f"Delivers: {files}"]
+    return "\n  ".join(filter(None, lines))
+
+
+def _step(task: Task) -> str:
+    mark = "x" if task.status is Status.DONE else " "
+    return "\n  ".join(filter(None, [f"[{mark}] {task.id} {inline(task.title)}", inline(task.objective)]))

@@ -1,0 +1,78 @@
+"""What a check is given, and what it hands back."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+from plans.domain.coverage import uncovered
+from plans.domain.design import Element
+from plans.domain.graph import Graph
+from plans.domain.paths import file_key, is_exempt
+from plans.domain.plan import Plan, Status, Task
+
+
+class Fault(NamedTuple):
+    """A problem, before the table of checks gives it a code and a level."""
+
+    subject: str
+    message: str
+    tasks: tuple[str, ...] = ()
+    elements: tuple[str, ...] = ()
+    imported: bool = False
+    """Whether it came with an imported plan, and so only warns."""
+
+
+@dataclass(frozen=True, slots=True)
+class Work:
+    """A top-level task, taken together with its sub-tasks."""
+
+    task: Task
+    parts: tuple[Task, ...]
+    """The task, then its sub-tasks that are not skipped."""
+    files: Mapping[str, str]
+    """Each file's key, and the file as it is written."""
+    covers: tuple[str, ...]
+
+
+class Survey:
+    """A plan, and the facts about it that several checks need."""
+
+    def __init__(self, plan: Plan, exempt_files: Sequence[str]) -> None:
+        self.plan = plan
+        self.graph = Graph(plan)
+        self._exempt_files = tuple(exempt_files)
+
+    @cached_property
+    def work(self) -> Sequence[Work]:
+        return [self._work_of(task) for task in self.plan.top_level_tasks]
+
+    @cached_property
+    def open_work(self) -> Sequence[Work]:
+        """Finished work is never rewritten, so there is no use in finding fault with it."""
+        return [work for work in self.work if not work.task.status.settled]
+
+    @cached_property
+    def uncovered(self) -> Sequence[Element]:
+        return uncovered(self.plan)
+
+    @cached_property
+    def contested_files(self) -> Mapping[str, Sequence[Work]]:
+        """The files that are not exempt and have several writers, by key."""
+        writers = defaultdict(list)
+        for work in self.work:
+            if work.task.status is not Status.SKIPPED:
+                for key in work.files:
+                    writers[key].append(work)
+        return {
+            key: found
+            for key, found in writers.items()
+            if len(found) > 1 and not is_exempt(key, self._exempt_files)
+        }
+
+    def _work_of(self, task: Task) -> Work:
+        parts = (task, *(sub for sub in self.plan.subtasks_of(task) if sub.status is not Status.SKIPPED))
+        files = {file_key(path): path for part in parts for path in part.files}
+        covers = tuple(dict.fromkeys(element for part in parts for element in part.covers))
+        return Work(task, parts, files, covers)

@@ -1,0 +1,177 @@
+"""What waits for what. It takes any plan, sound or not: the checks report what it has to pass over."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
+from itertools import groupby
+
+from plans.domain.ids import place_of
+from plans.domain.loops import components, shortest_loop
+from plans.domain.plan import Plan, Task
+
+
+class Graph:
+    """A sub-task goes with its parent, so every edge joins two top-level tasks or two sibling sub-tasks.
+
+    V tasks wait for the rest of their phase through one gate node, which keeps the edges linear in number.
+    """
+
+    def __init__(self, plan: Plan) -> None:
+        self._tasks = plan.tasks_by_id
+        self._top = sorted({task.id for task in plan.top_level_tasks}, key=lambda id_: place_of(id_).order)
+        self._own_loops: list[tuple[str, ...]] = []
+        edges: dict[str, list[str]] = {task_id: [] for task_id in (*self._top, *self._tasks)}
+        for task in plan.tasks:
+            for target in task.depends_on:
+                if (edge := self._lift(task, target)) and edge[0] in edges and edge[1] in edges:
+                    edges[edge[0]].append(edge[1])
+        self._phase = {task_id: place_of(task_id).phase for task_id in self._top}
+        for task_id, phase in list(self._phase.items()):
+            task, gate = self._tasks[task_id], f"gate {phase}"
+            self._phase[gate] = phase
+            edges.setdefault(gate, [])
+            if task.is_validation:
+                edges[task_id].append(gate)
+            elif not task.manual:
+                edges[gate].append(task_id)
+        self._edges = {node: tuple(dict.fromkeys(targets)) for node, targets in edges.items()}
+
+    def _lift(self, task: Task, target: str) -> tuple[str, str] | None:
+        """The edge between the children of the two tasks' lowest common ancestor."""
+        if target not in self._tasks or target.startswith(f"{task.id}."):
+            return None
+        if f"{task.id}.".startswith(f"{target}."):
+            self._own_loops.append(tuple(dict.fromkeys([task.id, target])))
+            return None
+        if task.id.count(".") == target.count(".") == 2:
+            return task.id, target
+        mine, theirs = task.id.split("."), target.split(".")
+        depth = next(depth for depth in range(3, len(mine) + 1) if mine[:depth] != theirs[:depth])
+        return ".".join(mine[:depth]), ".".join(theirs[:depth])
+
+    def depends_on(self, task_id: str) -> tuple[str, ...]:
+        """The tasks that this one, or one of its sub-tasks, names."""
+        return tuple(node for node in self._edges[task_id] if node in self._tasks)
+
+    def waits_for(self, task_id: str) -> tuple[str, ...]:
+        """As `depends_on`, and for a V task the rest of its phase too."""
+        return self._neighbours(task_id, self._edges)
+
+    def unblocks(self, task_id: str) -> tuple[str, ...]:
+        """The tasks that wait for this one directly."""
+        return self._neighbours(task_id, self._backwards)
+
+    def _neighbours(self, task_id: str, edges: Mapping[str, Sequence[str]]) -> tuple[str, ...]:
+        beyond_gates = ([node] if node in self._tasks else edges[node] for node in edges[task_id])
+        return tuple(dict.fromkeys(node for nodes in beyond_gates for node in nodes))
+
+    @cached_property
+    def cycles(self) -> tuple[tuple[str, ...], ...]:
+        """One loop for each knot of tasks. Each task in it waits for the next, and the last for the first."""
+        loops = list(dict.fromkeys(self._own_loops))
+        for component in self._components:
+            if len(component) > 1:
+                start = min(filter(self._tasks.__contains__, component), key=lambda id_: place_of(id_).order)
+                loop = shortest_loop(start, component, self._edges)
+                loops.append(tuple(node for node in loop if node in self._tasks))
+        return tuple(sorted(loops, key=lambda loop: place_of(loop[0]).order))
+
+    @cached_property
+    def waves(self) -> tuple[tuple[str, ...], ...]:
+        """Top-level tasks that can be worked side by side, phase by phase, each as early as it can be."""
+        wave: dict[str, int] = {}
+        for node, targets in self._acyclic.items():
+            phase = self._phase[node]
+            before = max((wave[target] for target in targets if self._phase[target] == phase), default=0)
+            wave[node] = before + (node in self._tasks)
+
+        def slot(task_id: str) -> tuple[int, int]:
+            return self._phase[task_id], wave[task_id]
+
+        return tuple(tuple(tasks) for _, tasks in groupby(sorted(self._top, key=slot), key=slot))
+
+    @cached_property
+    def remaining(self) -> Mapping[str, int]:
+        """For each top-level task, the number of tasks in the longest chain that starts with it."""
+        return {task_id: self._chains[0][task_id] for task_id in self._top}
+
+    @cached_property
+    def longest_chain(self) -> tuple[str, ...]:
+        """The most tasks that wait one for another, the first to be done first."""
+        lengths, follower = self._chains
+        chain = []
+        node = max(self._top, key=lengths.__getitem__, default=None)
+        while node:
+            chain.append(node)
+            node = follower.get(node)
+        return tuple(node for node in chain if node in self._tasks)
+
+    def unordered(self, sets: Sequence[Iterable[str]]) -> list[tuple[str, ...]]:
+        """For each set of tasks, those that can run at the same time as another of the set."""
+        members = [sorted(set(tasks), key=self._rank.__getitem__) for tasks in sets]
+        involved = sorted({task for tasks in members for task in tasks}, key=self._rank.__getitem__)
+        bit = {task: position for position, task in enumerate(involved)}
+        reach = self._reach(bit) if bit else {}
+        found = []
+        for tasks in members:
+            earlier = clashing = 0
+            for task in tasks:
+                if missed := earlier & ~reach[task]:
+                    clashing |= missed | 1 << bit[task]
+                earlier |= 1 << bit[task]
+            loose = [task for task in tasks if clashing >> bit[task] & 1] if clashing else []
+            found.append(tuple(sorted(loose, key=lambda id_: place_of(id_).order)))
+        return found
+
+    def _reach(self, bit: Mapping[str, int]) -> dict[str, int]:
+        """For each node, a bit set of itself and all that it waits for, directly or not."""
+        reach: dict[str, int] = {}
+        for component in self._components:
+            bits = 0
+            for node in component:
+                if node in bit:
+                    bits |= 1 << bit[node]
+                for target in self._edges[node]:
+                    bits |= reach.get(target, 0)
+            for node in component:
+                reach[node] = bits
+        return reach
+
+    @cached_property
+    def _components(self) -> list[list[str]]:
+        return components(self._edges)
+
+    @cached_property
+    def _rank(self) -> Mapping[str, int]:
+        """Rises along every edge but those that close a loop."""
+        return {node: rank for rank, node in enumerate(node for nodes in self._components for node in nodes)}
+
+    @cached_property
+    def _acyclic(self) -> Mapping[str, Sequence[str]]:
+        """The top level without the edges that close a loop, each node after all that it waits for."""
+        rank = self._rank
+        return {
+            node: [target for target in self._edges[node] if rank[target] < rank[node]]
+            for node in rank
+            if node in self._phase
+        }
+
+    @cached_property
+    def _backwards(self) -> Mapping[str, Sequence[str]]:
+        backwards = defaultdict(list)
+        for node, targets in self._edges.items():
+            for target in targets:
+                backwards[target].append(node)
+        return backwards
+
+    @cached_property
+    def _chains(self) -> tuple[dict[str, int], dict[str, str]]:
+        """The length of the longest chain from each node, and the next node along it."""
+        lengths = dict.fromkeys(self._acyclic, 0)
+        follower = {}
+        for node in reversed(list(self._acyclic)):
+            lengths[node] += node in self._tasks
+            for target in self._acyclic[node]:
+                if lengths[node] > lengths[target]:
+                    lengths[target], follower[target] = lengths[node], node
+        return lengths, follower

@@ -1,0 +1,52 @@
+"""What all of Planner's commands share."""
+
+import sys
+from enum import IntEnum
+from typing import Any, NoReturn
+
+from django.core.management.base import BaseCommand, CommandParser
+
+from plans.domain.errors import PlannerError
+from plans.management.terminal import one_line
+
+
+class Exit(IntEnum):
+    FINE = 0
+    PROBLEMS = 1
+    BAD_INPUT = 2
+
+
+class PlannerCommand(BaseCommand):
+    """From a shell, a PlannerError ends it with one line and status 2. `call_command` lets it through."""
+
+    requires_system_checks = []
+    suppressed_base_arguments = {
+        "--force-color",
+        "--no-color",
+        "--pythonpath",
+        "--settings",
+        "--traceback",
+        "--verbosity",
+        "--version",
+    }
+
+    def create_parser(self, prog_name: str, subcommand: str, **kwargs: Any) -> CommandParser:
+        parser = super().create_parser("planner", subcommand.replace("_", "-"), **kwargs)
+        if parser.called_from_command_line:
+            parser.error = lambda message: refuse(f"{message}. See `{parser.prog} --help`.")  # type: ignore[method-assign]
+        return parser
+
+    def run_from_argv(self, argv: list[str]) -> None:
+        try:
+            super().run_from_argv(argv)
+        except PlannerError as error:
+            refuse(str(error))
+
+    def note(self, message: str) -> None:
+        """Progress or a warning. It goes to stderr, so that stdout holds only the result."""
+        self.stderr.write(one_line(message), style_func=str)
+
+
+def refuse(message: str) -> NoReturn:
+    print(f"planner: {one_line(message)}", file=sys.stderr)
+    sys.exit(Exit.BAD_INPUT)
