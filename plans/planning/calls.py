@@ -2,8 +2,8 @@
 
 import hashlib
 import json
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import Any, Protocol
 
@@ -17,7 +17,10 @@ class Request:
     prompt: str
     schema: Mapping[str, Any]
     model: str
+    """Empty where there is no model, as with `relay`."""
     attempt: int = 1
+    context: int = 0
+    """The size of context that the work was split for."""
 
     @property
     def key(self) -> str:
@@ -31,6 +34,7 @@ class Answer:
     text: str
     """All that the model said, before any parsing."""
     cut_off: bool = False
+    """Whether the answer, or the prompt, was too long to be whole."""
     input_tokens: int = 0
     output_tokens: int = 0
     cost: Decimal | None = None
@@ -46,6 +50,10 @@ class Model(Protocol):
     def context(self) -> int:
         """The tokens that one request and its answer may hold."""
 
+    @property
+    def concurrency(self) -> int:
+        """How many requests it may be asked at once."""
+
     def ask(self, request: Request) -> Answer:
         """Raises ModelUnavailable. May be called from several threads at once."""
 
@@ -57,7 +65,40 @@ class CallLog(Protocol):
         """The stored answer, if this was asked before."""
 
     def asked(self, request: Request) -> None:
-        """The request is on its way to the model."""
+        """The request is on its way to the model or, with `relay`, waits. It may be told more than once."""
 
     def answered(self, request: Request, answer: Answer) -> None:
         """Stores the answer, before anything is made of it."""
+
+    def rejected(self, request: Request, reason: str) -> None:
+        """A relayed answer cannot be used, and the request waits for another. Never said of a model's own."""
+
+
+class Waiting(Exception):
+    """The run cannot go on until these requests are answered in its log. Run it again then."""
+
+    def __init__(self, requests: Sequence[Request]) -> None:
+        super().__init__(f"Waiting for an answer to {', '.join(request.name for request in requests)}.")
+        self.requests = tuple(requests)
+
+
+@dataclass
+class MemoryLog:
+    """A log that lasts as long as the process. Everything in it is found by the request's key."""
+
+    requests: dict[str, Request] = field(default_factory=dict)
+    answers: dict[str, Answer] = field(default_factory=dict)
+    rejections: dict[str, str] = field(default_factory=dict)
+
+    def replay(self, request: Request) -> Answer | None:
+        return self.answers.get(request.key)
+
+    def asked(self, request: Request) -> None:
+        self.requests[request.key] = request
+
+    def answered(self, request: Request, answer: Answer) -> None:
+        self.answers[request.key] = answer
+        self.rejections.pop(request.key, None)
+
+    def rejected(self, request: Request, reason: str) -> None:
+        self.rejections[request.key] = reason

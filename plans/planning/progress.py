@@ -26,9 +26,31 @@ _LABELS = {
 
 
 class Progress(Protocol):
-    """Only the thread that runs the pipeline calls these. Either may raise to stop the run."""
+    """Only the thread that runs the pipeline calls these. Any of them may raise to stop the run."""
 
     def began(self, step: Step) -> None: ...
 
     def ended(self, step: Step, summary: str) -> None:
         """`summary` is a few words on the result: "212 elements in 2 documents"."""
+
+    def noted(self, message: str) -> None:
+        """Something that whoever started the run should know: a notice from the reader, or a fallback."""
+
+    def waiting(self, message: str) -> None:
+        """A sign of life, every few seconds while a model is slow. Each one replaces the last."""
+
+
+class NoProgress:
+    """For a run that nobody watches."""
+
+    def began(self, step: Step) -> None: ...
+
+    def ended(self, step: Step, summary: str) -> None: ...
+
+    def noted(self, message: str) -> None: ...
+
+    def waiting(self, message: str) -> None: ...
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
