@@ -1,0 +1,42 @@
+"""The refusals for input that is past a limit."""
+
+from collections.abc import Sequence
+
+from plans.domain.design import Document
+from plans.domain.errors import TooLarge
+from plans.domain.limits import MB, Limits
+
+
+def check_file_size(name: str, size: int, limits: Limits) -> None:
+    if size > limits.file_bytes:
+        raise TooLarge(
+            f"{name} is too large: the limit for a file is {_amount(limits.file_bytes)}. "
+            f"Split it, or raise {limits.variable('file_bytes')}."
+        )
+
+
+def check_design_size(documents: Sequence[Document], limits: Limits) -> None:
+    if len(documents) > limits.documents:
+        raise TooLarge(
+            f"{documents[limits.documents].name} takes the design past the limit of {limits.documents} "
+            f"documents. Leave some out, or raise {limits.variable('documents')}."
+        )
+    size = 0
+    for document in documents:
+        size += len(document.text.encode())
+        if size > limits.design_bytes:
+            raise TooLarge(
+                f"{document.name} makes the design too large: the limit is {_amount(limits.design_bytes)} "
+                f"of text. Plan it in parts, or raise {limits.variable('design_bytes')}."
+            )
+
+
+def too_deep(name: str, limits: Limits) -> TooLarge:
+    return TooLarge(
+        f"{name} nests lists or quotes too deeply: the limit is {limits.nesting} levels. "
+        f"Flatten them, or raise {limits.variable('nesting')}."
+    )
+
+
+def _amount(size: int) -> str:
+    return f"{size:,} bytes" if size % MB else f"{size // MB} MB"

@@ -1,0 +1,121 @@
+"""Prepares a document for the Markdown parser, keeping every line in its place."""
+
+import re
+from dataclasses import dataclass, field
+
+from plans.domain.design import Document
+
+_FENCE = re.compile(r"[ \t>]*(?:(?:[-*+]|\d{1,9}[.)]) +)?(`{3,}|~{3,})(.*)")
+_CODE_OR_COMMENT = re.compile(r"`[^`]*`|<!--")
+_TAGS_ALONE = re.compile(r"\s*(?:</?[A-Za-z][\w-]*(?:\s[^<>]*|/)?>\s*)+")
+_RULE = re.compile(r"\s*(?:[-=_*~^─━═]\s*){3,}")
+_BULLET = re.compile(r"^([ \t]*)(?:[•◦▪‣●○■・·\uf0b7]\s*|[–—]\s+|([-*+])[\xa0\u3000])")
+_NUMBER = re.compile(r"^([ \t]*)[(（]?(\d{1,3})(?:[．、）]\s*(?!\d)|[.)]\s+|\.(?=[^\x00-\x7f]))")
+_FRONT_MATTER_KEY = re.compile(r"[\w-]+ ?[:=]")
+
+
+@dataclass
+class Source:
+    """A document's lines, counted from 0."""
+
+    name: str
+    written: list[str]
+    visible: list[str]
+    """The same lines with comments, front matter and bare HTML tags blanked, and bullets made regular."""
+    fenced: set[int] = field(default_factory=set)
+    front_matter: list[str] = field(default_factory=list)
+    notices: list[str] = field(default_factory=list)
+
+
+def prepare(document: Document) -> Source:
+    written = document.text.split("\n")
+    source = Source(document.name, written, list(written))
+    at = _hide_front_matter(source)
+    last_comment_end = max((n for n, line in enumerate(written) if "-->" in line), default=-1)
+    while at < len(written):
+        if fence := _opening_fence(source, at):
+            at = _skip_fence(source, at, fence)
+        else:
+            end = _hide_comments(source, at, last_comment_end)
+            source.visible[at] = _regular(source.visible[at])
+            at = max(end, at + 1)
+    return source
+
+
+def is_rule(line: str) -> bool:
+    return bool(_RULE.fullmatch(line))
+
+
+def is_layout(line: str) -> bool:
+    """Whether a line has nothing to say: it is blank, a rule, or HTML tags alone."""
+    return not line.strip() or is_rule(line) or (bool(_TAGS_ALONE.fullmatch(line)) and "<img" not in line)
+
+
+def _hide_front_matter(source: Source) -> int:
+    fence, *lines = (line.rstrip() for line in source.written[:200])
+    if fence not in {"---", "+++"} or fence not in lines or not _FRONT_MATTER_KEY.match(lines[0]):
+        return 0
+    source.front_matter = lines[: lines.index(fence)]
+    end = len(source.front_matter) + 2
+    source.visible[:end] = [""] * end
+    return end
+
+
+def _opening_fence(source: Source, at: int) -> str:
+    match = _FENCE.match(source.visible[at])
+    if not match or match[1][0] in match[2]:
+        return ""
+    above = source.visible[at - 1].strip() if at else ""
+    underlines = match[1][0] == "~" and not match[2] and 3 < len(above) <= len(match[1])
+    return "" if underlines else match[1]
+
+
+def _skip_fence(source: Source, start: int, fence: str) -> int:
+    for at in range(start + 1, len(source.visible)):
+        line = source.visible[at].strip(" \t>")
+        if line.startswith(fence) and not line.strip(fence[0]):
+            break
+    else:
+        at = len(source.visible) - 1
+        source.notices.append(
+            f"{source.name}: the code fence at line {start + 1} is never closed, so what follows was read "
+            f"as code. Close it with {fence[:10]}."
+        )
+    source.fenced.update(range(start, at + 1))
+    return at + 1
+
+
+def _hide_comments(source: Source, at: int, last_comment_end: int) -> int:
+    """Blanks the comments that open on a line, and gives the line on which the last one closes."""
+    line, kept, position = source.visible[at], [], 0
+    while match := _CODE_OR_COMMENT.search(line, position):
+        if match[0] != "<!--":
+            kept.append(line[position : match.end()])
+            position = match.end()
+        elif (close := line.find("-->", match.start() + 2)) >= 0:
+            kept.append(line[position : match.start()])
+            position = close + 3
+        elif at < last_comment_end:
+            source.visible[at] = "".join([*kept, line[position : match.start()]])
+            return _hide_rest_of_comment(source, at + 1)
+        else:
+            break
+    source.visible[at] = "".join([*kept, line[position:]])
+    return at
+
+
+def _hide_rest_of_comment(source: Source, at: int) -> int:
+    while "-->" not in source.visible[at]:
+        source.visible[at] = ""
+        at += 1
+    source.visible[at] = source.visible[at].partition("-->")[2].lstrip()
+    return at
+
+
+def _regular(line: str) -> str:
+    if is_rule(line):
+        return line.replace("~", "-")
+    if is_layout(line):
+        return ""
+    line = _BULLET.sub(r"\1- ", line.lstrip("\f\ufeff\u200b"))
+    return _NUMBER.sub(r"\1\2. ", line)
