@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from heapq import heappop, heappush
-from posixpath import normpath
 
+from plans.domain.paths import file_key, is_exempt
 from plans.domain.plan import Plan, Task
 
 
@@ -37,7 +37,8 @@ def order_shared_files(plan: Plan) -> Plan:
 
 
 def _files(plan: Plan, task: Task) -> set[str]:
-    return {normpath(file).casefold() for part in (task, *plan.subtasks_of(task)) for file in part.files}
+    parts = (task, *plan.subtasks_of(task))
+    return {file_key(file) for part in parts for file in part.files if not is_exempt(file)}
 
 
 def _waits(plan: Plan) -> Mapping[str, set[str]]:

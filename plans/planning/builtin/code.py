@@ -1,0 +1,42 @@
+"""What the code in a passage declares, in whichever language it is sketched."""
+
+import re
+from collections.abc import Iterable
+
+from plans.domain.design import Element
+from plans.planning.builtin.prose import read
+
+_TYPE = re.compile(
+    r"^[ \t]*(?:(?:export|public|pub|abstract|default|data) )*"
+    r"(?:(?:class|interface|struct|enum|model|type|message|trait) ([A-Z]\w+)"
+    r"|(?i:create table (?:if not exists )?)[\"`]?([\w.]+))",
+    re.MULTILINE,
+)
+_FUNCTION = re.compile(
+    r"^[ \t]*(?:(?:export|public|pub|static) )*(?:"
+    r"(?:async )?(?:def|fn|function|fun|rpc|func(?: \([^()]*\))?) ([A-Za-z]\w+)"
+    r"|async ([a-z]\w+)\(|([a-z]\w+)\([^()\n]*\): \w)",
+    re.MULTILINE,
+)
+_ROUTE = re.compile(r"\b(GET|POST|PUT|PATCH|DELETE)[ |`*]{1,12}(/[\w/:{}<>\[\].-]*[\w}>\]])")
+IDENTIFIER = re.compile(
+    r"(?<![A-Za-z0-9_])(?:[A-Z]+[a-z0-9]+(?:[A-Z][a-z0-9]*)+|[a-z]+(?:_[a-z]+)+)(?![A-Za-z0-9_])"
+)
+
+
+def types_in(elements: Iterable[Element]) -> list[str]:
+    return _declared(_TYPE, elements)
+
+
+def functions_in(elements: Iterable[Element]) -> list[str]:
+    return _declared(_FUNCTION, elements)
+
+
+def routes_in(elements: Iterable[Element]) -> list[str]:
+    found = (" ".join(route) for element in elements for route in _ROUTE.findall(element.text))
+    return list(dict.fromkeys(found))
+
+
+def _declared(pattern: re.Pattern[str], elements: Iterable[Element]) -> list[str]:
+    blocks = ("\n".join(block.lines) for element in elements for block in read(element.text).blocks)
+    return list(dict.fromkeys("".join(groups) for block in blocks for groups in pattern.findall(block)))

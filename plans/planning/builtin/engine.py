@@ -1,0 +1,185 @@
+"""The engine's steps, in order."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from plans.domain.design import Design, Element, Kind
+from plans.domain.errors import BadInput
+from plans.domain.plan import Complexity, Engine, Origin, Plan, Task
+from plans.planning.assembly import assemble, order_shared_files
+from plans.planning.builtin.constraints import is_rule, scoped
+from plans.planning.builtin.gathering import gather
+from plans.planning.builtin.layers import Layer
+from plans.planning.builtin.overview import questions_of, summarise
+from plans.planning.builtin.ownership import Catalogue
+from plans.planning.builtin.phases import Stretch, stretches_of
+from plans.planning.builtin.stack import Stack, stack_of
+from plans.planning.builtin.suites import Suite, sketch_suite, suites_of, unit_tests
+from plans.planning.builtin.tasks import TaskWriter
+from plans.planning.builtin.topics import Role, Topic, titles_of, topics_of
+from plans.planning.builtin.work import Work
+from plans.planning.conventions import main_language, suite_file
+from plans.planning.phrases import Phrases, phrases_for
+from plans.planning.sketch import AreaSketch, PhaseSketch, TaskSketch
+
+_SETUP = "test framework"
+
+
+def plan_design(design: Design, *, title: str = "") -> Plan:
+    """A plan made by rules alone. The same design always gives the same plan."""
+    say = phrases_for(element.text for element in design.elements)
+    stack, catalogue = stack_of(design.elements), Catalogue(design.elements)
+    topics = _topics(design)
+    works = gather(topics, design.elements, catalogue)
+    suites = suites_of([topic for topic in topics if topic.role is Role.TESTS], works)
+    writer = TaskWriter(say, catalogue, stack.test_command, unit_tests(suites))
+    language = main_language(catalogue.mentions, stack.names)
+    stretches = stretches_of(works)
+    phases = [
+        _phase(
+            number,
+            stretch,
+            writer,
+            [sketch_suite(*pair, language, stack.test_command, say) for pair in tests],
+        )
+        for number, (stretch, tests) in enumerate(zip(stretches, _placed(suites, stretches), strict=True))
+    ]
+    if not stack.has_tests:
+        phases[0] = _with_setup(phases[0], stack, language, say)
+    areas = {
+        work: _area_key(number, work.layer)
+        for number, stretch in enumerate(stretches)
+        for work in stretch.works
+    }
+    rules = {rule.id: rule for rule in scoped(list(filter(is_rule, design.elements)), areas)}
+    goal, overview = summarise(design, topics, stack, say)
+    base = Plan(
+        title=title or design.title,
+        goal=goal,
+        engine=Engine.BUILTIN,
+        documents=tuple(document.name for document in design.documents),
+        overview=overview,
+        questions=questions_of(design.elements, say),
+        elements=tuple(rules.get(element.id, element) for element in design.elements),
+    )
+    return order_shared_files(assemble(base, phases))
+
+
+def sketch_area(design: Design, key: str, title: str, elements: Sequence[Element]) -> AreaSketch:
+    """Tasks that cover those of `elements` that need work, and wait only for each other."""
+    say = phrases_for(element.text for element in design.elements)
+    catalogue = Catalogue(design.elements)
+    topics = _all_to_build(topics_of(elements, titles_of(design.elements)))
+    writer = TaskWriter(say, catalogue, stack_of(design.elements).test_command, {})
+    sketches = []
+    for sketch in map(writer.sketch, gather(topics, design.elements, catalogue)):
+        depends_on = tuple(f"{key} {other}" for other in sketch.task.depends_on)
+        sketches.append(
+            replace(sketch, task=replace(sketch.task, id=f"{key} {sketch.task.id}", depends_on=depends_on))
+        )
+    return AreaSketch(key=key, title=title, tasks=tuple(sketches))
+
+
+def _topics(design: Design) -> list[Topic]:
+    titles = titles_of(design.elements)
+    needed = {element.id for element in design.elements if element.needs_work and not element.same_as}
+    if not any(element.needs_work for element in design.elements):
+        raise BadInput(_nothing_to_build(design))
+    distinct = [e for e in design.elements if e.own_id or e.same_as not in needed]
+    topics = topics_of([element for element in distinct if not is_rule(element)], titles)
+    if all(topic.role is Role.TESTS for topic in topics):
+        # With nothing else to build, keeping the rules and writing the tests is the work.
+        return _all_to_build(topics_of(distinct, titles))
+    return topics
+
+
+def _all_to_build(topics: Sequence[Topic]) -> list[Topic]:
+    return [replace(topic, role=Role.PART) if topic.role is Role.TESTS else topic for topic in topics]
+
+
+def _nothing_to_build(design: Design) -> str:
+    names = ", ".join(document.name for document in design.documents) or "the design"
+    kinds = Counter(element.kind for element in design.elements if element.kind is not Kind.REQUIREMENT)
+    found = ", ".join(f"{count} {kind.replace('_', '-')}" for kind, count in kinds.most_common())
+    why = (
+        f"None of its passages asks for work ({found or 'all are withdrawn'})"
+        if design.elements
+        else "It has no text under its headings"
+    )
+    return f"There is nothing to plan in {names}. {why}. Add the requirements or the parts to build, and plan again."
+
+
+def _area_key(number: int, layer: Layer) -> str:
+    return f"{number} {layer.word}"
+
+
+def _placed(
+    suites: Sequence[Suite], stretches: Sequence[Stretch]
+) -> list[list[tuple[Suite, Sequence[Work]]]]:
+    """For each phase, the suites that can first be written in it, with the work that each waits for."""
+    phase_of: Mapping[Work, int] = {
+        work: at for at, stretch in enumerate(stretches) for work in stretch.works
+    }
+    built = max((at for work, at in phase_of.items() if work.layer < Layer.QUALITY), default=0)
+    needed = {other for work in stretches[built].works for other in work.after}
+    last = [work for work in stretches[built].works if work not in needed and work.layer < Layer.ROLLOUT]
+    placed: list[list[tuple[Suite, Sequence[Work]]]] = [[] for _ in stretches]
+    for suite in suites:
+        tested = list(suite.subjects.values())
+        if suite.is_end_to_end:
+            placed[built].append((suite, tested if any(phase_of[work] == built for work in tested) else last))
+        else:
+            placed[max(map(phase_of.__getitem__, tested))].append((suite, tested))
+    return placed
+
+
+def _phase(number: int, stretch: Stretch, writer: TaskWriter, tests: Sequence[TaskSketch]) -> PhaseSketch:
+    say = writer.say
+    areas = (
+        AreaSketch(
+            key=_area_key(number, layer),
+            title=say(f"area_{layer.word}"),
+            tasks=tuple(map(writer.sketch, works)),
+        )
+        for layer, works in stretch.areas().items()
+    )
+    return PhaseSketch(
+        title=stretch.title(say),
+        reason=stretch.reason(say),
+        exit_criteria=stretch.exit_criteria(say),
+        areas=tuple(areas),
+        tests=tuple(tests),
+    )
+
+
+def _with_setup(phase: PhaseSketch, stack: Stack, language: str, say: Phrases) -> PhaseSketch:
+    """The phase with the test framework first, since every task brings its own tests."""
+    command = stack.test_command
+    setup = Task(
+        id=_SETUP,
+        title=say("setup_title"),
+        objective=say("setup_objective"),
+        files=tuple(filter(None, [stack.manifest, suite_file("smoke", language)])),
+        acceptance=(
+            say("setup_runs", command=command) if command else say("setup_chosen"),
+            say("setup_fails"),
+        ),
+        gates=(command,) if command else (),
+        owner_type="qa",
+        complexity=Complexity.LOW,
+        origin=Origin.STANDARD,
+    )
+    keys = {sketch.task.id for area in phase.areas for sketch in area.tasks}
+
+    def after_setup(sketch: TaskSketch) -> TaskSketch:
+        task = sketch.task
+        return (
+            replace(sketch, task=replace(task, depends_on=(_SETUP,)))
+            if keys.isdisjoint(task.depends_on)
+            else sketch
+        )
+
+    areas = (replace(area, tasks=tuple(map(after_setup, area.tasks))) for area in phase.areas)
+    first = AreaSketch(key=_SETUP, title=say("area_setup"), tasks=(TaskSketch(task=setup),))
+    return replace(phase, areas=(first, *areas))

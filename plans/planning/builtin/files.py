@@ -1,0 +1,90 @@
+"""The files that a design names: in locations, lists, directory trees and the first line of code blocks."""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import NamedTuple
+
+from plans.domain.paths import paths_in
+from plans.planning.builtin.prose import Block, Statement, labelled, read
+from plans.planning.builtin.vocabulary import says
+
+_FOLDER = re.compile(r"(?:\.?[\w\[(@][\w.\[\]()@+-]*/)+", re.ASCII)
+_BRANCH = re.compile(r"([\s│├└─|`+\\-]*)(\S+)\s*(?:#|//|--?|—|←|<-)?\s*(.*)")
+_FIRST_LINE = re.compile(r"\s*(?://|#|--|/\*|<!--)\s*(?:\w+:\s*)?(\S+)")
+_DESIGN_FOLDER = re.compile(r"(?:^|/)(?:specs|\.kiro|\.specify)/.*\.(?:md|json|ya?ml)$")
+
+
+class Mention(NamedTuple):
+    path: str
+    """A file, or a folder with a closing slash."""
+    note: str = ""
+    """What the design says beside it."""
+    in_tree: bool = False
+
+    @property
+    def is_changed(self) -> bool:
+        """Whether the design says in so many words that the file is new or changes."""
+        return says("writes", self.note)
+
+
+@lru_cache(maxsize=32_768)
+def mentions_in(text: str) -> tuple[Mention, ...]:
+    """The files that a passage gives as places to write. One that it only points at is left out."""
+    passage = read(text)
+    found = [mention for statement in passage.statements for mention in _in_statement(statement)]
+    found += [mention for block in passage.blocks for mention in _in_block(block)]
+    return tuple(
+        mention
+        for mention in found
+        if not _DESIGN_FOLDER.search(mention.path)
+        and (mention.is_changed or not says("untouched", mention.note))
+    )
+
+
+def folder_in(heading: str) -> list[str]:
+    return [name] if _FOLDER.fullmatch(name := heading.strip("`")) else []
+
+
+def _is_path(text: str) -> bool:
+    return paths_in(text) == (text,) or bool(_FOLDER.fullmatch(text))
+
+
+def _in_statement(statement: Statement) -> Iterator[Mention]:
+    paths = paths_in(statement.text)
+    if not paths:
+        return
+    label, rest = labelled(statement.text)
+    opens = any(text.lstrip("`").startswith(paths[0]) for text in (statement.text, rest))
+    before = statement.text.partition(paths[0])[0]
+    if (
+        opens
+        or says("location", label, statement.lead)
+        or (says("writes", before) and not says("untouched", before))
+    ):
+        note = statement.text
+        for path in paths:
+            note = note.replace(f"`{path}`", "").replace(path, "")
+        yield from (Mention(path, re.sub(r"^(?:\W|and\b)+", "", note)) for path in paths)
+
+
+def _in_block(block: Block) -> Iterator[Mention]:
+    first = _FIRST_LINE.match(block.lines[0]) if block.lines else None
+    names = [*re.split(r"[\s:=\"']+", block.info), first[1] if first else ""]
+    yield from (Mention(path) for name in names for path in paths_in(name))
+    branches = [match for line in block.lines if (match := _BRANCH.fullmatch(line)) and match[2].strip("│|")]
+    entries = [match for match in branches if _is_path(match[2])]
+    if len(entries) > 1 and len(entries) * 2 > len(branches):
+        yield from _in_tree(branches)
+
+
+def _in_tree(branches: list[re.Match[str]]) -> Iterator[Mention]:
+    above: list[tuple[int, str]] = []
+    for branch in branches:
+        indent, name, note = branch.groups()
+        while above and above[-1][0] >= len(indent):
+            above.pop()
+        path = "".join(folder for _, folder in above) + name
+        if _is_path(path):
+            yield Mention(path, note, in_tree=True)
+        above.append((len(indent), "" if name in {".", "./", "/"} else name.rstrip("/") + "/"))

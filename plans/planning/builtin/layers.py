@@ -1,0 +1,58 @@
+"""The layer that work belongs to. Lower layers are built first."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from enum import IntEnum
+from functools import lru_cache
+
+from plans.domain.design import Element, Kind
+from plans.planning.builtin.prose import name_in
+from plans.planning.builtin.vocabulary import says, words
+
+
+class Layer(IntEnum):
+    SETUP = 0
+    DATA = 1
+    LOGIC = 2
+    INTERFACE = 3
+    SCREEN = 4
+    QUALITY = 5
+    DOCS = 6
+    ROLLOUT = 7
+
+    @property
+    def word(self) -> str:
+        return self.name.lower()
+
+
+_NAMED = (Layer.DATA, Layer.LOGIC, Layer.INTERFACE, Layer.SCREEN, Layer.DOCS)
+_BY_KIND = {Kind.TABLE: Layer.DATA, Kind.CONFIG: Layer.DATA, Kind.ENDPOINT: Layer.INTERFACE}
+
+
+def layer_of(path: Sequence[str], elements: Sequence[Element], files: Sequence[str] = ()) -> Layer:
+    """Goes by the name, then the files, then the headings above, then what the passages say."""
+    names = [name_in(heading) for heading in reversed(path)]
+    found = [layer for text in (*names[:1], *files[:1], *names[1:]) if (layer := layer_named(text))]
+    # A store, a client or a provider of the front end is built with it, and only its types come first.
+    if found and found[0] is not Layer.DATA and Layer.SCREEN in found:
+        return Layer.SCREEN
+    return found[0] if found else Counter(map(layer_told, elements)).most_common(1)[0][0]
+
+
+@lru_cache(maxsize=32_768)
+def layer_named(name: str) -> Layer | None:
+    """The last telling word decides, since it is the head of the phrase: a "model picker" is no model."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)
+    found = [(match.end(), layer) for layer in _NAMED for match in words(layer.word).finditer(spaced)]
+    if not found:
+        return None
+    end, layer = max(found)
+    is_qualifier = layer is Layer.DATA and re.match(r" [A-Za-z]", words("changed").sub("", spaced[end:]))
+    return None if is_qualifier and not says("facet", spaced[end:]) else layer
+
+
+def layer_told(element: Element) -> Layer:
+    if element.kind in _BY_KIND:
+        return _BY_KIND[element.kind]
+    return Layer.SCREEN if element.own_id and says("shows", element.text) else Layer.LOGIC

@@ -1,0 +1,66 @@
+"""Finds the few things that a text is most like, in time that does not grow with the design."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Mapping
+from functools import lru_cache
+from typing import Generic, TypeVar
+
+from plans.domain.words import subjects
+from plans.planning.builtin.vocabulary import words
+
+T = TypeVar("T", bound=Hashable)
+
+MOST_HOLDERS = 32
+"""A term that more things share tells none of them apart, and is not looked up."""
+_NAME_SHARE = 0.4
+_USUAL_TERMS = 30
+
+terms_of = lru_cache(maxsize=65_536)(subjects)
+
+
+class Index(Generic[T]):
+    """An inverted index. A term's weight depends on its own holders alone, so distant edits move no score."""
+
+    def __init__(self, entries: Iterable[tuple[T, str, Iterable[str]]]) -> None:
+        """Each entry is a thing, its name and its texts."""
+        self._holders: dict[str, list[T]] = defaultdict(list)
+        self._names: dict[T, frozenset[str]] = {}
+        self._damping: dict[T, float] = {}
+        for thing, name, texts in entries:
+            self._names[thing] = terms_of(words("part").sub(" ", name))
+            terms = terms_of(name).union(*map(terms_of, texts))
+            # A long text holds a bit of everything.
+            self._damping[thing] = min(1.0, (_USUAL_TERMS / max(len(terms), 1)) ** 0.3)
+            for term in terms:
+                self._holders[term].append(thing)
+        self._name_weights = {thing: sum(map(self._weight, name)) for thing, name in self._names.items()}
+
+    def scores(self, *texts: str) -> Mapping[T, float]:
+        """From 0 to 1: how much of the texts each thing holds, and how much of its name they hold."""
+        terms = sorted(frozenset().union(*map(terms_of, texts)))
+        total = sum(map(self._weight, terms))
+        found: dict[T, float] = defaultdict(float)
+        for term in terms:
+            holders = self._holders.get(term, ())
+            weight = self._weight(term)
+            for thing in holders if len(holders) <= MOST_HOLDERS else ():
+                found[thing] += (1 - _NAME_SHARE) * self._damping[thing] * weight / total
+                if term in self._names[thing]:
+                    found[thing] += _NAME_SHARE * weight / max(self._name_weights[thing], 0.5)
+        return found
+
+    def like(self, *texts: str, least: float) -> list[T]:
+        """Best first."""
+        return ranked(self.scores(*texts), least)
+
+    def _weight(self, term: str) -> float:
+        # Halves and quarters add up exactly in any order, which keeps a plan the same from run to run.
+        return (
+            2.0 ** -max(len(self._holders.get(term, ())).bit_length() - 1, 0)
+            if term in self._holders
+            else 0.5
+        )
+
+
+def ranked(scores: Mapping[T, float], least: float) -> list[T]:
+    return sorted((thing for thing in scores if scores[thing] >= least), key=lambda thing: -scores[thing])

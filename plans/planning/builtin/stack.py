@@ -1,0 +1,65 @@
+"""The technologies that a design names, and how its tests are run."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from plans.domain.design import Element, Kind
+from plans.planning.builtin.files import mentions_in
+from plans.planning.builtin.prose import read
+from plans.planning.builtin.vocabulary import LANGUAGES, TOOLS, Language, says
+from plans.planning.conventions import is_test_file
+
+_COMMAND = re.compile(
+    r"(?:^|`)((?:(?:npm|pnpm|yarn|bun)(?: run)? test|(?:make|mvn|cargo|dotnet|\./gradlew) test|go test \./\.\.\."
+    r"|(?:uv run |poetry run |python -m )?pytest|python manage\.py test))(?:`|$)",
+    re.MULTILINE,
+)
+_SAID_OUTRIGHT = 20
+"""A language that the stack section names outweighs this many code blocks, which may be only a notation."""
+
+
+@dataclass(frozen=True)
+class Stack:
+    names: tuple[str, ...]
+    test_command: str
+    manifest: str
+    has_tests: bool
+    """Whether the design shows that a test framework is in place."""
+
+
+def stack_of(elements: Sequence[Element]) -> Stack:
+    chosen = [element for element in elements if element.kind is not Kind.NON_GOAL]
+    text = "\n".join(element.text for element in chosen)
+    languages = _languages(chosen)
+    command = _COMMAND.search(text)
+    tools = dict.fromkeys(TOOLS.findall(text))
+    return Stack(
+        names=(*(language.name for language in languages), *tools),
+        test_command=command[1] if command else languages[0].command if languages else "",
+        manifest=languages[0].manifest if languages else "",
+        has_tests=any(map(_shows_tests, chosen)),
+    )
+
+
+def _languages(elements: Sequence[Element]) -> list[Language]:
+    votes: Counter[Language] = Counter()
+    for element in elements:
+        marks = [block.info.partition(" ")[0] for block in read(element.text).blocks]
+        marks += [mention.path.rpartition(".")[2] for mention in mentions_in(element.text)] * 3
+        votes.update(language for mark in marks for language in LANGUAGES if mark in language.marks)
+    outright = "\n".join(element.text for element in elements if says("stack", *element.section[-2:]))
+    everything = "\n".join(element.text for element in elements)
+    for language in LANGUAGES:
+        votes[language] += _SAID_OUTRIGHT * len(language.words.findall(outright))
+        votes[language] += len(language.words.findall(everything))
+    most = max(votes.values())
+    return [language for language, count in votes.most_common() if count * 4 > most]
+
+
+def _shows_tests(element: Element) -> bool:
+    if "est" not in element.text and "テスト" not in element.text and "测试" not in element.text:
+        return False
+    changed = (m for m in mentions_in(element.text) if is_test_file(m.path) and not m.in_tree)
+    return says("tested", element.text) or any(says("changed", mention.note) for mention in changed)
