@@ -16,3 +16,14 @@ def corpus():
     if not os.environ.get("PLANNER_CORPUS"):
         pytest.skip("PLANNER_CORPUS is not set")
     return Path(os.environ["PLANNER_CORPUS"])
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """A test is marked by what it uses, so that none can be left out of a run by a forgotten marker."""
+    by_fixture = {"db": "database", "transactional_db": "database", "stack": "stack", "corpus": "corpus"}
+    for item in items:
+        for fixture in by_fixture.keys() & getattr(item, "fixturenames", ()):
+            item.add_marker(by_fixture[fixture])
+        if item.get_closest_marker("django_db"):
+            item.add_marker("database")

@@ -1,0 +1,12 @@
+from django.urls import include, path, re_path
+
+from plans.api.errors import no_such_route
+from plans.api.health import healthz
+from plans.api.root import api
+
+urlpatterns = [
+    path("healthz", healthz, name="healthz"),
+    path("api/v1/", api.urls),
+    re_path("^api/", no_such_route),
+    path("", include("plans.views.urls")),
+]

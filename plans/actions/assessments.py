@@ -1,0 +1,56 @@
+from plans.actions.row_sync import Table
+from plans.domain.checks import Report, check
+from plans.domain.plan import Plan
+from plans.domain.verdict import verdict_of
+from plans.models import Assessment, Problem, Project
+from plans.queries.plan_values import load_plan
+
+
+def reassess(project: Project, plan: Plan | None = None) -> Assessment:
+    """Part of an action: checks the plan and stores the result. `plan` saves reading the rows back."""
+    plan = plan or load_plan(project)
+    report = check(plan, exempt_files=project.exempt_files)
+    _store_problems(project, report)
+    _store_order(project, report)
+    verdict = verdict_of(plan, report)
+    project.assessment, _ = Assessment.objects.update_or_create(
+        project=project,
+        defaults={
+            "ok": report.ok,
+            "score": report.score,
+            "covered": report.coverage.covered,
+            "total": report.coverage.total,
+            "headline": verdict.headline,
+            "caveats": list(verdict.caveats),
+            "waves": len(report.graph.waves),
+            "longest_chain": list(report.graph.longest_chain),
+        },
+    )
+    return project.assessment
+
+
+def _store_problems(project: Project, report: Report) -> None:
+    project.problems.all().delete()
+    Problem.objects.bulk_create(
+        Problem(
+            project=project,
+            code=problem.code,
+            level=problem.level,
+            message=problem.message,
+            subject=problem.subject,
+            tasks=problem.tasks,
+            elements=problem.elements,
+            waivable=problem.waivable,
+            waived=waived,
+        )
+        for waived, problems in [(False, report.problems), (True, report.waived)]
+        for problem in problems
+    )
+
+
+def _store_order(project: Project, report: Report) -> None:
+    Table(project.tasks.filter(parent=None), "key").put(
+        {"key": key, "wave": number, "chain_length": report.graph.remaining[key]}
+        for number, wave in enumerate(report.graph.waves, 1)
+        for key in wave
+    )

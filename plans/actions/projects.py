@@ -1,0 +1,84 @@
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, replace
+
+from django.db import transaction
+
+from plans.actions.assessments import reassess
+from plans.actions.changes import changing_project
+from plans.actions.documents import Upload, read_uploads, store_documents
+from plans.actions.names import free_slug, one_line
+from plans.actions.runs import start_run
+from plans.actions.site_lock import one_at_a_time
+from plans.domain.paths import DEFAULT_EXEMPT
+from plans.domain.plan import Engine
+from plans.models import Chain, EventType, Project, Role, Run, Team
+from plans.queries.access import Actor, require_role, require_whole_account
+
+
+@dataclass(frozen=True, kw_only=True)
+class ProjectSettings:
+    name: str
+    branch: str = ""
+    guidance: str = ""
+    require_review: bool = True
+    exempt_files: Sequence[str] = DEFAULT_EXEMPT
+
+    @classmethod
+    def of(cls, project: Project) -> "ProjectSettings":
+        return cls(**{name: getattr(project, name) for name in cls.__dataclass_fields__})
+
+    def cleaned(self) -> dict[str, object]:
+        return asdict(self) | {
+            "name": one_line("The project's name", self.name, limit=200),
+            "branch": one_line("The branch", self.branch, limit=255, required=False),
+            "exempt_files": [one_line("An exempt file", file, limit=255) for file in self.exempt_files],
+        }
+
+
+def create_project(actor: Actor, team: Team, settings: ProjectSettings) -> Project:
+    require_whole_account(actor)
+    require_role(actor, team.pk, Role.MEMBER)
+    values = settings.cleaned()
+    with one_at_a_time():
+        slug = free_slug(Project, settings.name, default="project")
+        project = Project.objects.create(team=team, slug=slug, chain=Chain.objects.create(), **values)
+        with changing_project(actor, project) as change:
+            change.record(EventType.PROJECT_CREATED, slug, after=values)
+    return project
+
+
+def change_project(actor: Actor, project: Project, settings: ProjectSettings) -> Project:
+    """A member may change the guidance. The rest decides what is checked, and takes a lead."""
+    with changing_project(actor, project) as change:
+        project = change.project
+        after = {name: value for name, value in settings.cleaned().items() if getattr(project, name) != value}
+        if not after:
+            change.nothing_changed()
+            return project
+        if set(after) != {"guidance"}:
+            require_role(actor, project.team_id, Role.LEAD)
+        before = {name: getattr(project, name) for name in after}
+        Project.objects.filter(pk=project.pk).update(**after)
+        project.refresh_from_db()
+        if "exempt_files" in after and project.has_plan:
+            reassess(project)
+        change.record(EventType.PROJECT_CHANGED, project.slug, before=before, after=after)
+    return project
+
+
+def plan_new_project(
+    actor: Actor,
+    team: Team,
+    settings: ProjectSettings,
+    uploads: Sequence[Upload],
+    engine: Engine | None = None,
+) -> Run:
+    """The project, its design and its first run: all or nothing. With no name, it takes the design's title."""
+    require_role(actor, team.pk, Role.MEMBER)
+    reading = read_uploads(uploads)
+    if not settings.name.strip():
+        settings = replace(settings, name=reading.suggested_name)
+    with transaction.atomic():
+        project = create_project(actor, team, settings)
+        store_documents(actor, project, reading)
+        return start_run(actor, project, engine)

@@ -1,0 +1,47 @@
+from plans.actions.changes import changing_team
+from plans.actions.names import free_slug, one_line
+from plans.actions.site_lock import one_at_a_time
+from plans.domain.errors import WrongState
+from plans.models import Chain, EventType, Membership, Role, Team, User
+from plans.queries.access import Actor
+
+
+def create_team(actor: Actor, name: str) -> Team:
+    """Whoever creates a team leads it."""
+    name = one_line("The team's name", name, limit=100)
+    with one_at_a_time():
+        if Team.objects.filter(name=name).exists():
+            raise WrongState(f"There is already a team called {name!r}. Choose another name.")
+        team = Team.objects.create(
+            name=name, slug=free_slug(Team, name, default="team"), chain=Chain.objects.create()
+        )
+        if actor.user:
+            Membership.objects.create(team=team, user=actor.user, role=Role.LEAD)
+        with changing_team(actor, team) as change:
+            change.record(EventType.TEAM_CREATED, name)
+    return team
+
+
+def set_role(actor: Actor, team: Team, user: User, role: Role) -> None:
+    """Adds the person to the team if they are not in it."""
+    with changing_team(actor, team) as change:
+        membership, added = team.memberships.get_or_create(user=user, defaults={"role": role})
+        if added:
+            change.record(EventType.MEMBER_ADDED, user.email, after={"role": role})
+        elif membership.role == role:
+            change.nothing_changed()
+        else:
+            _keep_a_lead(membership)
+            change.record(
+                EventType.ROLE_CHANGED, user.email, before={"role": membership.role}, after={"role": role}
+            )
+            membership.role = role
+            membership.save(update_fields=["role"])
+
+
+def _keep_a_lead(leaving: Membership) -> None:
+    others = leaving.team.memberships.filter(role=Role.LEAD).exclude(pk=leaving.pk)
+    if leaving.role == Role.LEAD and not others.exists():
+        raise WrongState(
+            f"{leaving.user} is the only lead of {leaving.team}. Make someone else a lead first."
+        )

@@ -1,0 +1,23 @@
+from typing import Generic, TypeVar
+
+from django.db.models import Model, QuerySet
+from ninja import Field, Schema
+
+Item = TypeVar("Item")
+Row = TypeVar("Row", bound=Model)
+
+
+class Window(Schema):
+    limit: int = Field(1000, ge=1, le=100_000)
+    offset: int = Field(0, ge=0, le=1_000_000_000)
+
+    def on(self, rows: QuerySet[Row]) -> QuerySet[Row]:
+        return rows[self.offset : self.offset + self.limit]
+
+    def page(self, rows: QuerySet[Row]) -> dict[str, object]:
+        return {"items": list(self.on(rows)), "count": rows.count()}
+
+
+class Page(Schema, Generic[Item]):
+    items: list[Item]
+    count: int = Field(description="How many there are in all, whatever the limit.")

@@ -1,0 +1,1 @@
+"""The door for background work: the worker, its jobs and the sweeper."""

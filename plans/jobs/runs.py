@@ -1,0 +1,118 @@
+"""Takes a queued run through the pipeline."""
+
+import logging
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+
+from django.conf import settings
+from django.db import InterfaceError, OperationalError, connection
+
+from plans.actions import calls, run_work
+from plans.actions.run_work import LeaseLost
+from plans.domain.errors import ModelUnavailable, PlannerError
+from plans.domain.plan import Engine
+from plans.models import Run
+from plans.planning.calls import Answer, Model, Request
+from plans.planning.pipeline import Planning, make_plan
+from plans.planning.progress import Step
+from plans.planning.providers import connect
+from plans.queries.model_settings import configured_model
+
+logger = logging.getLogger(__name__)
+
+
+def work_run(run_id: int) -> None:
+    run = run_work.claim_run(run_id)
+    if run is None:
+        return
+    with suppress(LeaseLost), _keeping_lease(run):
+        try:
+            run_work.succeed(run, make_plan(_planning(run)))
+        except (LeaseLost, OperationalError, InterfaceError):
+            raise  # If the database is away, the lease runs out and the sweeper queues the run again.
+        except PlannerError as error:
+            run_work.fail(run, str(error))
+        except Exception as error:
+            logger.exception("%s failed", run)
+            run_work.fail(
+                run,
+                f"Planner met a fault of its own ({type(error).__name__}). The worker's log has the details.",
+            )
+
+
+def _planning(run: Run) -> Planning:
+    record = RunRecord(run)
+    return Planning(
+        documents=[
+            version.as_value()
+            for version in run.sources.select_related("document").defer("content").order_by("document__name")
+        ],
+        title=run.project.name,
+        guidance=run.guidance,
+        branch=run.project.branch,
+        engine=Engine(run.engine),
+        model=_model() if run.engine == Engine.MODEL else None,
+        log=record,
+        progress=record,
+        limits=settings.LIMITS,
+    )
+
+
+def _model() -> Model:
+    if model := configured_model():
+        return connect(model)
+    raise ModelUnavailable("The worker has no model. Set PLANNER_MODEL where it runs, then resume the run.")
+
+
+@dataclass(frozen=True)
+class RunRecord:
+    """The pipeline's CallLog and Progress, kept in the database."""
+
+    run: Run
+
+    def replay(self, request: Request) -> Answer | None:
+        return calls.replay_call(self.run, request)
+
+    def asked(self, request: Request) -> None:
+        calls.store_request(self.run, request)
+
+    def answered(self, request: Request, answer: Answer) -> None:
+        calls.store_answer(self.run, request, answer)
+
+    def rejected(self, request: Request, reason: str) -> None:
+        calls.store_rejection(self.run, request, reason)
+
+    def began(self, step: Step) -> None:
+        run_work.begin_step(self.run, step)
+
+    def ended(self, step: Step, summary: str) -> None:
+        run_work.end_step(self.run, step, summary)
+
+    def noted(self, message: str) -> None:
+        run_work.add_notice(self.run, message)
+
+
+@contextmanager
+def _keeping_lease(run: Run) -> Iterator[None]:
+    """Renews the lease from a thread, since one call to a model can outlast it many times."""
+    done = threading.Event()
+
+    def renew() -> None:
+        with suppress(LeaseLost):
+            while not done.wait(settings.LEASE_SECONDS / 4):
+                try:
+                    run_work.renew_lease(run)
+                except (OperationalError, InterfaceError) as error:
+                    logger.warning("Could not renew the lease on %s: %s", run, error)
+                finally:
+                    connection.close()
+
+    thread = threading.Thread(target=renew, daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        done.set()
+        thread.join()

@@ -1,0 +1,27 @@
+"""The Celery worker that the supervisor starts. It ends with the supervisor, even one that was killed."""
+
+import os
+import signal
+import sys
+import threading
+
+from django.conf import settings
+
+from planner_site.celery import app
+
+
+def _end_with_supervisor(pipe: int) -> None:
+    os.read(pipe, 1)  # Nothing is ever written: this returns when the other end closes.
+    os.killpg(os.getpid(), signal.SIGKILL)
+
+
+def main() -> None:
+    threading.Thread(target=_end_with_supervisor, args=[os.dup(sys.stdin.fileno())], daemon=True).start()
+    pool = ["--pool=prefork", f"--concurrency={settings.WORKER_PROCESSES}"]
+    alone = ["--without-gossip", "--without-mingle", "--without-heartbeat"]
+    os.environ.setdefault("C_FORCE_ROOT", "1")
+    app.worker_main(["--quiet", "worker", *pool, *alone])
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,74 @@
+"""The web server of `serve` and `web`."""
+
+import os
+import socket
+import threading
+from argparse import ArgumentParser
+
+from django.conf import settings
+from waitress import create_server
+
+from plans.domain.errors import BadInput
+from plans.domain.limits import MB
+from plans.queries.links import first_start_link
+
+_EVERY_ADDRESS = {"0.0.0.0", "::"}
+
+
+def add_data_argument(parser: ArgumentParser) -> None:
+    # planner_site.cli reads this one, before the settings load.
+    parser.add_argument(
+        "--data-dir", metavar="D", help="the folder for the database, the secret key and the queue"
+    )
+
+
+def add_web_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("--host", default="127.0.0.1", help="the address to listen on (default: %(default)s)")
+    parser.add_argument(
+        "--port", default=8000, type=int, help="the port; 0 takes a free one (default: %(default)s)"
+    )
+    add_data_argument(parser)
+
+
+def start_web_server(host: str, port: int) -> None:
+    """Serves from threads of this process until it ends."""
+    from planner_site.wsgi import application
+
+    try:
+        listener = _listen(host, port)
+    except (OSError, OverflowError) as error:
+        raise BadInput(
+            f"Cannot listen on {host}:{port}: {error}. Choose another --host or --port."
+        ) from error
+    _adopt_address(host, listener.getsockname()[1])
+    server = create_server(
+        application,
+        sockets=[listener],
+        threads=8,
+        connection_limit=500,
+        asyncore_use_poll=True,
+        max_request_body_size=max(1024 * MB, 4 * settings.LIMITS.file_bytes),
+        ident="Planner",
+    )
+    threading.Thread(target=server.run, daemon=True).start()
+
+
+def greeting() -> str:
+    lines = [f"Planner is at {settings.BASE_URL}/", f"Its data is in {settings.DATA_DIR}"]
+    if link := first_start_link():
+        lines += ["", "Open this link to create the first account. It works once.", link]
+    return "\n".join(lines)
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+
+
+def _adopt_address(host: str, port: int) -> None:
+    """Without PLANNER_BASE_URL, links name the served address, in the worker's emails too."""
+    if os.environ.get("PLANNER_BASE_URL"):
+        return
+    name = "127.0.0.1" if host in _EVERY_ADDRESS else f"[{host}]" if ":" in host else host
+    os.environ["PLANNER_BASE_URL"] = settings.BASE_URL = f"http://{name}:{port}"
+    # No link is built from a request's Host, so a server open to every address can answer to any name.
+    settings.ALLOWED_HOSTS.append("*" if host in _EVERY_ADDRESS else name)

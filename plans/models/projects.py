@@ -1,0 +1,65 @@
+from django.db import models
+from django.urls import reverse
+
+from plans.domain.paths import DEFAULT_EXEMPT
+from plans.domain.plan import Engine
+from plans.models.choices import choices_of
+
+
+def default_exempt_files() -> list[str]:
+    return list(DEFAULT_EXEMPT)
+
+
+class Project(models.Model):
+    """One feature: its design, its one plan, and all that happened to them."""
+
+    class State(models.TextChoices):
+        EMPTY = "empty", "No plan yet"
+        DRAFT = "draft"
+        APPROVED = "approved", "In progress"
+        COMPLETE = "complete"
+
+    team = models.ForeignKey("Team", models.PROTECT, related_name="projects")
+    name = models.CharField(max_length=200)
+    slug = models.SlugField(max_length=80, unique=True)
+    state = models.CharField(max_length=10, choices=State, default=State.EMPTY)
+    branch = models.CharField(max_length=255, blank=True)
+    guidance = models.TextField(blank=True, help_text="Decisions already made, and context for the planner.")
+    require_review = models.BooleanField(default=True, help_text="A finished phase waits for a report.")
+    exempt_files = models.JSONField(
+        default=default_exempt_files, blank=True, help_text="Patterns of files that any task may write."
+    )
+    created_at = models.DateTimeField(auto_now_add=True)
+    chain = models.OneToOneField("Chain", models.PROTECT, editable=False)
+
+    # The head of the plan. Its phases, tasks and elements are rows of their own.
+    title = models.TextField(blank=True)
+    goal = models.TextField(blank=True)
+    overview = models.JSONField(default=dict, blank=True)
+    engine = models.CharField(max_length=10, choices=choices_of(Engine), blank=True)
+    model = models.TextField(blank=True)
+    fallbacks = models.JSONField(default=list, blank=True)
+    document_names = models.JSONField(default=list, blank=True)
+    sources = models.ManyToManyField(
+        "DocumentVersion",
+        blank=True,
+        related_name="+",
+        help_text="The versions that its elements point into.",
+    )
+
+    class Meta:
+        ordering = ["-id"]
+
+    def __str__(self) -> str:
+        return self.name
+
+    def get_absolute_url(self) -> str:
+        return reverse("plan", args=[self.slug])
+
+    @property
+    def has_plan(self) -> bool:
+        return self.state != self.State.EMPTY
+
+    @property
+    def is_approved(self) -> bool:
+        return self.state in {self.State.APPROVED, self.State.COMPLETE}

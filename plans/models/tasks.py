@@ -1,0 +1,175 @@
+from django.db import models
+from django.db.models import Q
+from django.urls import reverse
+
+from plans.domain import ids
+from plans.domain.plan import Complexity, Origin, Status
+from plans.models.choices import choices_of, one_of
+
+
+class Phase(models.Model):
+    class Status(models.TextChoices):
+        PLANNED = "planned"
+        ACTIVE = "active"
+        IN_REVIEW = "in_review", "In review"
+        COMPLETE = "complete"
+
+    project = models.ForeignKey("Project", models.CASCADE, related_name="phases")
+    number = models.PositiveIntegerField()
+    title = models.TextField(blank=True)
+    reason = models.TextField(blank=True)
+    exit_criteria = models.JSONField(default=list, blank=True)
+    status = models.CharField(max_length=10, choices=Status, default=Status.PLANNED)
+
+    class Meta:
+        ordering = ["number"]
+        constraints = [
+            models.UniqueConstraint(fields=["project", "number"], name="one_phase_a_number"),
+            models.UniqueConstraint(
+                fields=["project"], condition=Q(status__in=["active", "in_review"]), name="one_active_phase"
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return f"Phase {self.number}: {self.title}" if self.title else f"Phase {self.number}"
+
+    @property
+    def is_current(self) -> bool:
+        return self.status in {self.Status.ACTIVE, self.Status.IN_REVIEW}
+
+
+class Group(models.Model):
+    phase = models.ForeignKey(Phase, models.CASCADE, related_name="groups")
+    key = models.CharField("id", max_length=16)
+    position = models.PositiveIntegerField()
+    title = models.TextField(blank=True)
+
+    class Meta:
+        ordering = ["position"]
+        constraints = [models.UniqueConstraint(fields=["phase", "key"], name="one_group_an_id")]
+
+    def __str__(self) -> str:
+        return f"{self.key} {self.title}"
+
+
+class Task(models.Model):
+    project = models.ForeignKey("Project", models.CASCADE, related_name="tasks")
+    phase = models.ForeignKey(Phase, models.CASCADE, related_name="tasks")
+    group = models.ForeignKey(Group, models.CASCADE, related_name="tasks")
+    parent = models.ForeignKey(
+        "self",
+        models.CASCADE,
+        null=True,
+        blank=True,
+        related_name="subtasks",
+        help_text="The top-level task that it goes with, however deep it lies.",
+    )
+    key = models.CharField("id", max_length=80)
+    position = models.CharField(max_length=80, editable=False, help_text="Its id, spelled so that it sorts.")
+
+    title = models.TextField()
+    objective = models.TextField(blank=True)
+    acceptance = models.JSONField(default=list, blank=True)
+    edge_cases = models.JSONField(default=list, blank=True)
+    tests = models.JSONField(default=list, blank=True)
+    gates = models.JSONField(default=list, blank=True)
+    owner_type = models.TextField(blank=True)
+    complexity = models.CharField(
+        max_length=6, choices=choices_of(Complexity), default=Complexity.MEDIUM.value
+    )
+    manual = models.BooleanField(default=False)
+    origin = models.CharField(max_length=8, choices=choices_of(Origin), default=Origin.DESIGN.value)
+    source_id = models.TextField(blank=True)
+    status = models.CharField(max_length=11, choices=choices_of(Status), default=Status.TODO.value)
+
+    # Worked out from the graph whenever the plan changes shape, so that no page or claim has to.
+    wave = models.PositiveIntegerField(null=True, editable=False)
+    chain_length = models.PositiveIntegerField(default=1, editable=False)
+
+    class Meta:
+        ordering = ["position"]
+        indexes = [models.Index(fields=["project", "position"]), models.Index(fields=["project", "status"])]
+        constraints = [
+            models.UniqueConstraint(fields=["project", "key"], name="one_task_an_id"),
+            one_of("status", Status, name="known_task_status"),
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.key} {self.title}"
+
+    def get_absolute_url(self) -> str:
+        return reverse("task", args=[self.project.slug, self.key])
+
+    @property
+    def place(self) -> ids.Place:
+        return ids.place_of(self.key)
+
+
+class FormerId(models.Model):
+    """An id that was given out after approval and is now retired. It is never given again."""
+
+    project = models.ForeignKey("Project", models.CASCADE, related_name="former_ids")
+    key = models.CharField("id", max_length=80)
+    task = models.ForeignKey(
+        Task, models.SET_NULL, null=True, related_name="former_ids", help_text="Where it leads, if anywhere."
+    )
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["project", "key"], name="one_former_id")]
+
+    def __str__(self) -> str:
+        return self.key
+
+
+class Dependency(models.Model):
+    """One task waits for another. A draft may name a task that does not exist: the checks report it."""
+
+    task = models.ForeignKey(Task, models.CASCADE, related_name="dependencies")
+    on = models.ForeignKey(Task, models.CASCADE, null=True, related_name="dependents")
+    unknown = models.TextField(blank=True, help_text="The id as it was written, where no task has it.")
+
+    class Meta:
+        ordering = ["id"]
+        verbose_name_plural = "dependencies"
+        constraints = [
+            models.UniqueConstraint(fields=["task", "on"], name="one_dependency_a_pair"),
+            models.CheckConstraint(condition=Q(on=None) | Q(unknown=""), name="dependency_known_or_not"),
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.task.key} waits for {self.on.key if self.on else self.unknown}"
+
+
+class Link(models.Model):
+    """A task cites an element. As with a dependency, an id that leads nowhere is kept."""
+
+    class Kind(models.TextChoices):
+        COVERS = "covers"
+        REFERENCES = "references"
+
+    task = models.ForeignKey(Task, models.CASCADE, related_name="links")
+    kind = models.CharField(max_length=10, choices=Kind)
+    element = models.ForeignKey("Element", models.CASCADE, null=True, related_name="links")
+    unknown = models.TextField(blank=True, help_text="The id as it was written, where no element has it.")
+
+    class Meta:
+        ordering = ["id"]
+        constraints = [
+            models.UniqueConstraint(fields=["task", "kind", "element"], name="one_link_a_pair"),
+            models.CheckConstraint(condition=Q(element=None) | Q(unknown=""), name="link_known_or_not"),
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.task.key} {self.kind} {self.element or self.unknown}"
+
+
+class TaskFile(models.Model):
+    task = models.ForeignKey(Task, models.CASCADE, related_name="files")
+    path = models.TextField()
+    key = models.TextField(help_text="The same for every spelling of one file.")
+
+    class Meta:
+        ordering = ["id"]
+
+    def __str__(self) -> str:
+        return self.path
