@@ -1,8 +1,8 @@
 """Asks a provider's server through pydantic-ai. `providers.connect` is the way in."""
 
 import asyncio
-import time
 from decimal import Decimal
+from time import monotonic, sleep
 
 from pydantic_ai import exceptions, models
 from pydantic_ai.direct import model_request
@@ -37,13 +37,13 @@ class Client:
         self._takes_schema = True
 
     def ask(self, request: Request) -> Answer:
-        started = time.monotonic()
+        started = monotonic()
         try:
             response = self._persist(request)
         except exceptions.ModelContextWindowExceededError:
-            return Answer(text="", cut_off=True, seconds=time.monotonic() - started)
+            return Answer(text="", cut_off=True, seconds=monotonic() - started)
         except (exceptions.ModelEmptyResponseError, exceptions.ContentFilterError):
-            return Answer(text="", seconds=time.monotonic() - started)
+            return Answer(text="", seconds=monotonic() - started)
         except (exceptions.AgentRunError, exceptions.UserError, TimeoutError) as error:
             # Not chained: a server's own words may hold the key, and a traceback would log them.
             raise ModelUnavailable(self._explain(error)) from None
@@ -57,7 +57,7 @@ class Client:
             input_tokens=response.usage.input_tokens,
             output_tokens=response.usage.output_tokens,
             cost=None if self._is_self_hosted else _cost(response),
-            seconds=time.monotonic() - started,
+            seconds=monotonic() - started,
         )
 
     def _persist(self, request: Request) -> ModelResponse:
@@ -71,7 +71,7 @@ class Client:
                     # The prompt describes the fields too, and every answer is checked here anyway.
                     self._takes_schema = False
                 elif pauses and _may_pass(error, tries=len(PAUSES) - len(pauses) + 1):
-                    time.sleep(max(pauses.pop(0), error.retry_after or 0))
+                    sleep(max(pauses.pop(0), error.retry_after or 0))
                 else:
                     raise
 

@@ -7,11 +7,12 @@ from plans.domain.checks import check
 from plans.domain.design import Design, Document
 from plans.domain.errors import TooLarge
 from plans.domain.limits import DEFAULT_LIMITS, Limits
+from plans.domain.phrases import count
 from plans.domain.plan import Engine, Plan
 from plans.formats.documents import read_design
 from plans.planning.builtin import plan_design
 from plans.planning.calls import CallLog, MemoryLog, Model
-from plans.planning.progress import NoProgress, Progress, Step, counted
+from plans.planning.progress import NoProgress, Progress, Step
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -49,7 +50,7 @@ def _read(job: Planning) -> Design:
     design = read_design(job.documents, job.limits)
     for notice in design.notices:
         job.progress.noted(notice)
-    elements, documents = counted(len(design.elements), "element"), counted(len(design.documents), "document")
+    elements, documents = count(len(design.elements), "element"), count(len(design.documents), "document")
     job.progress.ended(Step.READ, f"{elements} in {documents}")
     return replace(design, title=job.title or design.title)
 
@@ -57,7 +58,7 @@ def _read(job: Planning) -> Design:
 def _plan_by_rules(job: Planning, design: Design) -> Plan:
     job.progress.began(Step.DRAFT)
     plan = plan_design(design, title=design.title)
-    job.progress.ended(Step.DRAFT, f"{counted(len(plan.top_level_tasks), 'task')}, made by rules")
+    job.progress.ended(Step.DRAFT, f"{count(len(plan.top_level_tasks), 'task')}, made by rules")
     return plan
 
 
@@ -80,5 +81,5 @@ def _check(job: Planning, plan: Plan) -> None:
         )
     report = check(plan)
     job.progress.ended(
-        Step.CHECK, f"{counted(len(report.errors), 'error')}, {counted(len(report.warnings), 'warning')}"
+        Step.CHECK, f"{count(len(report.errors), 'error')}, {count(len(report.warnings), 'warning')}"
     )

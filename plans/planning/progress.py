@@ -50,7 +50,3 @@ class NoProgress:
     def noted(self, message: str) -> None: ...
 
     def waiting(self, message: str) -> None: ...
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

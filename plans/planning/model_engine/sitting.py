@@ -1,0 +1,71 @@
+"""What the steps of one run share, and what they gather for the lead as they go."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from plans.domain.design import Design, Element
+from plans.domain.plan import Category, Question
+from plans.domain.words import subjects
+from plans.planning.asking import Asker
+from plans.planning.quoting import elements_within, in_pieces, quoted, quoted_elements
+from plans.planning.shapes import Shape
+
+MOST_BACKGROUND = 12_000
+"""Tokens. A design of about 30 KB is shown whole in each call, and a longer one by its most related parts."""
+
+
+class QuestionAnswer(Shape):
+    text: str
+    assumption: str = ""
+    """What the plan takes to be so until someone answers."""
+    category: Category = Category.SCOPE
+    blocking: bool = False
+    """Only if a wrong assumption would waste much of the work."""
+    elements: list[str] = []
+    """The ids that it is about."""
+
+
+@dataclass(kw_only=True)
+class Sitting:
+    design: Design
+    guidance: str
+    asker: Asker
+    questions: list[Question] = field(default_factory=list)
+    fallbacks: list[str] = field(default_factory=list)
+
+    @property
+    def quoted_guidance(self) -> str:
+        return quoted("guidance", self.guidance)
+
+    def pieces(self, elements: Iterable[Element]) -> list[Element]:
+        """Small enough that any one of them fits a prompt."""
+        return in_pieces(elements, self.asker.room // 6)
+
+    def background(self, about: str, candidates: Iterable[Element], tokens: int) -> str:
+        """The candidates that have most to do with a text, in reading order."""
+        wanted = subjects(about)
+
+        def closeness(element: Element) -> float:
+            own = self._subjects[element.id]
+            return len(own & wanted) / (len(own) + 5)
+
+        candidates = list(candidates)
+        ranked = sorted(candidates, key=closeness, reverse=True)
+        taken = {element.id for element in elements_within(ranked, min(tokens, MOST_BACKGROUND))}
+        return quoted_elements("background", (element for element in candidates if element.id in taken))
+
+    def raise_questions(self, raised: Iterable[QuestionAnswer]) -> None:
+        for question in raised:
+            if question.text and all(question.text != known.text for known in self.questions):
+                about = tuple(id_ for id_ in question.elements if id_ in self._subjects)
+                said = question.model_dump(exclude={"elements"})
+                self.questions.append(Question(id=f"Q{len(self.questions) + 1}", elements=about, **said))
+
+    def fell_back(self, call: str, instead: str, reason: str) -> None:
+        self.fallbacks.append(f"{call}: {instead}. {reason}")
+        self.asker.progress.noted(f"The model gave no usable answer to {self.fallbacks[-1]}")
+
+    @cached_property
+    def _subjects(self) -> dict[str, frozenset[str]]:
+        return {element.id: subjects(element.text) for element in self.design.elements}

@@ -1,0 +1,84 @@
+"""A task as a model writes it."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+
+from pydantic import Field
+
+from plans.domain.plan import Complexity, Origin, Task
+from plans.planning.lenient_json import Unreadable
+from plans.planning.shapes import Shape
+from plans.planning.sketch import TaskSketch
+
+
+class TaskAnswer(Shape):
+    key: str = Field(min_length=1)
+    """Short, and unique in this answer."""
+    title: str = Field(min_length=1)
+    """What to build, starting with a verb, in under 70 characters."""
+    objective: str = ""
+    """2 to 4 sentences: what to build, and how it fits."""
+    covers: list[str] = []
+    """Ids of the elements that it delivers, at most 12."""
+    depends_on: list[str] = []
+    files: list[str] = []
+    """Every file that it writes, tests included, from the repository's root."""
+    acceptance: list[str] = []
+    """2 to 5 criteria that a command or an observation can settle."""
+    gates: list[str] = []
+    """Commands that must exit 0, such as its own tests."""
+    complexity: Complexity = Complexity.MEDIUM
+    """Low is under 100 lines, and high is over 500."""
+    manual: bool = False
+    """Whether only a person can do it."""
+
+    def as_task(self, id_: str, resolve: Callable[[str], str]) -> Task:
+        """`resolve` gives the wider name of a key. An unknown one is kept, for the checks to report."""
+        return Task(
+            id=id_,
+            title=" ".join(self.title.removeprefix("Manual:").split()) or self.title,
+            objective=self.objective,
+            covers=distinct(self.covers),
+            depends_on=distinct(map(resolve, self.depends_on)),
+            files=distinct(self.files),
+            acceptance=distinct(self.acceptance),
+            gates=distinct(self.gates),
+            complexity=self.complexity,
+            manual=self.manual or self.title.startswith("Manual:"),
+        )
+
+
+class WorkAnswer(TaskAnswer):
+    references: list[str] = []
+    """Ids of examples, decisions, schemas or other elements that its builder must read."""
+    edge_cases: list[str] = []
+    """Errors and limits that the criteria leave out, each with the right behaviour."""
+    tests: list[str] = []
+    """What its unit tests must show beyond the criteria."""
+    steps: list[str] = []
+    """Titles of sub-tasks, only for a task with distinct stages."""
+    owner_type: str = ""
+    """backend, frontend, data, qa, ops or docs."""
+    routine: bool = False
+    """True for work that no element asks for but the build needs, such as set-up or a shared interface."""
+
+    def as_sketch(self, id_: str, resolve: Callable[[str], str], *, routine: bool = False) -> TaskSketch:
+        task = replace(
+            self.as_task(id_, resolve),
+            references=distinct(cited for cited in self.references if cited not in self.covers),
+            edge_cases=distinct(self.edge_cases),
+            tests=distinct(self.tests),
+            owner_type=" ".join(self.owner_type.lower().split())[:20],
+            origin=Origin.STANDARD if (routine or self.routine) and not self.covers else Origin.DESIGN,
+        )
+        return TaskSketch(task=task, steps=distinct(" ".join(step.split()) for step in self.steps))
+
+
+def vet_keys(tasks: Iterable[TaskAnswer]) -> None:
+    if repeated := [key for key, times in Counter(task.key for task in tasks).items() if times > 1]:
+        raise Unreadable(f"Several tasks have the `key` `{repeated[0]}`. Give each its own.")
+
+
+def distinct(texts: Iterable[str]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(filter(None, texts)))
