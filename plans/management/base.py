@@ -1,19 +1,11 @@
-"""What all of Planner's commands share."""
+"""What Planner's commands share."""
 
-import sys
-from enum import IntEnum
-from typing import Any, NoReturn
+from typing import Any
 
 from django.core.management.base import BaseCommand, CommandParser
 
 from plans.domain.errors import PlannerError
-from plans.management.terminal import one_line
-
-
-class Exit(IntEnum):
-    FINE = 0
-    PROBLEMS = 1
-    BAD_INPUT = 2
+from plans.management.terminal import one_line, refuse
 
 
 class PlannerCommand(BaseCommand):
@@ -31,7 +23,7 @@ class PlannerCommand(BaseCommand):
     }
 
     def create_parser(self, prog_name: str, subcommand: str, **kwargs: Any) -> CommandParser:
-        parser = super().create_parser("planner", subcommand.replace("_", "-"), **kwargs)
+        parser = super().create_parser("planner", subcommand.replace("_", "-"), allow_abbrev=False, **kwargs)
         if parser.called_from_command_line:
             parser.error = lambda message: refuse(f"{message}. See `{parser.prog} --help`.")  # type: ignore[method-assign]
         return parser
@@ -47,6 +39,22 @@ class PlannerCommand(BaseCommand):
         self.stderr.write(one_line(message), style_func=str)
 
 
-def refuse(message: str) -> NoReturn:
-    print(f"planner: {one_line(message)}", file=sys.stderr)
-    sys.exit(Exit.BAD_INPUT)
+class OfflineCommand(PlannerCommand):
+    """A command that works on files alone."""
+
+    def run_from_argv(self, argv: list[str]) -> None:
+        # Django's own version ends by closing database connections, and loads the settings to find them.
+        self._called_from_command_line = True
+        options = self.create_parser(argv[0], argv[1]).parse_args(argv[2:])
+        try:
+            self.execute(**vars(options))
+        except PlannerError as error:
+            refuse(str(error))
+
+    def write_data(self, text: str) -> None:
+        """Output for a program to read is UTF-8 with LF line ends, whatever the terminal's habits."""
+        if buffer := getattr(self.stdout, "buffer", None):
+            self.stdout.flush()
+            buffer.write(text.encode())
+        else:
+            self.stdout.write(text, ending="")

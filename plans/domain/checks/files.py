@@ -10,7 +10,8 @@ from plans.domain.phrases import excerpt, listing
 from plans.domain.plan import Origin, Task
 
 _CHANGES_NO_CODE = re.compile(
-    r"(?:agree|announce|ask|decide|investigate|research|(?:run|review|verify|confirm) (?:that|the|all|every))\b",
+    r"(?:agree|announce|ask|decide|investigate|research"
+    r"|(?:run|review|verify|confirm) (?:that|the|all|every))\b",
     re.IGNORECASE,
 )
 _CLAUSE_END = re.compile(r"[.;!?](?:\s|$)|\n")

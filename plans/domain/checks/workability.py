@@ -12,12 +12,13 @@ MOST_FILES = 10
 MOST_ELEMENTS = 12
 
 _PRAISE = (
-    r"(?:acceptable|appropriate|clean|correct|easy to \w+|efficient|elegant|fast|fine|good|great|high[- ]quality"
-    r"|intuitive|maintainable|nice|ok|okay|performant|polished|readable|reasonable|reliable|robust|scalable"
-    r"|secure|smooth|user[- ]friendly|well[- ]\w+)"
+    r"(?:acceptable|appropriate|clean|correct|easy to \w+|efficient|elegant|fast|fine|good|great"
+    r"|high[- ]quality|intuitive|maintainable|nice|ok|okay|performant|polished|readable|reasonable|reliable"
+    r"|robust|scalable|secure|smooth|user[- ]friendly|well[- ]\w+)"
 )
 _OPINION = re.compile(
-    rf"\b(?:(?:is|are|be|looks?|feels?|seems?) (?:very |more |reasonably )?{_PRAISE}(?=$|[.,;!]| and | enough)"
+    rf"\b(?:(?:is|are|be|looks?|feels?|seems?) (?:very |more |reasonably )?{_PRAISE}"
+    r"(?=$|[.,;!]| and | enough)"
     rf"|{_PRAISE} (?:code|performance|quality|ux|user experience)|best practices|no (?:bugs|issues|problems)"
     r"|(?:works?|working|functions?|behaves?|performs?|runs?|handled|implemented|done)"
     r" (?:well|fine|correctly|properly|smoothly|gracefully|appropriately|as (?:expected|intended))"

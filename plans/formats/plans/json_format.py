@@ -1,0 +1,154 @@
+"""The `json` format: the fields of a Plan, and the number of the format."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, fields, is_dataclass, replace
+from functools import cache
+from typing import Any, get_args
+
+from pydantic import ConfigDict, TypeAdapter, ValidationError
+
+from plans.domain.design import Element
+from plans.domain.errors import BadInput
+from plans.domain.limits import Limits
+from plans.domain.phrases import count, excerpt, listing
+from plans.domain.plan import Plan
+from plans.formats.plans import json_text
+from plans.formats.plans.reading import ReadPlan, placed, refuse_too_many_tasks
+
+FILE = "plan.json"
+FORMAT = 1
+
+_MANUAL = re.compile(r"\s*manual\s*:", re.IGNORECASE)
+_EXPECTED = {
+    "dataclass_type": "should be an object",
+    "missing": "is missing",
+    "too_long": "has too many items",
+    "tuple_type": "should be a list",
+}
+
+
+def write(plan: Plan) -> Mapping[str, str]:
+    return {FILE: json_text.dump(plan_to_data(plan))}
+
+
+def recognises(name: str, text: str) -> bool:
+    return name.lower().endswith(".json") or text.lstrip().startswith("{")
+
+
+def read(name: str, text: str, limits: Limits) -> ReadPlan:
+    data = json_text.load(name, text, limits)
+    if isinstance(data, dict) and isinstance(data.get("tasks"), list):
+        refuse_too_many_tasks(name, len(data["tasks"]), limits)
+    return _read_data(name, data)
+
+
+def plan_to_data(plan: Plan) -> dict[str, Any]:
+    return {"format": FORMAT, **_adapter().dump_python((plan,), mode="json")[0]}
+
+
+def plan_from_data(data: Mapping[str, Any]) -> Plan:
+    return _read_data("The plan", dict(data)).plan
+
+
+def plan_schema() -> dict[str, Any]:
+    """The JSON Schema of what is written. Reading is a little more forgiving."""
+    documented = TypeAdapter(tuple[Plan], config=ConfigDict(use_attribute_docstrings=True))
+    definitions = documented.json_schema()["$defs"]
+    plan = definitions.pop("Plan")
+    return {
+        "$schema": "https://json-schema.org/draft/2020-12/schema",
+        "title": "Plan",
+        "type": "object",
+        "required": ["format"],
+        "properties": {"format": {"const": FORMAT}, **plan["properties"]},
+        "$defs": definitions,
+    }
+
+
+@cache
+def _adapter() -> TypeAdapter[tuple[Plan]]:
+    # pydantic takes a configuration for a plain dataclass only from something that holds it.
+    return TypeAdapter(tuple[Plan], config=ConfigDict(coerce_numbers_to_str=True))
+
+
+def _read_data(name: str, data: Any) -> ReadPlan:
+    _require_format(name, data)
+    unknown: dict[str, None] = {}
+    given = {key: value for key, value in data.items() if key not in {"format", "$schema"}}
+    given = _known_fields(given, _shape_of(Plan), "", unknown)
+    try:
+        [plan] = _adapter().validate_python([given])
+    except ValidationError as error:
+        raise BadInput(f"{name}: {_explain(error, given)}") from None
+    elements = tuple(map(_with_usual_need, plan.elements, given.get("elements", ())))
+    tasks = tuple(replace(task, manual=True) if _MANUAL.match(task.title) else task for task in plan.tasks)
+    notice = f"{name}: left out {count(len(unknown), 'unknown field')}: {listing([*unknown], most=30)}."
+    return ReadPlan(placed(name, replace(plan, elements=elements, tasks=tasks)), (notice,) if unknown else ())
+
+
+def _require_format(name: str, data: Any) -> None:
+    if not isinstance(data, dict) or data.get("format") is None:
+        raise BadInput(
+            f'{name} is not a plan in Planner\'s JSON, which is an object with "format": {FORMAT}, '
+            '"phases" and "tasks". Add what is missing.'
+        )
+    version = data["format"]
+    if type(version) is int and version > FORMAT:
+        raise BadInput(
+            f"{name} is in format {excerpt(str(version))}, which is newer than format {FORMAT}. "
+            "Upgrade Planner to read it."
+        )
+    if str(version) not in {f"{FORMAT}", f"{FORMAT}.0"}:
+        raise BadInput(f'{name}: the format is {excerpt(str(version))!r}. Set "format" to {FORMAT}.')
+
+
+@dataclass(frozen=True)
+class _Shape:
+    names: frozenset[str]
+    nested: Mapping[str, "_Shape"]
+
+
+@cache
+def _shape_of(kind: type) -> _Shape:
+    nested = {
+        field.name: _shape_of(inner)
+        for field in fields(kind)
+        for inner in (field.type, *get_args(field.type))
+        if isinstance(inner, type) and is_dataclass(inner)
+    }
+    return _Shape(frozenset(field.name for field in fields(kind)), nested)
+
+
+def _known_fields(value: Any, shape: _Shape, path: str, unknown: dict[str, None]) -> Any:
+    """A copy without nulls, so that they take their defaults. Adds what it does not know to `unknown`."""
+    if isinstance(value, list):
+        return [_known_fields(item, shape, f"{path[:-1]}[].", unknown) for item in value]
+    if not isinstance(value, dict):
+        return value
+    if not shape.names.issuperset(value):
+        unknown.update((f"{path}{excerpt(key)}", None) for key in value if key not in shape.names)
+    given = {key: item for key, item in value.items() if item is not None}
+    for key, inner in shape.nested.items():
+        if key in given:
+            given[key] = _known_fields(given[key], inner, f"{path}{key}.", unknown)
+    return given
+
+
+def _with_usual_need(element: Element, given: Mapping[str, Any]) -> Element:
+    if "needs_work" in given or element.kind.usually_needs_work:
+        return element
+    return replace(element, needs_work=False)
+
+
+def _explain(error: ValidationError, given: Mapping[str, Any]) -> str:
+    """The first fault, with its path and the id of the task or element that holds it."""
+    first, *others = error.errors(include_url=False)
+    steps = [step for step in first["loc"][1:] if isinstance(step, int) or step.isidentifier()]
+    where = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in steps).lstrip(".")
+    if len(steps) > 2 and isinstance(steps[1], int) and (holder := given[str(steps[0])][steps[1]].get("id")):
+        where += f" (in {excerpt(str(holder))})"
+    fault = _EXPECTED.get(first["type"], first["msg"].removeprefix("Input "))
+    if first["type"] != "missing":
+        fault += f", not {excerpt(repr(first['input']), 40)}"
+    return f"{where} {fault}. Mend it" + (f" and {count(len(others), 'other fault')}." if others else ".")

@@ -1,0 +1,67 @@
+"""JSON as text: read with care, and written so that it is safe to print."""
+
+import json
+import re
+from collections import Counter
+from typing import Any
+
+from plans.domain.errors import BadInput, TooLarge
+from plans.domain.limits import Limits
+from plans.domain.phrases import excerpt
+
+_SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
+_LEFT_RAW = re.compile(r"[\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
+
+
+def dump(data: object) -> str:
+    text = json.dumps(data, indent=2, ensure_ascii=False)
+    return _LEFT_RAW.sub(lambda found: f"\\u{ord(found[0]):04x}", text) + "\n"
+
+
+def load(name: str, text: str, limits: Limits) -> Any:
+    """Fractions stay as they are written, since 2.10 and 2.1 are different elements."""
+
+    def without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        if len(fields := dict(pairs)) < len(pairs):
+            [(repeated, _)] = Counter(key for key, _ in pairs).most_common(1)
+            raise BadInput(f"{name} gives the field {excerpt(repeated)!r} twice in one object. Keep one.")
+        return fields
+
+    try:
+        data = json.loads(text, parse_float=str, object_pairs_hook=without_repeats)
+        if _SURROGATE.search(text):
+            json.dumps(data, ensure_ascii=False).encode()
+    except json.JSONDecodeError as error:
+        cause = error.msg.removesuffix(" at").removesuffix(" starting")
+        raise BadInput(
+            f"{name} is not valid JSON. {cause} at line {error.lineno}, column {error.colno}. Mend it there."
+        ) from None
+    except UnicodeEncodeError:
+        raise BadInput(f"{name} holds a \\u escape that is half of a character. Remove it.") from None
+    except ValueError:
+        raise BadInput(f"{name} holds a number with thousands of digits. Remove it.") from None
+    except RecursionError:
+        raise _too_deep(name, limits) from None
+    if _depth(data) > limits.nesting:
+        raise _too_deep(name, limits)
+    return data
+
+
+def _depth(data: Any) -> int:
+    depth, level = 0, [data] if isinstance(data, dict | list) else []
+    while level:
+        depth += 1
+        level = [
+            child
+            for parent in level
+            for child in (parent.values() if type(parent) is dict else parent)
+            if type(child) is list or type(child) is dict
+        ]
+    return depth
+
+
+def _too_deep(name: str, limits: Limits) -> TooLarge:
+    return TooLarge(
+        f"{name} is nested more than {limits.nesting} levels deep. "
+        f"Flatten it, or raise {Limits.variable('nesting')}."
+    )

@@ -1,0 +1,75 @@
+"""What every reader of plans returns, and the rules of place that it holds a plan to."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+from plans.domain import ids
+from plans.domain.errors import BadInput, TooLarge
+from plans.domain.limits import Limits
+from plans.domain.phrases import excerpt
+from plans.domain.plan import Group, Phase, Plan
+
+
+class ReadPlan(NamedTuple):
+    plan: Plan
+    notices: tuple[str, ...] = ()
+    """What the reader could not place."""
+
+
+def refuse_too_many_tasks(name: str, tasks: int, limits: Limits) -> None:
+    if tasks > limits.tasks:
+        raise TooLarge(
+            f"{name} has {tasks:,} tasks, and the limit is {limits.tasks:,}. "
+            f"Split the plan, or raise {Limits.variable('tasks')}."
+        )
+
+
+def placed(name: str, plan: Plan) -> Plan:
+    """The plan with a group for every task. Raises BadInput if a task or a group has no place."""
+    groups = {phase.number: _groups_of(name, phase) for phase in plan.phases}
+    missing: dict[int, list[Group]] = {}
+    for task in plan.tasks:
+        place = _place(name, task.id)
+        if place.phase not in groups:
+            raise BadInput(
+                f"{name}: {task.id} is in phase {place.phase}, which is not among the phases. "
+                "Add the phase, or correct the id."
+            )
+        if (parent := place.parent_id) and parent not in plan.tasks_by_id:
+            raise BadInput(
+                f"{name}: {task.id} is a sub-task of {parent}, which is not in the plan. "
+                "Add the parent, or correct the id."
+            )
+        if place.group_id not in groups[place.phase]:
+            groups[place.phase].add(place.group_id)
+            group = Group(id=place.group_id, title=ids.STANDARD_GROUPS.get(place.group, ""))
+            missing.setdefault(place.phase, []).append(group)
+    return replace(plan, phases=tuple(_with_groups(p, missing.pop(p.number, [])) for p in plan.phases))
+
+
+def _place(name: str, task_id: str) -> ids.Place:
+    try:
+        return ids.place_of(task_id)
+    except ValueError:
+        raise BadInput(
+            f"{name}: {excerpt(task_id)!r} is no task id. Give ids such as P1.2.3, P1.2.3.1 or P1.T.1."
+        ) from None
+
+
+def _groups_of(name: str, phase: Phase) -> set[str]:
+    if not ids.GROUP_ID.fullmatch(f"P{phase.number}.1"):
+        raise BadInput(f"{name}: {excerpt(str(phase.number))} is no phase number. Number the phases from 1.")
+    for group in phase.groups:
+        if not ids.GROUP_ID.fullmatch(group.id) or not group.id.startswith(f"P{phase.number}."):
+            raise BadInput(
+                f"{name}: {excerpt(group.id)!r} is no id for a group of phase {phase.number}. "
+                f"Give ids such as P{phase.number}.2 or P{phase.number}.T."
+            )
+    return {group.id for group in phase.groups}
+
+
+def _with_groups(phase: Phase, added: list[Group]) -> Phase:
+    if not added:
+        return phase
+    groups = sorted([*phase.groups, *added], key=lambda group: ids.group_order(group.id.partition(".")[2]))
+    return replace(phase, groups=tuple(groups))
