@@ -22,9 +22,9 @@ from tests.sound_answers import sound_answer, step_of
 
 KEY = "sk-test-0123456789"
 MODELS = {
-    "anthropic": "anthropic:claude-sonnet-4-5",
+    "anthropic": "anthropic:claude-sonnet-5-5",
     "openai": "openai:gpt-4o",
-    "google": "google:gemini-2.5-flash",
+    "google": "google:gemini-3.5-flash",
     "ollama": "ollama:qwen3:8b",
 }
 
