@@ -1,5 +1,6 @@
 """The `planner` command. It imports late, so that each command pays only for what it uses."""
 
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -74,6 +75,7 @@ def _run(name: str, arguments: list[str]) -> None:
     module = name.replace("-", "_")
     entry = COMMANDS.get(name.replace("_", "-"))
     if entry and entry.offline:
+        gc.set_threshold(200_000)  # A plan is many small objects that all live to the end.
         command = import_module(f"plans.management.commands.{module}").Command()
     else:
         from django.core.management import get_commands, load_command_class

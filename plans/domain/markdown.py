@@ -23,7 +23,8 @@ def _escape(match: re.Match[str]) -> str:
     if match["code"]:
         return found
     if match["unseen"]:
-        return "<br>" if found == "\n" else f"&#{ord(found)};"
+        # A tag that is alone on its line would start a block of HTML.
+        return "<br>" if found == "\n" and match.start() else f"&#{ord(found)};"
     return f"{found[:-1]}\\{found[-1]}"
 
 

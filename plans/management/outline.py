@@ -3,6 +3,7 @@
 import shutil
 import textwrap
 from collections.abc import Iterator
+from itertools import groupby
 
 from django.core.management.color import Style
 
@@ -35,12 +36,23 @@ class Outline:
             yield from self._phase(chapter)
         yield from self._questions()
         yield ""
-        yield from self.findings()
+        yield from self.summary()
 
-    def findings(self) -> Iterator[str]:
+    def summary(self) -> Iterator[str]:
+        """As `problems`, but a warning that comes many times is spelled out only once."""
+        return self.problems(fold_over=3)
+
+    def problems(self, fold_over: int | None = None) -> Iterator[str]:
         """The problems, then the verdict."""
         report = self._report
-        yield from (self._problem(problem, problem.level) for problem in report.problems)
+        yield from (self._problem(error, error.level) for error in report.errors)
+        for _, alike in groupby(report.warnings, key=lambda warning: warning.code):
+            first, *others = alike
+            yield self._problem(first, first.level)
+            if fold_over and len(others) >= fold_over:
+                yield self._wrap(" " * 8, f"Likewise {listing([other.subject for other in others], 10)}.")
+            else:
+                yield from (self._problem(other, other.level) for other in others)
         yield from (self._problem(problem, "waived") for problem in report.waived)
         if report.problems or report.waived:
             yield ""
@@ -68,8 +80,9 @@ class Outline:
             return
         yield self._wrap(f"    {task.id:{width}}  ", task.title + state)
         facts = {"files": task.files, "after": task.depends_on, "covers": task.covers}
-        if said := [f"{label} {_some(values, 4)}" for label, values in facts.items() if values]:
-            yield self._faint(self._wrap(margin, " · ".join(said)))
+        for label, values in facts.items():
+            if values:
+                yield self._faint(self._wrap(f"{margin}{label:8}", _some(values, 5)))
 
     def _questions(self) -> Iterator[str]:
         if self._plan.questions:

@@ -8,7 +8,7 @@ from enum import IntEnum
 from typing import NoReturn
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
-_PLAIN = {"→": "->", "…": "...", "“": '"', "”": '"', "‘": "'", "’": "'", "·": "-", "—": "-", "–": "-"}
+_PLAIN = {"→": "->", "…": "...", "“": '"', "”": '"', "‘": "'", "’": "'", "—": "-", "–": "-"}
 
 
 class Exit(IntEnum):

@@ -14,6 +14,7 @@ _CHANGES_NO_CODE = re.compile(
     r"|(?:run|review|verify|confirm) (?:that|the|all|every))\b",
     re.IGNORECASE,
 )
+_MAYBE_A_FILE = re.compile(r"\.\w|file")
 _CLAUSE_END = re.compile(r"[.;!?](?:\s|$)|\n")
 _CHANGE = re.compile(
     r"\b(?:add|append|change|create|delete|edit|extend|fix|implement|modify|patch|refactor|register|remove"
@@ -90,6 +91,12 @@ def undeclared_file(survey: Survey) -> Iterator[Fault]:
         if work.task.manual or work.task.is_validation:
             continue
         text = "\n".join(f"{part.title}\n{part.objective}" for part in work.parts)
+        unexplained = text
+        for path in work.files.values():
+            unexplained = unexplained.replace(path, "")
+        # Most texts name no other file, and need not be parsed.
+        if not _MAYBE_A_FILE.search(unexplained):
+            continue
         if missing := [path for path in _files_to_change(text) if not _declares(work, file_key(path))]:
             message = (
                 f"{work.task.id} says to change {listing(missing)}, but its `files` do not. "
@@ -101,7 +108,7 @@ def undeclared_file(survey: Survey) -> Iterator[Fault]:
 def _files_to_change(text: str) -> tuple[str, ...]:
     orders = []
     for clause in _CLAUSE_END.split(text):
-        if ("." in clause or "file" in clause) and (verb := _CHANGE.search(clause)):
+        if _MAYBE_A_FILE.search(clause) and (verb := _CHANGE.search(clause)):
             denial = _DENIAL.search(clause)
             order = clause[verb.start() : denial.start() if denial else None]
             orders.append(_ASIDE.split(order, maxsplit=1)[0])

@@ -1,5 +1,6 @@
 """Checks on the links between tasks and the design."""
 
+import re
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -10,6 +11,8 @@ from plans.domain.design import Element, Kind
 from plans.domain.phrases import excerpt, listing, source_of
 from plans.domain.plan import Origin, Task
 from plans.domain.words import subjects
+
+_LONG_WORD = re.compile(r"[^\W\d_]{5,}")
 
 
 def unknown_element(survey: Survey) -> Iterator[Fault]:
@@ -90,9 +93,9 @@ def _links(survey: Survey) -> Iterator[tuple[Work, Element]]:
 
 
 def _are_unrelated(work: Work, element: Element) -> bool:
-    # Nearly every link is settled by the title, which costs far less than the whole task.
-    wanted = subjects(element.text)
-    if not wanted or not wanted.isdisjoint(subjects(work.task.title)):
+    # Nearly every link is settled by one word of the title, which costs far less than stemming it all.
+    shared = set(work.task.title.lower().split()).intersection(element.text.lower().split())
+    if any(map(subjects, shared)) or not subjects(element.text):
         return False
     passage = " ".join([element.text, *element.section[-1:]])
     task_text = " ".join(
@@ -100,7 +103,7 @@ def _are_unrelated(work: Work, element: Element) -> bool:
         for part in work.parts
         for text in (part.title, part.objective, *part.acceptance, *part.tests, *part.edge_cases, *part.files)
     )
-    if _echoes(passage, task_text) or _echoes(task_text, passage):
+    if subjects(passage) & subjects(task_text) or _echoes(passage, task_text) or _echoes(task_text, passage):
         return False
     # Words cannot be compared across scripts.
     return _is_latin(element.text) == _is_latin(work.task.title)
@@ -108,10 +111,8 @@ def _are_unrelated(work: Work, element: Element) -> bool:
 
 def _echoes(text: str, other: str) -> bool:
     """The stemmer knows only English. The start of a word also finds other inflections, and compounds."""
-    stems, folded = subjects(text), other.casefold()
-    return not stems.isdisjoint(subjects(other)) or any(
-        stem[:5] in folded if stem.isascii() else stem[:4] in folded for stem in stems if len(stem) >= 5
-    )
+    folded = other.casefold()
+    return any(subjects(word[0]) and word[0][:5] in folded for word in _LONG_WORD.finditer(text.casefold()))
 
 
 def _is_latin(text: str) -> bool:

@@ -55,11 +55,11 @@ class Command(OfflineCommand):
         if out:
             out.require_room([EXPORTS[export].entry])  # Before a model is paid for a plan with nowhere to go.
         plan = make_plan(self._job(options))
-        plan = replace(plan, title=plan.title or _name_of(options["documents"][0]))
+        plan = replace(plan, title=plan.title or _name_of(options["documents"]))
         report = check(plan)
         if out:
             self._write(export_plan(plan, export), out)
-            self.stdout.write("\n".join(Outline(plan, report, self.style).findings()))
+            self.stdout.write("\n".join(Outline(plan, report, self.style).summary()))
         elif options["format"]:
             self._print(plan, report, export)
         else:
@@ -101,7 +101,7 @@ class Command(OfflineCommand):
         self.write_data(
             "\n".join(f"==> {n} <==\n{text}" if len(files) > 1 else text for n, text in files.items())
         )
-        self.stderr.write("\n".join(Outline(plan, report, no_style()).findings()), style_func=str)
+        self.stderr.write("\n".join(Outline(plan, report, no_style()).summary()), style_func=str)
 
 
 def _engine(chosen: str | None, calls: Path | None) -> tuple[Engine, Model | None]:
@@ -123,5 +123,7 @@ def _text(argument: str) -> str:
     return os.fsencode(argument).decode(errors="replace").strip()
 
 
-def _name_of(path: Path) -> str:
-    return _text(path.resolve().name if path.is_dir() else path.stem)
+def _name_of(paths: list[Path]) -> str:
+    """The name of the one file, or of the folder that holds them all."""
+    common = Path(os.path.commonpath([path.resolve() for path in paths]))
+    return _text(common.name if common.is_dir() else common.stem) or "Plan"

@@ -45,7 +45,7 @@ class Command(OfflineCommand):
         if options["json"]:
             self.write_data(json_text.dump(report_to_data(plan, report)))
         else:
-            self.stdout.write("\n".join(Outline(plan, report, self.style).findings()))
+            self.stdout.write("\n".join(Outline(plan, report, self.style).problems()))
         if not report.ok:
             sys.exit(Exit.PROBLEMS)
 

@@ -1,0 +1,121 @@
+from dataclasses import replace
+
+import pytest
+from markdown_it import MarkdownIt
+
+from plans.domain.plan import Engine, Overview, Phase, Question, Status
+from plans.domain.verdict import MADE_WITHOUT_A_MODEL
+from plans.formats.plans import EXPORTS, export_plan
+from tests.builders import plan, task, with_task
+from tests.formats.plans.samples import FULL
+
+CHECKLIST = """\
+# Phase 1 - Storage
+
+Why: All else reads it.
+
+Exit criterion: A refund is stored
+
+## P1.1 Refund records
+1. [ ] Add the refund table
+   Status: in_progress
+   Objective: One row for each refund.
+   Files: `shop/refunds.py`
+   Covers: `2.1` (design.md:31-32)
+   References: `why` (design.md:1)
+   Edge case: A second refund
+   Test: Stores cents
+   Done when: `pytest` exits 0
+   Gate: `make check`
+   Owner: data
+   Complexity: low
+   1. [x] Write the migration
+
+## P1.T Tests
+1. [ ] Test a refund
+   Files: `tests/test_flow.py`
+   Depends on: P1.1.1
+   Done when: `pytest` exits 0
+
+## P1.V Validation
+2. [ ] Manual: a clerk sees it
+   Origin: import
+   Source id: `7`
+"""
+
+
+def test_a_phase_is_a_checklist():
+    assert export_plan(FULL, "phases")["tasks/PHASE_1.MD"] == CHECKLIST
+
+
+def test_the_overview_has_its_sections_in_order():
+    lines = export_plan(FULL, "phases")["PLAN.MD"].splitlines()
+    assert [line[3:] for line in lines if line.startswith("## ")] == [
+        *["Goal", "Scope", "Non-Goals (this iteration)", "Primary References", "Architecture", "Decisions"],
+        *["Risks / Constraints", "Phases", "Questions and Assumptions"],
+    ]
+    assert {
+        "- **Phase 1**: Storage ([3 tasks](tasks/PHASE_1.MD))",
+        "  - Why: All else reads it.",
+        "- **Constraint** `cents` (design.md:1): Amounts are whole cents.",
+        "- `Q1` (scope, blocking): Partial refunds?",
+        "  - Assumption: No.",
+    } <= set(lines)
+
+
+@pytest.mark.parametrize("name", ["phases", "briefs"])
+def test_only_a_plan_by_rules_is_labelled_so(name):
+    assert MADE_WITHOUT_A_MODEL in export_plan(FULL, name)[EXPORTS[name].entry]
+    assert (
+        MADE_WITHOUT_A_MODEL not in export_plan(replace(FULL, engine=Engine.MODEL), name)[EXPORTS[name].entry]
+    )
+
+
+def test_finishing_a_task_changes_only_its_line_and_the_total():
+    before, after = (export_plan(p, "phases") for p in (FULL, with_task(FULL, "P1.T.1", status=Status.DONE)))
+    pairs = (zip(before[path].splitlines(), after[path].splitlines(), strict=True) for path in before)
+    assert [new for lines in pairs for old, new in lines if old != new] == [
+        "- **Phase 1**: Storage ([3 tasks, 1 done](tasks/PHASE_1.MD))",
+        "1. [x] Test a refund",
+    ]
+
+
+def test_sub_tasks_nest_whatever_their_numbers():
+    text = export_plan(plan(task("P1.1.10.3"), task("P1.1.10")), "phases")["tasks/PHASE_1.MD"]
+    lists = [token for token in MarkdownIt().parse(text) if token.type == "ordered_list_open"]
+    assert [(token.attrs["start"], token.level) for token in lists] == [(10, 0), (3, 2)]
+
+
+def structure(text, name):
+    tasks = task("P1.1.1", text, objective=text, acceptance=[text], files=[text]), task("P1.1.1.1", text)
+    filled = plan(
+        *tasks,
+        title=text,
+        goal=text,
+        overview=Overview(scope=(text,), architecture=text),
+        questions=[Question(id="Q1", text=text, assumption=text)],
+        phases=[Phase(number=1, title=text, reason=text)],
+    )
+    return [[token.type for token in MarkdownIt().parse(file)] for file in export_plan(filled, name).values()]
+
+
+@pytest.mark.parametrize("name", ["phases", "briefs"])
+@pytest.mark.parametrize(
+    "text", ["a\n## P1.9 Fake\n1. [x] Fake", "```", "<!--", "- [x] a", "a\r# b", "[a]: b"]
+)
+def test_users_text_adds_no_structure(name, text):
+    assert structure(text, name) == structure("Plain", name)
+
+
+def test_briefs_are_one_file_for_each_top_level_task():
+    files = export_plan(FULL, "briefs")
+    assert list(files) == ["BRIEFS.md", "briefs/P1.1.1.md", "briefs/P1.T.1.md", "briefs/P1.V.2.md"]
+    assert "> 店員 can refund an order." in files["briefs/P1.1.1.md"]
+    assert "## Wave 2\n\n- [P1.T.1](briefs/P1.T.1.md) Test a refund" in files["BRIEFS.md"]
+
+
+@pytest.mark.parametrize("name", EXPORTS)
+def test_tasks_that_share_an_id_are_both_written(name):
+    text = "".join(export_plan(plan(task("P1.1.1", "First"), task("P1.1.1", "Second")), name).values())
+    assert "First" in text
+    assert "Second" in text
