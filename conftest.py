@@ -1,1 +1,1 @@
-pytest_plugins = ["tests.cast", "tests.stack"]
+pytest_plugins = ["tests.stack", "tests.cast"]

@@ -1,7 +1,7 @@
 """Files that arrive over HTTP, from the portal or the API."""
 
 from collections.abc import Iterable
-from typing import IO, Any
+from typing import Any
 from urllib.parse import unquote
 
 from django.conf import settings
@@ -15,11 +15,11 @@ from plans.domain.errors import TooLarge
 from plans.domain.limits import Limits
 
 
-def uploads_from(files: Iterable[UploadedFile]) -> list[Upload]:
+def uploads_from(files: Iterable[UploadedFile[bytes]]) -> list[Upload]:
     return [upload_from(file) for file in files]
 
 
-def upload_from(file: UploadedFile) -> Upload:
+def upload_from(file: UploadedFile[bytes]) -> Upload:
     """Reads a file into memory, once its size is known to be within the limit."""
     name, limit = unquote(file.name or ""), settings.LIMITS.file_bytes
     if (file.size or 0) > limit:
@@ -40,7 +40,7 @@ class KeepPathsHandler(FileUploadHandler):
 
     def handle_raw_input(
         self,
-        input_data: IO[bytes],
+        input_data: Any,
         meta: Any,
         content_length: int,
         boundary: Any,

@@ -30,7 +30,7 @@ class Change:
         reason: str = "",
         by: Actor | None = None,
     ) -> None:
-        """Appends an event. Details hold text, whole numbers, booleans and lists, which every database keeps exactly."""
+        """Appends an event. Details hold no floats, which a database might not give back exactly."""
         actor, task = by or self.actor, target if isinstance(target, Task) else None
         event = Event(
             chain=self.chain,

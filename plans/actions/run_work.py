@@ -10,6 +10,7 @@ from datetime import datetime, timedelta
 
 from django.conf import settings
 from django.db import transaction
+from django.db.models import F
 from django.utils import timezone
 
 from plans.actions.assessments import reassess
@@ -47,11 +48,10 @@ def claim_run(run_id: int) -> Run | None:
     return run
 
 
-def renew_lease(run: Run) -> None:
+def renew_lease(run: Run, *, activity: str | None = None) -> None:
     """Within a transaction, this also keeps the lease from changing hands until the commit."""
-    if not Run.objects.filter(pk=run.pk, lease=run.lease, status=Run.Status.RUNNING).update(
-        due_at=_lease_end()
-    ):
+    held = Run.objects.filter(pk=run.pk, lease=run.lease, status=Run.Status.RUNNING)
+    if not held.update(due_at=_lease_end(), activity=F("activity") if activity is None else activity):
         raise LeaseLost
 
 
@@ -64,7 +64,7 @@ def begin_step(run: Run, step: Step) -> None:
 
 @transaction.atomic
 def end_step(run: Run, step: Step, summary: str) -> None:
-    renew_lease(run)
+    renew_lease(run, activity="")
     run.steps.filter(name=step, finished_at=None).update(finished_at=timezone.now(), summary=summary)
 
 

@@ -84,7 +84,8 @@ def queue(run: Run) -> None:
 def finish(run: Run, status: Run.Status, error: str = "") -> None:
     """Part of an action."""
     run.status, run.error, run.lease, run.finished_at = status, error, None, timezone.now()
-    run.save(update_fields=["status", "error", "lease", "finished_at"])
+    run.activity = ""
+    run.save(update_fields=["status", "error", "activity", "lease", "finished_at"])
 
 
 def _require_no_unfinished_run(project: Project) -> None:

@@ -17,14 +17,20 @@ router = Router(tags=["Projects"])
 class ProjectChanges(Schema):
     name: str | None = None
     branch: str | None = None
-    guidance: str | None = Field(None, description="Decisions already made, and context for the planner.")
-    require_review: bool | None = Field(None, description="Whether a finished phase waits for a report.")
-    exempt_files: list[str] | None = Field(None, description="Patterns of files that any task may write.")
+    guidance: str | None = Field(
+        default=None, description="Decisions already made, and context for the planner."
+    )
+    require_review: bool | None = Field(
+        default=None, description="Whether a finished phase waits for a report."
+    )
+    exempt_files: list[str] | None = Field(
+        default=None, description="Patterns of files that any task may write."
+    )
 
 
 class NewProject(ProjectChanges):
     name: str
-    team: str | None = Field(None, description="Its name or slug. Needed if you plan in several.")
+    team: str | None = Field(default=None, description="Its name or slug. Needed if you plan in several.")
 
 
 class PhaseOut(Schema):

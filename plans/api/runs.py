@@ -13,8 +13,12 @@ router = Router(tags=["Runs"])
 
 
 class NewRun(Schema):
-    engine: Engine | None = Field(None, description="By default `model` if one is connected, else `builtin`.")
-    afresh: bool = Field(False, description="Ask again, ignoring the answers that earlier runs stored.")
+    engine: Engine | None = Field(
+        default=None, description="By default `model` if one is connected, else `builtin`."
+    )
+    afresh: bool = Field(
+        default=False, description="Ask again, ignoring the answers that earlier runs stored."
+    )
 
 
 class StepOut(Schema):
@@ -44,6 +48,7 @@ class RunSummary(Schema):
 
 class RunOut(RunSummary):
     steps: list[StepOut]
+    activity: str
     notices: list[str]
     usage: UsageOut
 

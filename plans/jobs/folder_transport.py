@@ -13,7 +13,7 @@ from typing import Any
 from kombu.transport import filesystem
 
 
-class Channel(filesystem.Channel):  # type: ignore[misc]
+class Channel(filesystem.Channel):
     def __init__(self, connection: Any, **options: Any) -> None:
         super().__init__(connection, **options)
         self.folder = Path(self.transport_options["folder"])
@@ -24,11 +24,11 @@ class Channel(filesystem.Channel):  # type: ignore[misc]
     def control_folder(self) -> Path:
         return self.folder / "control"
 
-    def _put(self, queue: str, payload: object, **options: Any) -> None:
+    def _put(self, queue: str, message: object, **options: Any) -> None:
         draft = self.folder / f"{time.time_ns()}_{uuid.uuid4()}.draft"
-        draft.write_text(json.dumps(payload))
+        draft.write_text(json.dumps(message))
         draft.rename(draft.with_suffix(f".{queue}.msg"))
 
 
-class Transport(filesystem.Transport):  # type: ignore[misc]
+class Transport(filesystem.Transport):
     Channel = Channel

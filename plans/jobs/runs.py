@@ -93,6 +93,9 @@ class RunRecord:
     def noted(self, message: str) -> None:
         run_work.add_notice(self.run, message)
 
+    def waiting(self, message: str) -> None:
+        run_work.renew_lease(self.run, activity=message)
+
 
 @contextmanager
 def _keeping_lease(run: Run) -> Iterator[None]:

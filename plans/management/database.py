@@ -2,6 +2,7 @@
 
 import fcntl
 
+import psycopg
 from django.conf import settings
 from django.core.management import call_command
 from django.db import DatabaseError, connection
@@ -28,6 +29,4 @@ def _check_connection() -> None:
     """The pool hides why it cannot connect behind a time-out, so the first try goes round it."""
     if connection.vendor == "postgresql":
         with connection.wrap_database_errors:
-            connection.Database.connect(
-                **{"connect_timeout": 10} | connection.get_connection_params()
-            ).close()
+            psycopg.connect(**{"connect_timeout": 10} | connection.get_connection_params()).close()

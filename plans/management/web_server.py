@@ -6,7 +6,7 @@ import threading
 from argparse import ArgumentParser
 
 from django.conf import settings
-from waitress import create_server
+from waitress.server import create_server
 
 from plans.domain.errors import BadInput
 from plans.domain.limits import MB

@@ -591,6 +591,10 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("error", models.TextField(blank=True)),
+                (
+                    "activity",
+                    models.TextField(blank=True, help_text="What it is waiting for, while a model is slow."),
+                ),
                 ("notices", models.JSONField(blank=True, default=list)),
                 ("created_at", models.DateTimeField(auto_now_add=True)),
                 ("started_at", models.DateTimeField(blank=True, null=True)),

@@ -4,6 +4,7 @@ from django.urls import reverse
 from plans.domain.paths import DEFAULT_EXEMPT
 from plans.domain.plan import Engine
 from plans.models.choices import choices_of
+from plans.models.documents import DocumentVersion
 
 
 def default_exempt_files() -> list[str]:
@@ -41,7 +42,7 @@ class Project(models.Model):
     fallbacks = models.JSONField(default=list, blank=True)
     document_names = models.JSONField(default=list, blank=True)
     sources = models.ManyToManyField(
-        "DocumentVersion",
+        DocumentVersion,
         blank=True,
         related_name="+",
         help_text="The versions that its elements point into.",

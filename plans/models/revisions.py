@@ -1,5 +1,7 @@
 from django.db import models
 
+from plans.models.documents import DocumentVersion
+
 
 class Revision(models.Model):
     """A copy of the whole plan, in the `json` format. It is never changed."""
@@ -14,7 +16,7 @@ class Revision(models.Model):
     number = models.PositiveIntegerField()
     cause = models.CharField(max_length=10, choices=Cause)
     plan = models.JSONField()
-    sources = models.ManyToManyField("DocumentVersion", blank=True, related_name="+")
+    sources = models.ManyToManyField(DocumentVersion, blank=True, related_name="+")
     author = models.TextField()
     created_at = models.DateTimeField(auto_now_add=True)
 
@@ -34,7 +36,7 @@ class Draft(models.Model):
         Revision, models.CASCADE, related_name="+", help_text="The plan as it then stood."
     )
     operations = models.JSONField(help_text="A patch on the live rows. New tasks get their ids on approval.")
-    sources = models.ManyToManyField("DocumentVersion", blank=True, related_name="+")
+    sources = models.ManyToManyField(DocumentVersion, blank=True, related_name="+")
     created_at = models.DateTimeField(auto_now_add=True)
 
     def __str__(self) -> str:

@@ -5,6 +5,7 @@ from django.utils import timezone
 
 from plans.domain.plan import Engine
 from plans.models.choices import choices_of
+from plans.models.documents import DocumentVersion
 from plans.planning.calls import Answer
 from plans.planning.progress import Step
 
@@ -27,11 +28,12 @@ class Run(models.Model):
     model = models.TextField(blank=True)
     afresh = models.BooleanField(default=False, help_text="Ignore the answers that earlier runs stored.")
     # Fixed when it is queued, so that a resumed run asks the same questions.
-    sources = models.ManyToManyField("DocumentVersion", related_name="+")
+    sources = models.ManyToManyField(DocumentVersion, related_name="+")
     guidance = models.TextField(blank=True)
 
     status = models.CharField(max_length=10, choices=Status, default=Status.QUEUED)
     error = models.TextField(blank=True)
+    activity = models.TextField(blank=True, help_text="What it is waiting for, while a model is slow.")
     notices = models.JSONField(default=list, blank=True)
     started_by = models.ForeignKey("User", models.SET_NULL, null=True, related_name="+")
     created_at = models.DateTimeField(auto_now_add=True)

@@ -85,7 +85,7 @@ def plan_around(task: models.Task) -> Plan:
 def task_values(tasks: QuerySet[models.Task]) -> tuple[Task, ...]:
     rows = list(tasks)
     # SQLite caps the parameters of a query, so a long list goes as a sub-query.
-    among = [row.pk for row in rows] if len(rows) < 500 else tasks.values("pk")
+    among: Iterable[models.Task] = rows if len(rows) < 500 else tasks.all()
     files = _grouped(models.TaskFile.objects.filter(task__in=among).values_list("task", "path"))
     dependencies = _grouped(
         models.Dependency.objects.filter(task__in=among).values_list(
