@@ -1,7 +1,7 @@
 """Parses a document into a tree of blocks that know their lines."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from functools import lru_cache
@@ -10,11 +10,14 @@ from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
 from plans.domain.limits import Limits
-from plans.formats.documents.headings import is_plain_text, unmarked_headings
+from plans.formats.documents.headings import LABEL, is_plain_text, unmarked_headings
 from plans.formats.documents.markup import plain
-from plans.formats.documents.own_ids import OwnId, defined_by
+from plans.formats.documents.own_ids import OwnId, defined_by_heading
+from plans.formats.documents.paragraphs import statement_starts
 from plans.formats.documents.sizes import too_deep
 from plans.formats.documents.source import Source, is_layout, is_rule
+from plans.formats.documents.topics import Topic, topic_of
+from plans.formats.documents.wording import is_criterion, is_normative
 
 
 class Form(Enum):
@@ -42,7 +45,9 @@ _FORMS = {
     "fence": Form.CODE,
     "code_block": Form.CODE,
 }
-DOTTED_NUMBER = re.compile(r"\**(\d{1,3}(?:\.\d{1,3}){1,4})\.?\**:?\s")
+_ASIDES = {Topic.NON_GOALS, Topic.QUESTIONS, Topic.EXPLANATION, Topic.RISKS}
+_ITEM_NUMBER = re.compile(r"\d{1,3}(?=\. )")
+DIAGRAM_LANGUAGES = {"mermaid", "plantuml", "puml", "dot", "graphviz", "d2"}
 
 
 @dataclass(slots=True, eq=False)
@@ -52,7 +57,8 @@ class Block:
     end: int
     """The line after the last."""
     text: str = ""
-    """A heading's title, a paragraph's words, or the language of code."""
+    """A heading's title or a paragraph's words."""
+    language: str = ""
     level: int = 0
     number: int | None = None
     """The number that an item of a numbered list is written with."""
@@ -65,9 +71,11 @@ class Block:
         """The block's first words, without bullets or quote marks."""
         if self.form is Form.ROW:
             return " | ".join(self.cells)
-        if self.children:
-            return self.children[0].opening
-        return "" if self.form is Form.CODE else self.text
+        return self.children[0].opening if self.children else self.text
+
+    @property
+    def is_diagram(self) -> bool:
+        return self.language in DIAGRAM_LANGUAGES
 
     def walk(self) -> Iterator["Block"]:
         stack = [self]
@@ -79,11 +87,7 @@ class Block:
 def parse(source: Source, limits: Limits) -> list[Block]:
     plain_text = is_plain_text(source)
     headings = dict(unmarked_headings(source, plain_text=plain_text))
-    lines = [
-        "***" if at not in source.fenced and is_rule(line) else line for at, line in enumerate(source.visible)
-    ]
-    for at in headings:
-        lines[at] = "#"
+    lines = ["#" if at in headings else _for_parser(source, at) for at in range(len(source.visible))]
     try:
         tokens = _parser(limits.nesting, indented_code=not plain_text).parse("\n".join(lines))
     except RecursionError:
@@ -92,7 +96,51 @@ def parse(source: Source, limits: Limits) -> list[Block]:
     for block in blocks:
         if block.form is Form.HEADING and (heading := headings.get(block.start)):
             block.level, block.text, block.end = heading.level, heading.title, block.start + heading.lines
+    _demote_empty_headings(blocks, headings)
     return blocks
+
+
+def headings_above(blocks: list[Block]) -> Iterator[list[Block]]:
+    """For each block, the headings that it stands under, outermost first. A heading stands under itself."""
+    above: list[Block] = []
+    previous = Form.HEADING
+    for block in blocks:
+        if block.form is Form.HEADING:
+            above = [*(heading for heading in above if heading.level < block.level), block]
+        elif block.form is Form.PARAGRAPH and previous in {Form.LIST, Form.CODE}:
+            # Nothing closes a bold label, so "Example" or "Out of scope" would claim the prose after its list.
+            above = [
+                heading for heading in above if heading.level < LABEL or topic_of(heading.text) not in _ASIDES
+            ]
+        previous = block.form
+        yield above
+
+
+def _demote_empty_headings(blocks: list[Block], unmarked: Container[int]) -> None:
+    """A line that looks like a heading but heads nothing may be a statement, which must not be lost."""
+    for block, above, following in zip(
+        blocks, list(headings_above(blocks)), [*blocks[1:], None], strict=False
+    ):
+        heads_something = following and (following.form is not Form.HEADING or following.level > block.level)
+        if block.form is not Form.HEADING or heads_something or defined_by_heading(block.text):
+            continue
+        in_outline = any(topic_of(heading.text) is Topic.REQUIREMENTS for heading in above[1:-1])
+        if is_normative(block.text) or ((in_outline or block.start in unmarked) and not topic_of(block.text)):
+            block.form = Form.PARAGRAPH
+
+
+def _for_parser(source: Source, at: int) -> str:
+    line = source.visible[at]
+    if at in source.fenced:
+        return line
+    if is_rule(line):
+        return "***"
+    # In Markdown only a list that starts at 1 may follow a paragraph with no blank line between them.
+    if (number := _ITEM_NUMBER.match(line)) and (
+        source.visible[at - 1].endswith((".", ":")) or is_criterion(line)
+    ):
+        return "1".zfill(number.end()) + line[number.end() :]
+    return line
 
 
 @lru_cache
@@ -108,10 +156,8 @@ def _tree(tokens: list[Token], source: Source, limits: Limits) -> list[Block]:
     stack = [Block(Form.QUOTE, 0, 0)]
     depth = 0
     for token in tokens:
-        if (
-            token.type.startswith(("list_item", "blockquote"))
-            and (depth := depth + token.nesting) > limits.nesting
-        ):
+        depth += token.nesting if token.tag in {"li", "blockquote"} else 0
+        if depth > limits.nesting:
             raise too_deep(source.name, limits)
         if token.type == "inline":
             _take_words(stack[-1], token.content)
@@ -121,7 +167,7 @@ def _tree(tokens: list[Token], source: Source, limits: Limits) -> list[Block]:
             if token.nesting:
                 stack.append(block)
         elif token.type.replace("_close", "_open") in _FORMS and stack.pop().form is Form.PARAGRAPH:
-            stack[-1].children += _split_at_ids(stack[-1].children.pop())
+            stack[-1].children += _statements(stack[-1].children.pop())
     return stack[0].children
 
 
@@ -133,9 +179,10 @@ def _block(token: Token, source: Source) -> Block:
     if block.form is Form.HEADING:
         block.level = len(token.markup)
     elif block.form is Form.CODE:
-        block.text = token.info.strip().partition(" ")[0].lower()
+        block.language = token.info.strip().partition(" ")[0].lower()
     elif block.form is Form.ITEM and token.info:
-        block.number = int(token.info)
+        written = _ITEM_NUMBER.match(source.visible[start])
+        block.number = int(written[0] if written else token.info)
     return block
 
 
@@ -148,19 +195,11 @@ def _take_words(block: Block, words: str) -> None:
         block.text = words
 
 
-def _split_at_ids(paragraph: Block) -> list[Block]:
-    """Items written one to a line, with no bullets, reach us as a single paragraph."""
+def _statements(paragraph: Block) -> list[Block]:
     lines = [line.strip() for line in paragraph.text.split("\n")]
-    starts = [0]
-    for at in range(1, len(lines)):
-        if defined_by(lines[at]) or DOTTED_NUMBER.match(lines[at]):
-            # Wrapping can put a mention at the start of a line, in the middle of a sentence.
-            in_series = defined_by(lines[starts[-1]]) or DOTTED_NUMBER.match(lines[starts[-1]])
-            labelled = re.match(r"\*\*|\S+ ?[:：]", lines[at]) or (
-                in_series and not re.match(r"\S+[a-z\d]\. ", lines[at])
-            )
-            if labelled or lines[at - 1].endswith((".", ":", "。", "：")):
-                starts.append(at)
+    if len(lines) == 1:
+        return [paragraph]
+    starts = statement_starts(lines)
     return [
         Block(Form.PARAGRAPH, paragraph.start + start, paragraph.start + end, "\n".join(lines[start:end]))
         for start, end in zip(starts, [*starts[1:], len(lines)], strict=True)

@@ -1,21 +1,27 @@
 """Gives each passage its kind, by rules. Where they cannot tell, a passage needs work."""
 
 import re
+from collections.abc import Sequence
 
 from plans.domain.design import Kind
 from plans.formats.documents.blocks import Form
 from plans.formats.documents.markup import label_of, plain
 from plans.formats.documents.own_ids import OwnId
-from plans.formats.documents.passages import Passage, Section
+from plans.formats.documents.passages import Passage
 from plans.formats.documents.shapes import is_furniture, kind_by_shape
-from plans.formats.documents.topics import Topic, topic_of
-from plans.formats.documents.wording import is_binding, is_cross_cutting, is_normative, is_open, is_withdrawn
+from plans.formats.documents.topics import BUILT, Topic, may_name_a_feature, topic_of
+from plans.formats.documents.wording import (
+    asks_for_change,
+    is_binding,
+    is_cross_cutting,
+    is_normative,
+    is_open,
+)
 
 # These hold for everything under their heading, whatever the headings further in say.
 _SETTLED = {
     Topic.NON_GOALS: Kind.NON_GOAL,
     Topic.QUESTIONS: Kind.QUESTION,
-    Topic.CONTENTS: Kind.CONTEXT,
     Topic.TRACEABILITY: Kind.CONTEXT,
     Topic.REFERENCE: Kind.CONTEXT,
     Topic.PROCESS: Kind.CONTEXT,
@@ -24,7 +30,9 @@ _SETTLED = {
 }
 # Of these the innermost counts, and a passage's own words may overrule it.
 _LIKELY = {
+    Topic.METADATA: Kind.CONTEXT,
     Topic.INTRODUCTION: Kind.CONTEXT,
+    Topic.SCOPE: Kind.CONTEXT,
     Topic.EXPLANATION: Kind.CONTEXT,
     Topic.DECISIONS: Kind.DECISION,
     Topic.STACK: Kind.DECISION,
@@ -36,108 +44,134 @@ _LIKELY = {
     Topic.CONFIG: Kind.CONFIG,
     Topic.COMPONENTS: Kind.COMPONENT,
 }
-_STORY = re.compile(
-    r"\W*(?:[^:：\n]{1,30}[:：]\W*)?as an? .{1,200}\bI (?:want|need|can|would)", re.IGNORECASE | re.DOTALL
-)
-_STATUS = re.compile(r"^\W*status\W.{0,40}$", re.IGNORECASE | re.MULTILINE)
+_STORY = re.compile(r"(?:[^:：]{1,30}[:：] ?)?as an? .{1,200}\bI (?:want|need|can|would)", re.IGNORECASE)
 _FILE = re.compile(r"`[\w.-]+/[\w./-]*`")
 
 
-def kind_of(passage: Passage, text: str, section: Section, *, in_preamble: bool) -> Kind:
-    """`section` leaves out the document's title, which names the feature and not a topic."""
-    if passage.form is Form.HIDDEN:
-        return Kind.CONTEXT
-    if _is_withdrawn(passage, text, section):
-        return Kind.NON_GOAL
-    topics = _topics(passage, section)
-    settled = _settled_kind(topics)
-    if passage.own_id:
-        return _kind_by_id(passage.own_id, settled, topics)
-    if passage.introduces or is_furniture(passage, text):
-        return Kind.CONTEXT
-    if settled in {Kind.NON_GOAL, Kind.CONTEXT}:
-        return settled
-    if _is_question(passage, text):
-        return Kind.QUESTION
-    if settled:
-        return settled
-    if _is_aside(passage, text, section, in_preamble=in_preamble):
-        return Kind.CONTEXT
-    likely = next((_LIKELY[topic] for topic in reversed(topics) if topic in _LIKELY), None)
-    return _kind_by_content(passage, text, likely or (Kind.CONTEXT if in_preamble else None))
+def classify(passages: Sequence[Passage], *, title: str) -> list[Kind]:
+    """The kinds of one document's passages. Its title names the feature, and so is no topic."""
+    with_ids = {passage.section[:depth] for passage in passages if passage.own_id for depth in range(1, 8)}
+    topics = [_topics(passage, title) for passage in passages]
+    kinds = [
+        Kind.CONTEXT
+        if _is_story_line(passage) and passage.section in with_ids
+        else _kind(passage, its_topics)
+        for passage, its_topics in zip(passages, topics, strict=True)
+    ]
+    # A decision with a heading of its own that asks for work is a part of the design, details and all.
+    with_work = {
+        passage.section
+        for passage, kind in zip(passages, kinds, strict=True)
+        if kind.usually_needs_work and passage.section and not topic_of(passage.section[-1])
+    }
+    return [
+        Kind.COMPONENT
+        if kind is Kind.DECISION and not passage.own_id and passage.section in with_work
+        else kind
+        for passage, kind in zip(passages, kinds, strict=True)
+    ]
 
 
-def _topics(passage: Passage, section: Section) -> list[Topic]:
+def describes_the_feature(passage: Passage, *, title: str) -> bool:
+    """Whether it is introductory prose, which must stand for the requirements in a design with no other."""
+    topics = set(_topics(passage, title))
+    is_prose = passage.form in {Form.PARAGRAPH, Form.LIST, Form.ITEM} and not is_furniture(passage)
+    return is_prose and not passage.introduces and topics <= {Topic.INTRODUCTION, Topic.SCOPE}
+
+
+def _topics(passage: Passage, title: str) -> list[Topic]:
     """Outermost first, ending with the passage's own label, as in "Out of scope: gift cards"."""
-    topics = [topic for heading in section if (topic := topic_of(heading))]
-    # The first item's label does not speak for a whole list.
-    is_one_statement = passage.form is not Form.LIST or passage.led_in
-    label = topic_of(label_of(passage.opening)) if is_one_statement and not passage.own_id else None
-    if label:
-        topics.append(label)
-    # An "Overview" or a "Purpose" within a component describes what is to be built.
-    if any(_LIKELY.get(topic, Kind.CONTEXT).usually_needs_work for topic in topics[:-1]):
-        return [topic for topic in topics if topic is not Topic.INTRODUCTION]
+    headings = list(passage.section)
+    if headings[:1] == [title] and topic_of(title.partition(":")[0]) is not Topic.DATA:
+        del headings[0]
+    label = label_of(passage.opening) if passage.is_one_statement and not passage.own_id else ""
+    if topic_of(label) not in BUILT - {Topic.REQUIREMENTS, Topic.CRITERIA}:
+        headings.append(label)
+    topics: list[Topic] = []
+    for heading in headings:
+        if (topic := topic_of(heading)) and not _belongs_to_product(heading, topic, topics):
+            topics.append(topic)
     return topics
 
 
-def _settled_kind(topics: list[Topic]) -> Kind | None:
-    if Topic.NON_GOALS in topics:
+def _belongs_to_product(heading: str, topic: Topic, outer: list[Topic]) -> bool:
+    """A component's "Overview" or "Approvals" is to be built, and an endpoint's "Schema" is no table."""
+    if topic is Topic.DATA:
+        return Topic.ENDPOINTS in outer
+    doubtful = topic in {Topic.INTRODUCTION, Topic.SCOPE, Topic.METADATA} or may_name_a_feature(heading)
+    return doubtful and not BUILT.isdisjoint(outer)
+
+
+def _is_story_line(passage: Passage) -> bool:
+    """The line above a requirement's criteria. A story with no criteria is itself the requirement."""
+    if passage.form is not Form.PARAGRAPH or passage.own_id or passage.led_in:
+        return False
+    labelled = topic_of(label_of(passage.opening)) is Topic.REQUIREMENTS
+    return (labelled and not is_binding(passage.text)) or bool(_STORY.match(plain(passage.opening[:400])))
+
+
+def _kind(passage: Passage, topics: list[Topic]) -> Kind:
+    if passage.form is Form.HIDDEN:
+        return Kind.CONTEXT
+    if passage.withdrawn:
         return Kind.NON_GOAL
-    return next((_SETTLED[topic] for topic in topics if topic in _SETTLED), None)
-
-
-def _is_withdrawn(passage: Passage, text: str, section: Section) -> bool:
-    if passage.form is Form.HEADING:
-        return any(map(is_withdrawn, [text.partition("\n")[0], passage.opening, *_STATUS.findall(text)]))
-    return passage.form is not Form.TABLE and is_withdrawn(passage.opening)
+    settled = next((_SETTLED[topic] for topic in topics if topic in _SETTLED), None)
+    settled = Kind.NON_GOAL if Topic.NON_GOALS in topics else settled
+    if passage.own_id:
+        return _kind_by_id(passage.own_id, settled, topics)
+    if passage.introduces or is_furniture(passage):
+        return Kind.CONTEXT
+    if settled not in {Kind.NON_GOAL, Kind.CONTEXT} and _is_question(passage):
+        return Kind.QUESTION
+    if settled:
+        return settled
+    if Topic.STACK in topics[-1:]:
+        return Kind.DECISION
+    if Topic.SCOPE in topics[-1:] and passage.form in {Form.LIST, Form.ITEM}:
+        return Kind.REQUIREMENT
+    if topics:
+        return _kind_by_content(passage, _LIKELY[topics[-1]])
+    return _kind_by_content(passage, Kind.CONTEXT if _is_preface(passage) else None)
 
 
 def _kind_by_id(own_id: OwnId, settled: Kind | None, topics: list[Topic]) -> Kind:
     if settled is Kind.NON_GOAL:
         return settled
-    if own_id.kind:
-        return own_id.kind
-    if settled:
-        return settled
-    if topics and topics[-1] is Topic.REQUIREMENTS:
-        return Kind.REQUIREMENT
-    by_section = _LIKELY.get(topics[-1]) if topics else None
-    if by_section in {Kind.DECISION, Kind.CONTEXT, Kind.CONSTRAINT}:
+    if kind := own_id.kind or settled:
+        return kind
+    by_section = _LIKELY[topics[-1]] if topics else None
+    if by_section and by_section in {Kind.REQUIREMENT, Kind.DECISION, Kind.CONSTRAINT}:
         return by_section
     return own_id.likely_kind
 
 
-def _is_question(passage: Passage, text: str) -> bool:
-    """One open point does not turn a table, a listing or a long paragraph into a question."""
-    if passage.form in {Form.CODE, Form.TABLE} or not is_open(text):
+def _is_question(passage: Passage) -> bool:
+    """One open point does not make a question of a table, a listing, or the rules beside it."""
+    if passage.form in {Form.CODE, Form.TABLE} or not is_open(passage.text):
         return False
-    sentences = re.split(r"(?<=[.。])\s+", text)
-    return not any(is_normative(sentence) and not is_open(sentence) for sentence in sentences)
+    sentences = re.split(r"(?<=[.。])\s+|\n\s*[-*+] ", passage.text)
+    decided = [sentence for sentence in sentences if not is_open(sentence)]
+    return len(decided) < 3 and not any(map(is_normative, decided))
 
 
-def _is_aside(passage: Passage, text: str, section: Section, *, in_preamble: bool) -> bool:
-    if passage.form is Form.PARAGRAPH and _STORY.match(plain(passage.opening[:400])):
-        return any(re.search(r"\d", heading) for heading in section[-2:])
-    labels = section[-1:] if len(section) == 1 else ()
-    about_document = topic_of(label_of(passage.opening)) is Topic.METADATA and in_preamble
-    return about_document or (Topic.METADATA in map(topic_of, labels) and not is_normative(text))
+def _is_preface(passage: Passage) -> bool:
+    """Above the first section stand a few words on the document, and fields such as its author."""
+    if not passage.above_sections or is_normative(passage.text[:300]):
+        return False
+    return passage.form is not Form.LIST or bool(label_of(passage.opening) and not passage.led_in)
 
 
-def _kind_by_content(passage: Passage, text: str, likely: Kind | None) -> Kind:
-    is_prose = passage.form is not Form.CODE
-    shape = kind_by_shape(passage, text)
-    if likely is Kind.CONTEXT and not (is_prose and is_binding(text)):
+def _kind_by_content(passage: Passage, likely: Kind | None) -> Kind:
+    prose = passage.opening if passage.form is Form.CODE else passage.text
+    if likely is Kind.CONTEXT and not is_binding(prose):
         return likely
-    if shape:
+    if shape := kind_by_shape(passage):
         return shape
-    if is_prose and is_cross_cutting(passage.opening) and (passage.form is not Form.LIST or passage.led_in):
+    if passage.is_one_statement and is_cross_cutting(passage.opening):
         return Kind.CONSTRAINT
-    if likely is Kind.DECISION and not is_prose:
-        return Kind.COMPONENT
-    if likely in {Kind.CONTEXT, Kind.DECISION, Kind.COMPONENT} and is_prose and is_binding(text):
+    if likely in {Kind.CONTEXT, Kind.DECISION, Kind.COMPONENT} and is_binding(prose):
         return Kind.REQUIREMENT
-    if likely:
-        return likely
-    names_code = not is_prose or _FILE.search(text)
-    return Kind.COMPONENT if names_code and not is_normative(text) else Kind.REQUIREMENT
+    if likely is Kind.DECISION and (passage.form is Form.CODE or asks_for_change(passage.opening)):
+        return Kind.COMPONENT
+    names_code = passage.form is Form.CODE or _FILE.search(prose)
+    return likely or (Kind.COMPONENT if names_code and not is_normative(prose) else Kind.REQUIREMENT)

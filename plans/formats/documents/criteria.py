@@ -5,9 +5,9 @@ import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from plans.formats.documents.blocks import DOTTED_NUMBER, Block, Form
+from plans.formats.documents.blocks import Block, Form
 from plans.formats.documents.markup import plain
-from plans.formats.documents.own_ids import OwnId, is_named_requirement
+from plans.formats.documents.own_ids import DOTTED_NUMBER, OwnId, is_named_requirement
 from plans.formats.documents.topics import Topic, topic_of
 from plans.formats.documents.wording import is_criterion, is_normative
 

@@ -5,11 +5,12 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from plans.domain.design import Kind
-from plans.formats.documents.blocks import Block, Form
+from plans.formats.documents.blocks import Block, Form, headings_above
 from plans.formats.documents.criteria import dotted_id, number_criteria
 from plans.formats.documents.markup import plain
 from plans.formats.documents.own_ids import OwnId, defined_by, defined_by_heading
 from plans.formats.documents.topics import Topic, topic_of
+from plans.formats.documents.wording import is_binding
 
 _ID_COLUMN = re.compile(r"(?:\w+ )?(?:id|ref|key|code|编号|番号)\.?", re.IGNORECASE)
 _TRACING_COLUMN = re.compile(
@@ -20,9 +21,11 @@ _TRACING_COLUMN = re.compile(
 
 
 def mark_definitions(blocks: list[Block], *, in_requirements: bool) -> None:
-    for block, topics in _with_topics(blocks):
-        if not topics & {Topic.TRACEABILITY, Topic.CONTENTS}:
-            _mark(block, among_criteria=Topic.CRITERIA in topics)
+    for block, above in zip(blocks, headings_above(blocks), strict=True):
+        topics = {topic_of(heading.text) for heading in above}
+        _mark(block, among_criteria=Topic.CRITERIA in topics)
+        if topics & {Topic.TRACEABILITY, Topic.REFERENCE}:
+            _unmark_mentions(block)
     _unmark_lone_ids(blocks)
     _unmark_title(blocks)
     number_criteria(blocks, in_requirements=in_requirements)
@@ -48,14 +51,10 @@ def _every(blocks: list[Block]) -> Iterator[Block]:
     return (inner for block in blocks for inner in block.walk())
 
 
-def _with_topics(blocks: list[Block]) -> Iterator[tuple[Block, set[Topic | None]]]:
-    above: list[Block] = []
-    topics: set[Topic | None] = set()
-    for block in blocks:
-        if block.form is Form.HEADING:
-            above = [*(heading for heading in above if heading.level < block.level), block]
-            topics = {topic_of(heading.text) for heading in above}
-        yield block, topics
+def _unmark_mentions(block: Block) -> None:
+    for inner in block.walk():
+        if not is_binding(inner.opening):
+            inner.own_id = None
 
 
 def _mark(block: Block, *, among_criteria: bool) -> None:

@@ -9,11 +9,11 @@ from pathlib import PurePosixPath
 from plans.domain.design import Design, Document, Element, Kind
 from plans.domain.errors import BadInput
 from plans.domain.limits import DEFAULT_LIMITS, Limits
-from plans.formats.documents.blocks import Block, Form, parse
-from plans.formats.documents.classes import kind_of
+from plans.formats.documents.blocks import Block, parse
+from plans.formats.documents.classes import classify, describes_the_feature
 from plans.formats.documents.definitions import mark_definitions, unmark_tracing_rows
 from plans.formats.documents.naming import generated_id, with_unique_ids
-from plans.formats.documents.passages import cut
+from plans.formats.documents.passages import Passage, cut
 from plans.formats.documents.sizes import check_design_size
 from plans.formats.documents.source import Source, prepare
 from plans.formats.documents.task_lists import is_task_list
@@ -37,13 +37,22 @@ class _Parsed:
     title: Block | None
     is_task_list: bool
 
+    @property
+    def heading(self) -> str:
+        return self.title.text if self.title else ""
+
+    def is_summary(self, passage: Passage) -> bool:
+        return not self.is_task_list and describes_the_feature(passage, title=self.heading)
+
 
 def read_design(documents: Sequence[Document], limits: Limits = DEFAULT_LIMITS) -> Design:
     ordered = sorted(documents, key=_reading_order)
     _check(ordered, limits)
     parsed = [_parse(document, limits) for document in ordered]
     unmark_tracing_rows([each.blocks for each in parsed])
-    elements, clashes = with_unique_ids([element for each in parsed for element in _elements(each)])
+    elements, clashes = with_unique_ids(
+        [_element(each.source, passage, kind) for each, passage, kind in _classified(parsed)]
+    )
     notices = [*(notice for each in parsed for notice in _notices(each)), *clashes]
     if not any(element.needs_work for element in elements):
         notices.append("Nothing in the design asks for work. Add the requirements, or what is to be built.")
@@ -87,29 +96,34 @@ def _parse(document: Document, limits: Limits) -> _Parsed:
     return _Parsed(source, blocks, title_heading(blocks), lists_tasks)
 
 
-def _elements(parsed: _Parsed) -> Iterator[Element]:
-    source, title = parsed.source, parsed.title
-    passages = cut(source, parsed.blocks)
-    headings = (block for block in parsed.blocks if block.form is Form.HEADING and block is not title)
-    first_section = next((heading.start for heading in headings if heading.level < 7), 0)
-    for passage in passages:
-        under_title = title and passage.section[:1] == (title.text,)
-        section = passage.section[1:] if under_title else passage.section
-        visible = "\n".join(source.visible[passage.start : passage.end])
-        kind = Kind.CONTEXT
-        if not parsed.is_task_list:
-            kind = kind_of(passage, visible, section, in_preamble=passage.start < first_section)
-        text = "\n".join(source.written[passage.start : passage.end])
-        yield Element(
-            id=passage.own_id.text if passage.own_id else generated_id(text),
-            kind=kind,
-            needs_work=kind.usually_needs_work,
-            text=text,
-            document=source.name,
-            lines=(passage.start + 1, passage.end),
-            section=passage.section,
-            own_id=passage.own_id is not None,
+def _classified(parsed: Sequence[_Parsed]) -> list[tuple[_Parsed, Passage, Kind]]:
+    found = []
+    for each in parsed:
+        passages = cut(each.source, each.blocks, each.title)
+        kinds = (
+            [Kind.CONTEXT] * len(passages) if each.is_task_list else classify(passages, title=each.heading)
         )
+        found += [(each, passage, kind) for passage, kind in zip(passages, kinds, strict=True)]
+    if any(kind.usually_needs_work for _, _, kind in found):
+        return found
+    return [
+        (each, passage, Kind.REQUIREMENT if kind is Kind.CONTEXT and each.is_summary(passage) else kind)
+        for each, passage, kind in found
+    ]
+
+
+def _element(source: Source, passage: Passage, kind: Kind) -> Element:
+    text = "\n".join(source.written[passage.start : passage.end])
+    return Element(
+        id=passage.own_id.text if passage.own_id else generated_id(text),
+        kind=kind,
+        needs_work=kind.usually_needs_work,
+        text=text,
+        document=source.name,
+        lines=(passage.start + 1, passage.end),
+        section=passage.section,
+        own_id=passage.own_id is not None,
+    )
 
 
 def _notices(parsed: _Parsed) -> Iterator[str]:

@@ -20,7 +20,7 @@ def generated_id(text: str) -> str:
     digest = hashlib.sha256(" ".join(words).encode()).hexdigest()[:4]
     opening = unicodedata.normalize("NFKD", re.sub(r"```\w*", "", text[:200])).lower()
     candidates = re.findall(r"[a-z]{3,}", re.sub("[\u0300-\u036f]", "", opening))
-    telling = (word[:10] for word in candidates if subjects(word))
+    telling = (word[:12] for word in candidates if subjects(word))
     return "_".join(filter(None, [next(telling, "text"), next(telling, ""), digest]))
 
 
@@ -46,7 +46,7 @@ def with_unique_ids(elements: Sequence[Element]) -> tuple[list[Element], list[st
         repeats = original != name and len(words.encode()) >= SHORTEST_REPEAT
         named.append(replace(element, id=name, same_as=original if repeats else None))
     return named, [
-        f"{document} defines {', '.join(ids)} more than once. Each is kept, the later ones with ~2, ~3 and so "
-        "on after the id. Give them ids of their own."
+        f"{document} defines {', '.join(ids)} more than once. Each is kept, the later ones with "
+        "~2, ~3 and so on after the id. Give them ids of their own."
         for document, ids in repeated.items()
     ]

@@ -15,7 +15,7 @@ _PREFIXES = {
     Kind.NON_GOAL: "NG OOS ALT",
     Kind.TEST: "TC TEST",
     Kind.CONSTRAINT: "CON CONSTRAINT",
-    Kind.CONTEXT: "ASM ASSUMPTION",
+    Kind.CONTEXT: "A ASM ASSUMPTION G GOAL",
 }
 _KINDS = {prefix: kind for kind, prefixes in _PREFIXES.items() for prefix in prefixes.split()}
 # Standards, products, versions and priorities are written just as ids are.
@@ -25,7 +25,7 @@ _NOT_AN_ID = re.compile(
 )
 _ID = re.compile(
     r"[^\w`\"'“]{0,8}?(?:[xX]\] )?[\[(【]?"
-    r"(?P<id>(?P<prefix>[A-Z]{1,10})(?:[-_][A-Z][A-Z0-9]{0,11}){0,3}[-_.]?\d{1,6}(?:[.-]\d{1,4}){0,4}[a-z]?)"
+    r"(?P<id>(?P<prefix>Req|[A-Z]{1,10})(?:[-_][A-Z][A-Z0-9]{0,11}){0,3}[-_.]?\d{1,6}(?:[.-]\d{1,4}){0,4}[a-z]?)"
     r"(?![A-Za-z0-9_]|[./-][A-Za-z0-9])(?P<rest>.*)"
 )
 _SPACED_ID = re.compile(r"(?P<id>(?P<prefix>N?FR|REQ|AC|UC|BR) \d{1,6}(?:\.\d{1,4}){0,4})(?!\w)(?P<rest>.*)")
@@ -42,6 +42,7 @@ _STORY = re.compile(
 )
 _NAMED_REQUIREMENT = re.compile(r"Requirement ?[:：] ?(.+)", re.IGNORECASE)
 _SECTION_NUMBER = re.compile(r"^\d{1,3}(?:\.\d{1,3}){0,5}\.? ")
+DOTTED_NUMBER = re.compile(r"\**(\d{1,3}(?:\.\d{1,3}){1,4})\.?\**:?\s")
 _HYPHENS = str.maketrans("‐‑", "--")
 
 
@@ -73,7 +74,9 @@ def defined_by(line: str, *, heading: bool = False) -> OwnId | None:
         return None
     set_apart = heading or f"{match['id']}**" in line or _SEPARATOR.match(match["rest"])
     opens_sentence = (first := match["rest"].lstrip()[:1]).isalpha() and not first.islower()
-    return OwnId(match["id"].replace(" ", "-"), match["prefix"]) if set_apart or opens_sentence else None
+    return (
+        OwnId(match["id"].replace(" ", "-"), match["prefix"].upper()) if set_apart or opens_sentence else None
+    )
 
 
 def defined_by_heading(title: str) -> OwnId | None:

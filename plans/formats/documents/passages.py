@@ -1,165 +1,213 @@
 """Cuts a document's blocks into passages: the stretches of lines that become elements."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
 
-from plans.formats.documents.blocks import Block, Form
+from plans.formats.documents.blocks import Block, Form, headings_above
 from plans.formats.documents.headings import BARE
 from plans.formats.documents.markup import label_of, plain, width
-from plans.formats.documents.own_ids import OwnId, is_named_requirement
+from plans.formats.documents.own_ids import OwnId
 from plans.formats.documents.source import Source, is_layout
-from plans.formats.documents.topics import Topic, topic_of
-from plans.formats.documents.wording import is_normative, is_open, is_withdrawn
+from plans.formats.documents.topics import Topic, may_name_a_feature, topic_of
+from plans.formats.documents.withdrawals import withdrawn_lines
+from plans.formats.documents.wording import is_normative, is_open
 
 SHORT_ITEM = 140
 """The mean width up to which a list's items are short."""
 LONG_LIST = 30
 _SET_ASIDE = {Topic.NON_GOALS, Topic.QUESTIONS}
+_LINK_TARGET = re.compile(r"\]\([^()\s]*\)")
+_NEGATION = re.compile(r"\b(?:no|not|never|except|without)\b|n['’]t\b|不|ない", re.IGNORECASE)
 
 Section = tuple[str, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Passage:
     start: int
     end: int
     form: Form
-    section: Section = ()
-    opening: str = ""
+    text: str
+    """Without comments."""
+    section: Section
+    opening: str
     """The first words, without bullets or quote marks."""
-    own_id: OwnId | None = None
-    language: str = ""
+    own_id: OwnId | None
+    language: str
+    withdrawn: bool
+    above_sections: bool
     led_in: bool = False
-    """Whether its opening is a lead-in that speaks for all of it."""
+    """Whether its opening is a lead-in to the rest of it."""
     introduces: bool = False
     """Whether it only leads in to the passages after it."""
 
+    @property
+    def is_one_statement(self) -> bool:
+        """Whether its opening speaks for all of it, as a list's first item does not."""
+        return self.led_in or self.form not in {Form.LIST, Form.TABLE}
 
-def cut(source: Source, blocks: list[Block]) -> list[Passage]:
-    _demote_empty_labels(blocks)
-    passages = list(_Cutter(source).document(blocks))
-    return sorted([*passages, *_hidden(source, blocks, passages)], key=lambda passage: passage.start)
 
-
-def _demote_empty_labels(blocks: list[Block]) -> None:
-    """A line that looks like a heading but heads nothing is a statement, and must not be lost."""
-    for block, following in zip(blocks, [*blocks[1:], None], strict=False):
-        if block.form is Form.HEADING and not block.own_id and not topic_of(block.text):
-            empty = not following or (following.form is Form.HEADING and following.level <= block.level)
-            if empty and (block.level >= BARE or is_normative(block.text)):
-                block.form = Form.PARAGRAPH
+def cut(source: Source, blocks: list[Block], title: Block | None) -> list[Passage]:
+    cutter = _Cutter(source, blocks, title)
+    passages = list(cutter.document())
+    return sorted([*passages, *cutter.hidden(passages)], key=lambda passage: passage.start)
 
 
 class _Cutter:
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: Source, blocks: list[Block], title: Block | None) -> None:
         self.source = source
+        self.blocks = blocks
+        self.sections = [tuple(heading.text for heading in above) for above in headings_above(blocks)]
+        self.withdrawn = withdrawn_lines(source, blocks)
+        sections = (block for block in blocks if block.form is Form.HEADING and block is not title)
+        self.first_section = next((heading.start for heading in sections if heading.level < BARE), 0)
 
-    def document(self, blocks: list[Block]) -> Iterator[Passage]:
-        above: list[Block] = []
-        at = 0
+    def document(self) -> Iterator[Passage]:
+        blocks, at = self.blocks, 0
         while at < len(blocks):
-            block, end = blocks[at], at + 1
-            if block.form is Form.HEADING:
-                above = [*(heading for heading in above if heading.level < block.level), block]
-                if block.own_id:
-                    end = _end_of_definition(blocks, at)
-                    yield _heading_passage(blocks[at:end], above)
-            else:
-                while end < len(blocks) and blocks[end].form is not Form.HEADING:
+            block, section, end = blocks[at], self.sections[at], at + 1
+            if block.form is not Form.HEADING:
+                while (
+                    end < len(blocks)
+                    and blocks[end].form is not Form.HEADING
+                    and self.sections[end] == section
+                ):
                     end += 1
-                yield from self.run(blocks[at:end], tuple(heading.text for heading in above))
+                yield from self.run(blocks[at:end], section)
+            elif block.own_id:
+                end = _end_of_definition(blocks, at)
+                # A story shares its section with its scenarios, so that they are planned together.
+                section = section if block.own_id.text.startswith("US") else section[:-1]
+                yield self.passage(block, section, end=blocks[end - 1].end)
             at = end
+
+    def hidden(self, passages: list[Passage]) -> Iterator[Passage]:
+        """The lines that no passage or heading holds: comments and front matter."""
+        headings = [block for block in self.blocks if block.form is Form.HEADING]
+        taken = {at for held in passages for at in range(held.start, held.end)}
+        taken |= {at for held in headings for at in range(held.start, held.end)}
+        sections = {block.start: section for block, section in zip(self.blocks, self.sections, strict=True)}
+        section: Section = ()
+        for is_taken, run in groupby(range(len(self.source.written)), key=taken.__contains__):
+            if is_taken:
+                for at in run:
+                    section = sections.get(at, section)
+            elif lines := [at for at in run if not is_layout(self.source.written[at])]:
+                yield self.passage(Block(Form.HIDDEN, lines[0], lines[-1] + 1), section)
 
     def run(self, blocks: Sequence[Block], section: Section) -> Iterator[Passage]:
         """Blocks that follow each other with no heading between them."""
         at = 0
         while at < len(blocks):
             block, following = blocks[at], blocks[at + 1] if at + 1 < len(blocks) else None
-            if following and _leads_in(block, following):
-                yield from self.led_in(block, following, section)
-                at += 2
-            else:
+            if not following or not self.leads_in(block, following):
                 yield from self.block(block, section)
                 at += 1
-
-    def led_in(self, lead_in: Block, body: Block, section: Section) -> Iterator[Passage]:
-        first = _passage(lead_in, section)
-        if not _has_ids(body) and (lead_in.own_id or not self.falls_apart(body)):
-            whole = replace(_passage(body, section), start=first.start, led_in=True)
-            yield replace(whole, opening=first.opening, own_id=first.own_id)
-        else:
-            yield from self.introduced(first, [body])
+                continue
+            if not _has_ids(following) and (block.own_id or not self.falls_apart(following)):
+                whole = self.passage(block, section, end=following.end)
+                yield replace(whole, form=following.form, language=following.language, led_in=True)
+            else:
+                yield from self.introduced(self.passage(block, section), [following])
+            at += 2
 
     def introduced(self, lead_in: Passage, blocks: Sequence[Block]) -> Iterator[Passage]:
-        """Parts that stand alone keep a short lead-in as their innermost heading."""
+        """Parts that stand alone keep, as their innermost heading, a lead-in that gives them their sense."""
         label = plain(lead_in.opening).rstrip(":： ")
-        is_label = not lead_in.own_id and 0 < width(label) <= 100
-        yield replace(lead_in, introduces=is_label)
+        longest = 120 if _NEGATION.search(label) or is_normative(label) else 50
+        is_label = not lead_in.own_id and 0 < width(label) <= longest
+        # A rule that ends in a full stop stands by itself.
+        yield replace(lead_in, introduces=is_label and not label.endswith((".", "。")))
         yield from self.run(blocks, (*lead_in.section, label) if is_label else lead_in.section)
 
     def block(self, block: Block, section: Section) -> Iterator[Passage]:
+        children = block.children
         if not self.falls_apart(block):
-            yield _passage(block, section)
-        elif block.form is Form.ITEM and not block.children[0].children:
-            at = next(at for at, child in enumerate(block.children) if _has_ids(child))
-            head = replace(_passage(block, section), end=block.children[max(at, 1) - 1].end)
-            yield from self.introduced(head, block.children[max(at, 1) :])
+            yield self.passage(block, section)
+        elif block.form is Form.ITEM and not children[0].children:
+            at = max(1, next(at for at, child in enumerate(children) if _has_ids(child)))
+            yield from self.introduced(self.passage(block, section, end=children[at - 1].end), children[at:])
         elif block.form is Form.LIST:
             yield from self.items(block, section)
         elif block.form is Form.TABLE:
-            header, *rows = block.children
-            yield replace(_passage(header, section), end=header.start + 2, introduces=True)
-            yield from (_passage(row, section) for row in rows)
+            yield replace(self.passage(children[0], section, end=block.start + 2), introduces=True)
+            yield from (self.passage(row, section) for row in children[1:])
         else:
-            yield from self.run(block.children, section)
+            yield from self.run(children, section)
 
     def items(self, block: Block, section: Section) -> Iterator[Passage]:
         long = self.is_long(block)
-        for alone, group in groupby(block.children, key=lambda item: long or _stands_alone(item)):
+        for alone, group in groupby(block.children, key=lambda item: long or self.stands_alone(item)):
             items = list(group)
             if alone:
                 for item in items:
                     yield from self.block(item, section)
             else:
-                yield Passage(items[0].start, items[-1].end, Form.LIST, section, items[0].opening)
+                yield self.passage(Block(Form.LIST, items[0].start, items[-1].end, children=items), section)
+
+    def passage(self, block: Block, section: Section, *, end: int | None = None) -> Passage:
+        end = end or block.end
+        return Passage(
+            start=block.start,
+            end=end,
+            form=block.form,
+            text="\n".join(self.source.visible[block.start : end]),
+            section=section,
+            opening=block.opening,
+            own_id=block.own_id,
+            language=block.language,
+            withdrawn=block.start in self.withdrawn,
+            above_sections=block.start < self.first_section and len(section) <= 1,
+        )
+
+    def leads_in(self, block: Block, following: Block) -> bool:
+        if following.own_id or (block.start in self.withdrawn and not block.own_id):
+            return False
+        adjacent = following.start == block.end
+        if block.form is Form.LIST:
+            # "1. Storage" above a list or code that was not indented under it.
+            is_one_line = block.end == block.start + 1 and block.children[0].number is not None
+            return (
+                is_one_line and adjacent and not _has_ids(block) and following.form in {Form.LIST, Form.CODE}
+            )
+        if block.form is not Form.PARAGRAPH:
+            return False
+        if following.form is Form.PARAGRAPH:
+            return _announces(block) and not _announces(following)
+        if _announces(block):
+            return True
+        if following.form is Form.CODE:
+            return width(block.text) <= SHORT_ITEM and not following.is_diagram and not is_open(block.text)
+        return following.form is Form.LIST and (adjacent or bool(block.own_id))
 
     def falls_apart(self, block: Block) -> bool:
         if block.form is Form.LIST:
-            return self.is_long(block) or any(map(_stands_alone, block.children))
+            return self.is_long(block) or any(map(self.stands_alone, block.children))
         return any(map(_has_ids, block.children))
+
+    def stands_alone(self, item: Block) -> bool:
+        """Whether an item would be misread as part of its list."""
+        label = label_of(item.opening)
+        set_aside = topic_of(label) in _SET_ASIDE and not may_name_a_feature(label)
+        return set_aside or item.start in self.withdrawn or is_open(item.opening) or _has_ids(item)
 
     def is_long(self, block: Block) -> bool:
         items = block.children
-        if len(items) == 1:
+        if len(items) == 1 or all("](#" in item.opening for item in items):
             return False
-        size = sum(map(width, self.source.visible[block.start : block.end]))
+        size = width(_LINK_TARGET.sub("", "".join(self.source.visible[block.start : block.end])))
         outline = all(len(item.children) > 1 for item in items)
         return outline or len(items) > LONG_LIST or size > SHORT_ITEM * len(items)
-
-
-def _passage(block: Block, section: Section) -> Passage:
-    language = block.text if block.form is Form.CODE else ""
-    return Passage(block.start, block.end, block.form, section, block.opening, block.own_id, language)
 
 
 def _has_ids(block: Block) -> bool:
     return any(inner.own_id for inner in block.walk())
 
 
-def _stands_alone(item: Block) -> bool:
-    """Whether an item would be misread as part of its list."""
-    words = item.opening
-    return _has_ids(item) or is_open(words) or is_withdrawn(words) or topic_of(label_of(words)) in _SET_ASIDE
-
-
-def _leads_in(block: Block, following: Block) -> bool:
-    if block.form is not Form.PARAGRAPH or following.own_id:
-        return False
-    announces = block.text.rstrip("*_ ").endswith((":", "："))
-    if following.form is Form.PARAGRAPH:
-        return announces and not following.text.rstrip("*_ ").endswith((":", "："))
-    return announces or (following.form is Form.LIST and (following.start == block.end or bool(block.own_id)))
+def _announces(paragraph: Block) -> bool:
+    return paragraph.text.rstrip("*_ ").endswith((":", "："))
 
 
 def _end_of_definition(blocks: list[Block], start: int) -> int:
@@ -167,33 +215,10 @@ def _end_of_definition(blocks: list[Block], start: int) -> int:
     heading, end = blocks[start], start + 1
     for at in range(start + 1, len(blocks)):
         block = blocks[at]
-        is_heading = block.form is Form.HEADING
-        leaves = block.level <= heading.level or (block.level < BARE and topic_of(block.text) in _SET_ASIDE)
-        if _has_ids(block) or (is_heading and leaves):
+        if _has_ids(block):
             break
-        if not is_heading:
+        if block.form is not Form.HEADING:
             end = at + 1
+        elif block.level <= heading.level or (block.level < BARE and topic_of(block.text) in _SET_ASIDE):
+            break
     return end
-
-
-def _heading_passage(blocks: list[Block], above: list[Block]) -> Passage:
-    heading = blocks[0]
-    # A story shares its section with its scenarios, so that they are planned together.
-    is_story = (
-        heading.own_id and heading.own_id.text.startswith("US") and not is_named_requirement(heading.text)
-    )
-    section = tuple(block.text for block in (above if is_story else above[:-1]))
-    return replace(_passage(heading, section), end=blocks[-1].end)
-
-
-def _hidden(source: Source, blocks: list[Block], passages: list[Passage]) -> Iterator[Passage]:
-    """The lines that no passage or heading holds: comments and front matter."""
-    headings = {block.start: block for block in blocks if block.form is Form.HEADING}
-    taken = {at for held in (*passages, *headings.values()) for at in range(held.start, held.end)}
-    above: list[Block] = []
-    for is_taken, run in groupby(range(len(source.written)), key=taken.__contains__):
-        if is_taken:
-            for heading in (headings[at] for at in run if at in headings):
-                above = [*(outer for outer in above if outer.level < heading.level), heading]
-        elif lines := [at for at in run if not is_layout(source.written[at])]:
-            yield Passage(lines[0], lines[-1] + 1, Form.HIDDEN, tuple(heading.text for heading in above))

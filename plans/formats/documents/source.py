@@ -118,4 +118,4 @@ def _regular(line: str) -> str:
     if is_layout(line):
         return ""
     line = _BULLET.sub(r"\1- ", line.lstrip("\f\ufeff\u200b"))
-    return _NUMBER.sub(r"\1\2. ", line)
+    return _NUMBER.sub(lambda match: f"{match[1]}{int(match[2])}. ", line)

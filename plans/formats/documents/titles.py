@@ -6,21 +6,20 @@ from plans.formats.documents.blocks import Block, Form
 from plans.formats.documents.source import Source
 from plans.formats.documents.topics import Topic, topic_of
 
-_QUALIFIER = (
-    r"(?:feature|product|technical|software|system|functional|high-level|detailed|implementation|change) "
-)
+_QUALIFIER = r"(?:feature|product|technical|software|system|functional|high-level|detailed|implementation) "
 _DOCUMENT = (
-    rf"(?:{_QUALIFIER}){{0,2}}(?:requirements?|design|specification|spec|plan|proposal|architecture|data model"
-    r"|prd|srs|rfc|tasks|research|quickstart|readme)(?: (?:document|doc|specification|spec))?(?: \(\w+\))?"
+    rf"(?:{_QUALIFIER}){{0,2}}(?:requirements?|design|specification|spec|plan|proposal|architecture"
+    r"|data model|prd|srs|rfc|tasks|research|quickstart|readme)"
+    r"(?: (?:document|doc|specification|spec))?(?: \(\w+\))?"
     r"|(?:要件定義|要件|要求仕様|(?:技術|基本|詳細)?設計|仕様|実装計画)(?:書|文書|ドキュメント)?"
-    r"|(?:产品)?需求(?:规格)?(?:文档|说明书?)?|(?:总体|技术|代码|详细|系统)?(?:架构)?设计(?:文档|说明书?|方案)?"
-    r"|요구사항 문서|설계 문서|anforderungsdokument|anforderungen|designdokument|lastenheft|cahier des charges"
-    r"|document (?:d['’]exigences|des exigences|de conception)|documento de (?:requisitos|diseño|design)"
+    r"|(?:产品)?需求(?:规格)?(?:文档|说明书?)?"
+    r"|(?:总体|技术|代码|详细|系统)?(?:架构)?设计(?:文档|说明书?|方案)?"
+    r"|요구사항 문서|설계 문서|anforderungsdokument|anforderungen|designdokument|lastenheft"
+    r"|cahier des charges|document (?:d['’]exigences|des exigences|de conception)"
+    r"|documento de (?:requisitos|diseño|design)"
 )
-_LEADING = re.compile(
-    rf"^(?:(?:phase \d+ )?(?:{_DOCUMENT})|(?:kep|pep|dep|rfc|adr)[- ]?\d+)(?: ?[:：|–—] ?| - | for |$)",
-    re.IGNORECASE,
-)
+_LABEL = rf"(?:phase \d+ )?(?:{_DOCUMENT})|change(?=:)|feature(?=:)|(?:kep|pep|dep|rfc|adr)[- ]?\d+"
+_LEADING = re.compile(rf"^(?:{_LABEL})(?: ?[:：|–—] ?| - | for |$)", re.IGNORECASE)
 _TRAILING = re.compile(rf"(?: ?[:：|–—] ?| - | |(?<=[^\x00-\x7f]))(?:{_DOCUMENT})$", re.IGNORECASE)
 _FRONT_MATTER_TITLE = re.compile(r"title ?[:=](.+)", re.IGNORECASE)
 
@@ -36,7 +35,7 @@ def title_heading(blocks: list[Block]) -> Block | None:
         return None
     is_section = topic_of(first.text) in {
         Topic.INTRODUCTION,
-        Topic.CONTENTS,
+        Topic.REFERENCE,
         Topic.NON_GOALS,
         Topic.QUESTIONS,
     }

@@ -12,12 +12,12 @@ class Topic(StrEnum):
     CRITERIA = auto()
     NON_GOALS = auto()
     QUESTIONS = auto()
-    CONTENTS = auto()
     TRACEABILITY = auto()
     REFERENCE = auto()
     PROCESS = auto()
     METADATA = auto()
     INTRODUCTION = auto()
+    SCOPE = auto()
     EXPLANATION = auto()
     RISKS = auto()
     DECISIONS = auto()
@@ -31,47 +31,67 @@ class Topic(StrEnum):
     COMPONENTS = auto()
 
 
+BUILT = {Topic.CRITERIA, Topic.REQUIREMENTS, Topic.DATA, Topic.ENDPOINTS, Topic.CONFIG, Topic.COMPONENTS}
+"""The topics that describe the product itself."""
+_WORK = {*BUILT, Topic.TESTS, Topic.CONSTRAINTS, Topic.STACK}
+
 _NUMBERING = re.compile(
-    r"^\W*(?:(?:appendix|section|part) \w{1,3}[.:] |\d+(?:\.\d+)*(?:[.)、] ?| )|(?:[a-z]|[ivx]+)[.)] |[一二三四五六七八九十]+、)?"
+    r"^\W*(?:(?:appendix|section|part) \w{1,3}[.:] |\d+(?:\.\d+)*(?:[.)、] ?| )"
+    r"|(?:[a-z]|[ivx]+)[.)] |[一二三四五六七八九十]+、)?"
 )
 _ASIDE = re.compile(r"\([^()]*\)")
 _JOINER = re.compile(r" (?:and|und|et|y|e|en) |[&/,・与和、]|および")
-# A heading that joins one of these to an unknown subject may well hold work: "Risks and rollout".
-_NEEDS_EVERY_PART = {Topic.NON_GOALS, Topic.CONTENTS, Topic.REFERENCE, Topic.PROCESS, Topic.METADATA}
-_NEEDS_EVERY_PART |= {Topic.INTRODUCTION, Topic.EXPLANATION, Topic.RISKS, Topic.DECISIONS, Topic.QUESTIONS}
 
 
 @lru_cache(maxsize=8192)
 def topic_of(heading: str) -> Topic | None:
     if not heading or len(heading) > 120:
         return None
-    heading = _NUMBERING.sub("", unicodedata.normalize("NFKC", heading).lower())
+    heading = _unnumbered(heading)
+    if topic := _exact(heading):
+        return topic
     if any(_match(aside) is Topic.NON_GOALS for aside in _ASIDE.findall(heading)):
         return Topic.NON_GOALS
     heading = _ASIDE.sub("", heading)
-    first, *others = [_match(part) for part in _JOINER.split(heading)]
-    if not others:
-        return first or _prefix_topic(heading)
-    if first in _NEEDS_EVERY_PART and not _NEEDS_EVERY_PART.issuperset(others):
-        return _match(heading, exactly=True)
-    if first is Topic.NON_GOALS and Topic.INTRODUCTION in others:
-        return Topic.INTRODUCTION
-    return _match(heading, exactly=True) or first
+    return _exact(heading) or _label_topic(heading) or _joint_topic(heading)
 
 
-def _prefix_topic(heading: str) -> Topic | None:
+@lru_cache(maxsize=8192)
+def may_name_a_feature(heading: str) -> bool:
+    """Whether the heading's topic is to be doubted among requirements and components."""
+    return _folded(_ASIDE.sub("", _unnumbered(heading))) in _doubtful_phrases()
+
+
+def _unnumbered(heading: str) -> str:
+    return _NUMBERING.sub("", unicodedata.normalize("NFKC", heading).lower())
+
+
+def _label_topic(heading: str) -> Topic | None:
     """The topic of "Decision 2: Use a queue" is that of its label."""
     label, colon, _ = heading.partition(":")
     topic = _match(label.rstrip("0123456789. ")) if colon else None
     return None if topic is Topic.METADATA else topic
 
 
-def _match(words: str, *, exactly: bool = False) -> Topic | None:
-    exact, loose = _vocabulary()
-    words = _folded(words)
-    if words in exact or exactly:
-        return exact.get(words)
-    match = loose.fullmatch(words)
+def _joint_topic(heading: str) -> Topic | None:
+    first, *others = [_match(part) for part in _JOINER.split(heading)]
+    if first in _WORK:
+        return first
+    # "Risks and rollout" may well hold work, and "Non-goals and goals" is not all non-goals.
+    if any(other is None or other in _WORK for other in others):
+        return None
+    mixed = first is Topic.NON_GOALS and any(other is not first for other in others)
+    return Topic.INTRODUCTION if mixed else first
+
+
+def _exact(words: str) -> Topic | None:
+    return _exact_phrases().get(_folded(words))
+
+
+def _match(words: str) -> Topic | None:
+    if topic := _exact(words):
+        return topic
+    match = _starred_phrases().fullmatch(_folded(words))
     return Topic(match.lastgroup) if match and match.lastgroup else None
 
 
@@ -81,16 +101,33 @@ def _folded(words: str) -> str:
 
 
 @cache
-def _vocabulary() -> tuple[dict[str, Topic], re.Pattern[str]]:
+def _phrases() -> dict[Topic, list[str]]:
     table = tomllib.loads(files(__package__).joinpath("topics.toml").read_text(encoding="utf-8"))
-    exact: dict[str, Topic] = {}
-    loose = []
-    for name, listed in table.items():
-        phrases = [phrase.strip() for phrase in listed.replace("\n", ",").split(",") if phrase.strip()]
-        exact |= {_folded(phrase): Topic(name) for phrase in phrases if "*" not in phrase}
-        if patterns := [_pattern(phrase) for phrase in phrases if "*" in phrase]:
-            loose.append(f"(?P<{name}>{'|'.join(patterns)})")
-    return exact, re.compile("|".join(loose))
+    return {Topic(name): re.split(r", |\n", listed.strip()) for name, listed in table.items()}
+
+
+@cache
+def _exact_phrases() -> dict[str, Topic]:
+    return {
+        _folded(phrase): topic
+        for topic, phrases in _phrases().items()
+        for phrase in phrases
+        if "*" not in phrase
+    }
+
+
+@cache
+def _doubtful_phrases() -> set[str]:
+    return {_folded(phrase) for phrases in _phrases().values() for phrase in phrases if phrase.endswith("?")}
+
+
+@cache
+def _starred_phrases() -> re.Pattern[str]:
+    patterns = {
+        topic: "|".join(_pattern(phrase) for phrase in phrases if "*" in phrase)
+        for topic, phrases in _phrases().items()
+    }
+    return re.compile("|".join(f"(?P<{topic}>{pattern})" for topic, pattern in patterns.items() if pattern))
 
 
 def _pattern(phrase: str) -> str:
