@@ -38,13 +38,15 @@ class Graph:
 
     def _lift(self, task: Task, target: str) -> tuple[str, str] | None:
         """The edge between the children of the two tasks' lowest common ancestor."""
-        if target not in self._tasks or target.startswith(f"{task.id}."):
+        if target not in self._tasks:
+            return None
+        if task.id != target and task.id.count(".") == target.count(".") == 2:
+            return task.id, target
+        if target.startswith(f"{task.id}."):
             return None
         if f"{task.id}.".startswith(f"{target}."):
             self._own_loops.append(tuple(dict.fromkeys([task.id, target])))
             return None
-        if task.id.count(".") == target.count(".") == 2:
-            return task.id, target
         mine, theirs = task.id.split("."), target.split(".")
         depth = next(depth for depth in range(3, len(mine) + 1) if mine[:depth] != theirs[:depth])
         return ".".join(mine[:depth]), ".".join(theirs[:depth])

@@ -13,15 +13,13 @@ def components(edges: Edges) -> list[list[str]]:
         for target in targets:
             backwards[target].append(node)
     seen: set[str] = set()
-    finished = [node for start in edges for node in _walk(start, backwards, seen)]
+    finished = [node for start in edges if start not in seen for node in _walk(start, backwards, seen)]
     seen.clear()
     return [list(_walk(start, edges, seen)) for start in reversed(finished) if start not in seen]
 
 
 def _walk(start: str, edges: Edges, seen: set[str]) -> Iterator[str]:
     """Yields each unseen node that `start` reaches, after those that the node points to."""
-    if start in seen:
-        return
     seen.add(start)
     trail = [(start, iter(edges[start]))]
     while trail:

@@ -220,6 +220,10 @@ def test_a_file_that_is_declared_or_only_mentioned_is_not_undeclared(objective):
     assert found(one(objective=objective, files=["shop/refunds.py", "tests/refunds/"])) == []
 
 
+def test_naming_the_design_is_no_order_to_change_it():
+    assert found(sound_plan(task("P1.1.1", "Implement design.md"), documents=["design.md"])) == []
+
+
 @pytest.mark.parametrize(
     ("text", "title"),
     [

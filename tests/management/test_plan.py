@@ -6,6 +6,7 @@ import pytest
 from plans.formats.plans import EXPORTS
 from tests.builders import sound_plan, task
 from tests.management.command_line import planner, planner_process, refusal
+from tests.model_server import ModelServer
 
 REQUIREMENTS = """\
 - **FR-1**: A clerk MUST be able to refund an order, in `shop/refunds.py`.
@@ -130,6 +131,15 @@ def test_the_model_setting_is_read_unless_rules_are_chosen(monkeypatch):
     monkeypatch.setenv("PLANNER_MODEL", "nonsense")
     assert "PLANNER_MODEL" in refusal(planner("plan", "design.md"))
     assert planned("design.md", "--engine", "builtin")["engine"] == "builtin"
+
+
+def test_a_models_calls_replay_with_no_model(monkeypatch):
+    with ModelServer() as server, monkeypatch.context() as patch:
+        for name, value in server.environment().items():
+            patch.setenv(name, value)
+        first = planned("design.md", "--calls", "calls")
+    again = planned("design.md", "--calls", "calls")
+    assert (again["engine"], again["fallbacks"], again["tasks"]) == ("model", [], first["tasks"])
 
 
 def test_guidance_that_rules_cannot_use_is_not_dropped_in_silence():

@@ -87,22 +87,24 @@ def _changes_code(task: Task) -> bool:
 
 
 def undeclared_file(survey: Survey) -> Iterator[Fault]:
+    design = {file_key(name) for name in survey.plan.documents}
     for work in survey.open_work:
-        if work.task.manual or work.task.is_validation:
-            continue
-        text = "\n".join(f"{part.title}\n{part.objective}" for part in work.parts)
-        unexplained = text
-        for path in work.files.values():
-            unexplained = unexplained.replace(path, "")
-        # Most texts name no other file, and need not be parsed.
-        if not _MAYBE_A_FILE.search(unexplained):
-            continue
-        if missing := [path for path in _files_to_change(text) if not _declares(work, file_key(path))]:
+        if missing := [path for path in _undeclared(work) if file_key(path) not in design]:
             message = (
-                f"{work.task.id} says to change {listing(missing)}, but its `files` do not. "
-                "Add what it writes to them, so that collisions are checked."
+                f"{work.task.id} says to change {listing(missing)}, outside its `files`. "
+                "List all that it writes there, so that collisions are checked."
             )
             yield Fault(work.task.id, message, (work.task.id,))
+
+
+def _undeclared(work: Work) -> list[str]:
+    text = rest = "\n".join(f"{part.title}\n{part.objective}" for part in work.parts)
+    for path in work.files.values():
+        rest = rest.replace(path, "")
+    # Most texts name no other file, and need not be parsed.
+    if work.task.manual or work.task.is_validation or not _MAYBE_A_FILE.search(rest):
+        return []
+    return [path for path in _files_to_change(text) if not _declares(work, file_key(path))]
 
 
 def _files_to_change(text: str) -> tuple[str, ...]:
