@@ -132,7 +132,7 @@ def _demote_empty_headings(blocks: list[Block], unmarked: Container[int]) -> Non
 def _for_parser(source: Source, at: int) -> str:
     line = source.visible[at]
     if at in source.fenced:
-        return line
+        return source.fenced[at]
     if is_rule(line):
         return "***"
     # In Markdown only a list that starts at 1 may follow a paragraph with no blank line between them.
@@ -173,7 +173,7 @@ def _tree(tokens: list[Token], source: Source, limits: Limits) -> list[Block]:
 
 def _block(token: Token, source: Source) -> Block:
     start, end = token.map or (0, 0)
-    while end > start + 1 and is_layout(source.visible[end - 1]) and end - 1 not in source.fenced:
+    while end > start + 1 and is_layout(source.visible[end - 1]):
         end -= 1
     block = Block(_FORMS[token.type], start, end)
     if block.form is Form.HEADING:

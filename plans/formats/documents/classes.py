@@ -123,15 +123,19 @@ def _kind(passage: Passage, topics: list[Topic]) -> Kind:
         return Kind.CONTEXT
     if settled not in {Kind.NON_GOAL, Kind.CONTEXT} and _is_question(passage):
         return Kind.QUESTION
-    if settled:
-        return settled
-    if Topic.STACK in topics[-1:]:
+    return settled or _kind_under(topics[-1] if topics else None, passage)
+
+
+def _kind_under(topic: Topic | None, passage: Passage) -> Kind:
+    if topic is None:
+        return _kind_by_content(passage, Kind.CONTEXT if _is_preface(passage) else None)
+    if topic is Topic.STACK:
         return Kind.DECISION
-    if Topic.SCOPE in topics[-1:] and passage.form in {Form.LIST, Form.ITEM}:
+    if topic is Topic.SCOPE and passage.form in {Form.LIST, Form.ITEM}:
         return Kind.REQUIREMENT
-    if topics:
-        return _kind_by_content(passage, _LIKELY[topics[-1]])
-    return _kind_by_content(passage, Kind.CONTEXT if _is_preface(passage) else None)
+    if topic is Topic.DECISIONS and _spells_out_behaviour(passage):
+        return Kind.COMPONENT
+    return _kind_by_content(passage, _LIKELY[topic])
 
 
 def _kind_by_id(own_id: OwnId, settled: Kind | None, topics: list[Topic]) -> Kind:
@@ -152,6 +156,12 @@ def _is_question(passage: Passage) -> bool:
     sentences = re.split(r"(?<=[.。])\s+|\n\s*[-*+] ", passage.text)
     decided = [sentence for sentence in sentences if not is_open(sentence)]
     return len(decided) < 3 and not any(map(is_normative, decided))
+
+
+def _spells_out_behaviour(passage: Passage) -> bool:
+    """Under a decision's own heading, "When the scope changes:" and a list say what to build."""
+    names = [*passage.section[-1:], label_of(passage.opening)]
+    return passage.form is Form.LIST and passage.led_in and not any(map(topic_of, names))
 
 
 def _is_preface(passage: Passage) -> bool:

@@ -34,7 +34,7 @@ def _opens_with_id(line: str) -> bool:
 
 def _is_field(line: str) -> bool:
     label = label_of(line)
-    return 0 < len(label.split()) <= 4 and not label[0].islower()
+    return 0 < len(label.split()) <= 4 and label[0].isalpha() and not label[0].islower()
 
 
 def _is_set_aside(line: str) -> bool:

@@ -11,6 +11,7 @@ _TAGS_ALONE = re.compile(r"\s*(?:</?[A-Za-z][\w-]*(?:\s[^<>]*|/)?>\s*)+")
 _RULE = re.compile(r"\s*(?:[-=_*~^─━═]\s*){3,}")
 _BULLET = re.compile(r"^([ \t]*)(?:[•◦▪‣●○■・·\uf0b7]\s*|[–—]\s+|([-*+])[\xa0\u3000])")
 _NUMBER = re.compile(r"^([ \t]*)[(（]?(\d{1,3})(?:[．、）]\s*(?!\d)|[.)]\s+|\.(?=[^\x00-\x7f]))")
+_COLOUR = re.compile(r"\x1b\[[\d;]*m")
 _FRONT_MATTER_KEY = re.compile(r"[\w-]+ ?[:=]")
 
 
@@ -22,7 +23,12 @@ class Source:
     written: list[str]
     visible: list[str]
     """The same lines with comments, front matter and bare HTML tags blanked, and bullets made regular."""
-    fenced: set[int] = field(default_factory=set)
+    fenced: dict[int, str] = field(default_factory=dict)
+    """The lines of code fences, each with a stand-in that is indented as the fence's first line is.
+
+    Code that is not indented under its list item would end the fence, and the closing mark would then
+    open another, turning the rest of the document into code.
+    """
     front_matter: list[str] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)
 
@@ -71,9 +77,11 @@ def _opening_fence(source: Source, at: int) -> str:
 
 
 def _skip_fence(source: Source, start: int, fence: str) -> int:
+    margin = re.sub(r"[^>\t]", " ", source.visible[start].partition(fence)[0][:400])
     for at in range(start + 1, len(source.visible)):
-        line = source.visible[at].strip(" \t>")
-        if line.startswith(fence) and not line.strip(fence[0]):
+        before, mark, after = source.visible[at].partition(fence)
+        closes = mark and not before.strip(" \t>") and not after.strip().strip(fence[0])
+        if closes and len(before) < len(margin) + 4:
             break
     else:
         at = len(source.visible) - 1
@@ -81,7 +89,8 @@ def _skip_fence(source: Source, start: int, fence: str) -> int:
             f"{source.name}: the code fence at line {start + 1} is never closed, so what follows was read "
             f"as code. Close it with {fence[:10]}."
         )
-    source.fenced.update(range(start, at + 1))
+    source.fenced |= dict.fromkeys(range(start, at), f"{margin}.")
+    source.fenced |= {at: margin + fence, start: source.visible[start]}
     return at + 1
 
 
@@ -117,5 +126,5 @@ def _regular(line: str) -> str:
         return line.replace("~", "-")
     if is_layout(line):
         return ""
-    line = _BULLET.sub(r"\1- ", line.lstrip("\f\ufeff\u200b"))
+    line = _BULLET.sub(r"\1- ", _COLOUR.sub("", line).lstrip("\f\ufeff\u200b"))
     return _NUMBER.sub(lambda match: f"{match[1]}{int(match[2])}. ", line)

@@ -109,6 +109,10 @@ def test_a_statement_that_looks_like_a_heading_is_kept(read, text):
     assert "\n\n".join(texts(read(text))) == text.removesuffix("\n---")
 
 
+def test_code_that_is_not_indented_under_its_item_hides_nothing_after_it(own_ids):
+    assert own_ids("- FR-1: Run\n  ```\n# FR-9: code\n  ```\n- FR-2: Stop") == ["FR-1", "FR-2"]
+
+
 def test_an_unclosed_fence_is_noticed(read):
     assert "line 2 is never closed" in read("# Shop\n```\n- FR-1: Pay").notices[0]
 

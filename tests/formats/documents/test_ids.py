@@ -72,6 +72,7 @@ def test_a_named_requirement_holds_its_scenarios_and_removing_one_is_work(read):
         ("1. FR1: Pay\n2. NFR-2 (High) Fast", ["FR1", "NFR-2"]),
         ("- [ ] AC-2.1 The shop pays\n- [x] [REQ_7] It refuses", ["AC-2.1", "REQ_7"]),
         ("FR-1: Pay\nFR-2: Refuse, as in\nFR-1. That is all.", ["FR-1", "FR-2"]),
+        ("- \x1b[1mFR-1\x1b[0m: Pay", ["FR-1"]),
         ("• FR-1 – Pay\n• FR-2 – Refuse", ["FR-1", "FR-2"]),
         ("## 3.1 REQ-AUTH-01 Sign in\nBy email.", ["REQ-AUTH-01"]),
         ("**FR-1: Pay**\nBy card.\n\n**FR-2: Refuse**\nPolitely.", ["FR-1", "FR-2"]),

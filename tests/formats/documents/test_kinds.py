@@ -100,6 +100,10 @@ def test_a_decision_that_asks_for_work_needs_it_throughout(kinds):
     assert kinds(text) == ["component", "component", "decision"]
 
 
+def test_behaviour_listed_under_a_decision_is_work(kinds):
+    assert kinds("## Decisions\n### Clean-up\nOn failure:\n- old files go") == ["component"]
+
+
 def test_the_section_settles_an_ambiguous_prefix(kinds):
     assert kinds("## Risks\n- R-1: Slow\n## Features\n- R-2: Pay") == ["risk", "requirement"]
 
