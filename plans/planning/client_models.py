@@ -1,11 +1,22 @@
 """pydantic-ai's model for each provider. Each client library is imported only if it is the one in use."""
 
+from threading import Lock
+
 from pydantic_ai.models import Model
 
 from plans.planning.providers import ModelSettings
 
 
+# Threads that import one large package at the same moment can each see half of it.
+_IMPORTING = Lock()
+
+
 def library_model(settings: ModelSettings) -> Model:
+    with _IMPORTING:
+        return _built(settings)
+
+
+def _built(settings: ModelSettings) -> Model:
     # Given no key, a library would look in the environment, and send a provider's key to a stranger.
     key = settings.key or "none"
     name, address = settings.name, settings.address

@@ -70,7 +70,7 @@ def finished_by_rules(sitting: Sitting, outline: Outline, plan: Plan) -> Plan:
     if left:
         names = listing([element.id for element in left])
         sitting.fell_back("fill", f"rules planned {names}", "The model left them uncovered.")
-    phases = _sketches(plan)
+    phases = _sketches(plan) or [PhaseSketch(title=plan.title)]
     left_ids = {element.id for element in left}
     # A repeat is covered with its original, if that needs work.
     own_work = [e for e in left if needs_task(e) or (e.same_as and e.same_as not in left_ids)]
@@ -79,7 +79,7 @@ def finished_by_rules(sitting: Sitting, outline: Outline, plan: Plan) -> Plan:
         phases[at] = _with_area(phases[at], area)
     unbound = {element.id for element in left if element.kind is Kind.CONSTRAINT}
     scoped = tuple(replace(e, applies_to="all") if e.id in unbound else e for e in plan.elements)
-    return assemble(replace(plan, elements=scoped), phases or [PhaseSketch(title=plan.title)])
+    return assemble(replace(plan, elements=scoped), phases)
 
 
 def _by_place(

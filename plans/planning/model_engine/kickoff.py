@@ -78,7 +78,6 @@ def _prompt(sitting: Sitting, sorting: str, design: str) -> str:
     most_areas = max(2, min(24, round((size / 140) ** 0.5), sitting.asker.room // 900))
     return prompt(
         "kickoff",
-        title=" ".join(sitting.design.title.split())[:120],
         most_areas=most_areas,
         sorting=sorting,
         guidance=sitting.quoted_guidance,

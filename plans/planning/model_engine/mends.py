@@ -44,7 +44,7 @@ class Mend(Shape):
     """Dependencies, here and in `change`, are task ids or the keys of new tasks."""
     change: list[Change] = []
     remove: list[str] = []
-    """Ids of tasks. To move a task, remove it and add it again."""
+    """Ids of tasks. To move one, remove it and add it again with its old id as the key."""
     reclass: list[Demotion] = []
 
 
@@ -62,7 +62,7 @@ def mended(plan: Plan, mend: Mend) -> Plan:
         for number, step in enumerate(sketch.steps, 1):
             tasks[f"{sketch.task.id}.{number}"] = Task(id=f"{sketch.task.id}.{number}", title=step)
     for task_id in distinct(mend.remove):
-        tasks = _without(tasks, tasks[task_id])
+        tasks = _without(tasks, task_id, [ids[task_id]] if task_id in ids else tasks[task_id].depends_on)
     kinds = {demotion.element: demotion.kind for demotion in mend.reclass}
     after = replace(
         plan,
@@ -116,14 +116,14 @@ def _changed(task: Task, change: Change, ids: dict[str, str]) -> Task:
     )
 
 
-def _without(tasks: dict[str, Task], gone: Task) -> dict[str, Task]:
-    """Whatever waited for the task now waits for what it waited for, so that no order is lost."""
+def _without(tasks: dict[str, Task], gone: str, instead: Sequence[str]) -> dict[str, Task]:
+    """Whatever waited for the task waits for others instead, so that no order is lost."""
     kept = {}
     for task in tasks.values():
-        if task.place.top_id != gone.id:
-            inherited = gone.depends_on if gone.id in task.depends_on else ()
-            waits = [*task.depends_on, *(other for other in inherited if other != task.id)]
-            kept[task.id] = replace(task, depends_on=distinct(other for other in waits if other != gone.id))
+        if task.place.top_id != gone:
+            inherited = (other for other in instead if gone in task.depends_on and other != task.id)
+            waits = distinct(other for other in [*task.depends_on, *inherited] if other != gone)
+            kept[task.id] = replace(task, depends_on=waits)
     return kept
 
 

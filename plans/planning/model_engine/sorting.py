@@ -50,19 +50,22 @@ class Sorting:
         """Raises Unreadable. A few elements may be left out: they go with their neighbours."""
         order = {id_: at for at, id_ in enumerate(dict.fromkeys(element.id for element in shown))}
         sorting = cls()
-        for assignment in answer.assignments:
-            if assignment.area not in area_keys:
-                raise Unreadable(
-                    f"`assignments` names `{assignment.area}`. The areas are {', '.join(area_keys)}."
-                )
-            for id_ in _selected(assignment.elements, order, "assignments"):
-                sorting.areas[id_].append(assignment.area)
         for change in answer.reclassed:
             sorting.kinds.update(dict.fromkeys(_selected(change.elements, order, "reclassed"), change.kind))
         for repeat in answer.repeats:
             _selected([repeat.element, repeat.same_as], order, "repeats")
             sorting.repeats[repeat.element] = repeat.same_as
-        work = [element.id for element in sorting.applied_to(shown) if needs_task(element)]
+        work = {element.id: element for element in sorting.applied_to(shown) if needs_task(element)}
+        for assignment in answer.assignments:
+            if assignment.area not in area_keys:
+                raise Unreadable(
+                    f"`assignments` names `{assignment.area}`. The areas are {', '.join(area_keys)}."
+                )
+            for selection in assignment.elements:
+                ids = _selected([selection], order, "assignments")
+                # A constraint that merely lies within a range of work must not lose its reach.
+                for id_ in [id_ for id_ in ids if id_ in work] or ids:
+                    sorting.areas[id_].append(assignment.area)
         homeless = [id_ for id_ in work if id_ not in sorting.areas]
         if len(homeless) > len(work) / 4:
             raise Unreadable(f"`assignments` gives no area to these, which need work: {listing(homeless)}.")

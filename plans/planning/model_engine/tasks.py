@@ -53,7 +53,7 @@ class WorkAnswer(TaskAnswer):
     references: list[str] = []
     """Ids of examples, decisions, schemas or other elements that its builder must read."""
     edge_cases: list[str] = []
-    """Errors and limits that the criteria leave out, each with the right behaviour."""
+    """Errors and limits that follow from the design and are in no criterion, each with its outcome."""
     tests: list[str] = []
     """What its unit tests must show beyond the criteria."""
     steps: list[str] = []

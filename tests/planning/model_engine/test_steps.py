@@ -231,3 +231,31 @@ def test_an_areas_key_cannot_choose_where_a_call_is_kept(server):
 
     names = [request.name for request in log.requests.values()]
     assert names == ["kickoff", "draft-core", "draft-core_2", "draft-interface", "closing"]
+
+
+def test_a_constraint_inside_a_range_of_work_still_binds_every_area(server):
+    text = "- FR-1: Export.\n\n## Constraints\n\nAmounts are never floats.\n\n## More\n\n- FR-2: Import."
+    everything = [{"area": "core", "elements": ["FR-1..FR-2"]}]
+    server.script("kickoff", Reply(edit=lambda answer: answer.update(assignments=everything)))
+    plan = plan_with(server, [Document(name="design.md", text=text)])
+    assert plan.elements[1].applies_to == "all"
+
+
+def test_a_task_that_is_moved_is_still_waited_for(server):
+    moved = {"key": "P2.1.1", "group": "P1.1", "title": "Export", "covers": ["FR-4", "FR-5", "FR-6"]}
+    server.script("draft", first_task(depends_on=["service"]))
+    server.script(
+        "fill", mend(remove=["P2.1.1"], add=[moved | {"files": ["a.py"], "acceptance": ["Exits 0"]}])
+    )
+    plan = plan_with(server)
+
+    assert check(plan).ok
+    assert plan.tasks_by_id["P1.1.1"].depends_on == ("P1.1.2",)
+
+
+@pytest.mark.parametrize("reply", [Reply(), Reply(text="No.")])
+@pytest.mark.parametrize("section", ["Testing", "Constraints"])
+def test_a_design_with_no_requirement_is_still_covered(server, section, reply):
+    server.respond = lambda seen: reply
+    text = f"# Exports\n\n## {section}\n\n- An export is never written twice.\n"
+    assert check(plan_with(server, [Document(name="design.md", text=text)])).ok
