@@ -1,0 +1,85 @@
+"""What the plan says of each element of a design, to be shown beside it."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from django.db.models import QuerySet
+
+from plans.domain.errors import NotFound
+from plans.models import DocumentVersion, Element, Link, Problem, Project
+from plans.queries.documents import current_versions
+
+MOST_TASKS = 3
+
+
+class Citing(NamedTuple):
+    key: str
+    title: str
+    status: str
+
+
+class Note(NamedTuple):
+    element: Element
+    tasks: Sequence[Citing]
+    more: int
+    uncovered: bool
+
+
+def planned_versions(project: Project) -> QuerySet[DocumentVersion]:
+    """The versions that the elements count their lines in or, before any plan, the latest."""
+    if not project.has_plan:
+        return current_versions(project).defer("text")
+    return project.sources.select_related("document").defer("content", "text").order_by("document__name")
+
+
+def has_newer_design(project: Project) -> bool:
+    """Whether documents were added, changed or taken out since the plan was made."""
+    planned = project.sources.values_list("pk", flat=True)
+    return project.has_plan and set(planned) != set(current_versions(project).values_list("pk", flat=True))
+
+
+def get_element(project: Project, key: str) -> Element:
+    element = project.elements.filter(key=key).first()
+    if element is None:
+        raise NotFound(f"The design of {project} has no element {key}. It may have been planned again.")
+    return element
+
+
+def uncovered_problems(project: Project) -> QuerySet[Problem]:
+    """The checks decide what is covered, so that the margin cannot disagree with the verdict."""
+    return project.problems.filter(code="uncovered-element")
+
+
+def element_starts(project: Project, document: str) -> list[int]:
+    lines = project.elements.filter(document=document).order_by().values_list("first_line", flat=True)
+    return [line for line in lines if line]
+
+
+def notes_on(project: Project, document: str, lines: range) -> list[Note]:
+    """For each element that starts within `lines`."""
+    elements = project.elements.filter(
+        document=document, first_line__gte=lines.start, first_line__lt=lines.stop
+    )
+    rows = list(elements.defer("text", "section"))
+    problems = uncovered_problems(project).filter(subject__in=elements.values("key"))
+    uncovered = set(problems.values_list("subject", flat=True))
+    citing = _citing(elements)
+    return [
+        Note(row, citing[row.pk][:MOST_TASKS], len(citing[row.pk][MOST_TASKS:]), row.key in uncovered)
+        for row in rows
+    ]
+
+
+def _citing(elements: QuerySet[Element]) -> defaultdict[int, list[Citing]]:
+    """A sub-task is shown as its top-level task, which is what a person picks up."""
+    links = Link.objects.filter(kind=Link.Kind.COVERS, element__in=elements).order_by("task__position")
+    columns = [f"{task}__{column}" for task in ["task", "task__parent"] for column in Citing._fields]
+    found: dict[tuple[int, Citing], None] = {}
+    for element, *values in links.values_list("element", *columns):
+        own, parent = Citing(*values[:3]), Citing(*values[3:])
+        found[element, parent if parent.key else own] = None
+    citing = defaultdict(list)
+    for element, task in found:
+        citing[element].append(task)
+    return citing

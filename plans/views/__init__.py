@@ -1,0 +1,1 @@
+"""The portal: thin views onto actions and queries."""

@@ -1,0 +1,47 @@
+"""The files that the next run will read."""
+
+from django import forms
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_POST
+
+from plans.actions.documents import remove_document, upload_documents
+from plans.domain.errors import PlannerError
+from plans.domain.phrases import listing
+from plans.models import Project
+from plans.queries.documents import current_versions
+from plans.queries.margins import has_newer_design
+from plans.uploads import uploads_from
+from plans.views.requests import Request, cleaned, project_context, project_view, refusal
+
+
+class RemovalForm(forms.Form):
+    name = forms.CharField(label="Document", strip=False)
+
+
+@project_view
+def documents(request: Request, project: Project) -> HttpResponse:
+    context = project_context(request, project, "documents") | {
+        "versions": current_versions(project).select_related("uploaded_by").defer("text"),
+        "has_newer_design": has_newer_design(project),
+    }
+    if request.method != "POST":
+        return render(request, "documents.html", context)
+    try:
+        uploaded = upload_documents(request.actor, project, uploads_from(request.FILES.getlist("files")))
+    except PlannerError as error:
+        return refusal(request, error, "documents.html", context)
+    messages.success(request, f"Uploaded {listing([str(version) for version in uploaded.versions])}.")
+    for notice in uploaded.notices:
+        messages.warning(request, notice)
+    return redirect("documents", project.slug)
+
+
+@project_view
+@require_POST
+def remove(request: Request, project: Project) -> HttpResponse:
+    name = cleaned(RemovalForm(request.POST))["name"]
+    remove_document(request.actor, project, name)
+    messages.success(request, f"Took {name} out of the design. Upload it again to bring it back.")
+    return redirect("documents", project.slug)

@@ -1,0 +1,80 @@
+from django.core.paginator import Paginator
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_POST
+
+from plans.actions.runs import cancel_run, resume_run, start_run
+from plans.domain.errors import NotFound
+from plans.downloads import attachment
+from plans.models import Call, Project
+from plans.queries.model_settings import configured_model
+from plans.queries.runs import get_run, usage_of
+from plans.views.requests import Request, project_context, project_view
+
+ROWS_A_PAGE = 50
+LONGEST_TEXT = 30_000
+
+
+@project_view
+def runs(request: Request, project: Project) -> HttpResponse:
+    rows = project.runs.select_related("started_by")
+    page = Paginator(rows, ROWS_A_PAGE).get_page(request.GET.get("page"))
+    context = {"page": page, "model": configured_model()}
+    return render(request, "runs.html", project_context(request, project, "runs") | context)
+
+
+@project_view
+def run(request: Request, project: Project, run_id: int) -> HttpResponse:
+    found = get_run(project, run_id)
+    calls = found.calls.defer("system", "prompt", "schema", "answer")
+    context = {
+        "run": found,
+        "usage": usage_of(found),
+        "page": Paginator(calls, ROWS_A_PAGE).get_page(request.GET.get("page")),
+        "is_latest": not project.runs.filter(pk__gt=found.pk).exists(),
+    }
+    template = "run.html#run" if request.htmx else "run.html"
+    return render(request, template, project_context(request, project, "runs") | context)
+
+
+@project_view
+def call(request: Request, project: Project, run_id: int, call_id: int) -> HttpResponse:
+    found = _get_call(project, run_id, call_id)
+    context = {"call": found, "texts": _texts(found), "longest": LONGEST_TEXT}
+    return render(request, "call.html", project_context(request, project, "runs") | context)
+
+
+@project_view
+def call_text(request: Request, project: Project, run_id: int, call_id: int) -> HttpResponse:
+    texts = _texts(_get_call(project, run_id, call_id))
+    whole = "\n\n".join(f"===== {title} =====\n\n{text}" for title, text in texts)
+    return attachment(f"call-{call_id}.txt", whole.encode(), "text/plain; charset=utf-8")
+
+
+@project_view
+@require_POST
+def plan_again(request: Request, project: Project) -> HttpResponse:
+    return redirect(start_run(request.actor, project, afresh="afresh" in request.POST))
+
+
+@project_view
+@require_POST
+def cancel(request: Request, project: Project, run_id: int) -> HttpResponse:
+    return redirect(cancel_run(request.actor, get_run(project, run_id)))
+
+
+@project_view
+@require_POST
+def resume(request: Request, project: Project, run_id: int) -> HttpResponse:
+    return redirect(resume_run(request.actor, get_run(project, run_id)))
+
+
+def _get_call(project: Project, run_id: int, call_id: int) -> Call:
+    found = get_run(project, run_id).calls.filter(pk=call_id).first()
+    if found is None:
+        raise NotFound(f"Run {run_id} has no call {call_id}.")
+    return found
+
+
+def _texts(found: Call) -> list[tuple[str, str]]:
+    return [("Instructions", found.system), ("Prompt", found.prompt), ("Answer", found.answer)]

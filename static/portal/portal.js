@@ -1,0 +1,111 @@
+// What every page does beyond links and forms. Each page still works without it.
+
+const toast = document.getElementById("toast");
+const dates = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
+
+// Failures
+
+function showFailure(source, message) {
+  const beside = source.closest("form")?.querySelector("[data-error]");
+  (beside ?? toast).hidden = false;
+  (beside ?? toast.firstElementChild).textContent = message;
+  beside?.scrollIntoView({ block: "nearest" });
+}
+
+function messageOf(xhr) {
+  if (xhr.getResponseHeader("Content-Type")?.startsWith("text/plain")) return xhr.responseText;
+  const page = new DOMParser().parseFromString(xhr.responseText, "text/html");
+  return page.querySelector("[data-failure]")?.textContent ?? `The server answered ${xhr.status}. Try again.`;
+}
+
+document.addEventListener("htmx:responseError", ({ target, detail }) => showFailure(target, messageOf(detail.xhr)));
+document.addEventListener("htmx:sendError", ({ target }) =>
+  showFailure(target, "Planner did not answer. Check that it is running, then try again."),
+);
+document.addEventListener("htmx:afterRequest", ({ detail }) => {
+  if (detail.successful) toast.hidden = true;
+});
+
+// Filters apply to the address as it now stands, which changes as tasks open, and empty ones stay out of it.
+
+document.addEventListener("htmx:configRequest", ({ target, detail }) => {
+  if (!target.matches("[data-filters]")) return;
+  detail.path = location.pathname;
+  for (const [name, value] of [...detail.formData]) if (!value) detail.formData.delete(name);
+});
+
+// The open task
+
+function markOpenTask() {
+  document.querySelector(".task[aria-current]")?.removeAttribute("aria-current");
+  const row = document.getElementById(document.querySelector(".brief")?.dataset.row);
+  row?.setAttribute("aria-current", "true");
+  return row;
+}
+
+document.addEventListener("htmx:afterSettle", ({ target }) => {
+  showLocalTimes();
+  const row = markOpenTask();
+  if (target.id !== "pane") return;
+  row?.scrollIntoView({ block: "nearest" });
+  target.scrollTop = 0;
+  if (row && !row.offsetParent) scrollTo(0, 0);
+  document.getElementById("task-title").focus({ preventScroll: true });
+});
+
+// Copying
+
+async function copy(control) {
+  const label = control.querySelector("span");
+  control.dataset.label ??= label.textContent;
+  try {
+    await navigator.clipboard.writeText(control.dataset.copy || (await textAt(control.href)));
+    label.textContent = "Copied";
+    setTimeout(() => (label.textContent = control.dataset.label), 1500);
+  } catch {
+    // Browsers keep the clipboard from pages served over plain HTTP.
+    if (control.href) location.assign(control.href);
+    else showFailure(control, "The browser would not copy it. Select the text and copy it yourself.");
+  }
+}
+
+async function textAt(address) {
+  const response = await fetch(address, { redirect: "error" });
+  if (!response.ok) throw new Error(response.statusText);
+  return response.text();
+}
+
+// Clicks and keys
+
+document.addEventListener("click", (event) => {
+  for (const menu of document.querySelectorAll(".menu[open]")) menu.open = menu.contains(event.target);
+  if (event.target.closest("[data-dismiss]")) toast.hidden = true;
+  const control = event.target.closest("[data-copy]");
+  if (control) {
+    event.preventDefault();
+    copy(control);
+  }
+});
+
+document.addEventListener("keydown", (event) => {
+  if (event.target.matches("input, textarea, select") || event.ctrlKey || event.metaKey) return;
+  const menu = document.querySelector(".menu[open]");
+  const search = document.querySelector("input[type=search]");
+  if (event.key === "Escape" && menu) {
+    menu.open = false;
+    menu.firstElementChild.focus();
+  } else if (event.key === "Escape") {
+    document.querySelector("[data-close]")?.click();
+  } else if (event.key === "/" && search) {
+    event.preventDefault();
+    search.focus();
+  }
+});
+
+function showLocalTimes() {
+  for (const time of document.querySelectorAll("time")) time.textContent = dates.format(new Date(time.dateTime));
+}
+
+showLocalTimes();
+if (!location.hash) markOpenTask()?.scrollIntoView({ block: "center" });
+else markOpenTask();
