@@ -1,10 +1,10 @@
 """Times whole `planner validate` processes on generated plans: `python benchmarks/validate.py [TASKS...]`."""
 
+import os
 import random
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 from plans.domain.design import Element
@@ -48,9 +48,11 @@ def generated_plan(size: int) -> Plan:
 
 
 def seconds_to_validate(file: Path) -> float:
-    start = time.perf_counter()
+    """Processor time, which other work on the machine disturbs less than it does the clock."""
+    start = os.times()
     subprocess.run([sys.executable, MANAGE, "validate", file, "--json"], check=True, capture_output=True)
-    return time.perf_counter() - start
+    end = os.times()
+    return end.children_user + end.children_system - start.children_user - start.children_system
 
 
 def main() -> None:
@@ -59,7 +61,9 @@ def main() -> None:
         for size in map(int, sys.argv[1:] or ["50", "5000", "19900"]):
             file.write_text(export_plan(generated_plan(size), "json")["plan.json"], encoding="utf-8")
             best = min(seconds_to_validate(file) for _ in range(RUNS))
-            print(f"{size:>7,} tasks  {file.stat().st_size / 1e6:5.1f} MB  {best:.2f} s (best of {RUNS})")
+            print(
+                f"{size:>7,} tasks  {file.stat().st_size / 1e6:5.1f} MB  {best:.2f} s of CPU (best of {RUNS})"
+            )
 
 
 if __name__ == "__main__":
