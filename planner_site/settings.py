@@ -158,8 +158,9 @@ CELERY_BROKER_URL = text("CELERY_BROKER_URL")
 if CELERY_BROKER_URL:
     CELERY_BROKER_TRANSPORT_OPTIONS: dict[str, Any] = {"socket_connect_timeout": 1, "socket_timeout": 5}
 else:
+    CELERY_BROKER_URL = "localhost"
     CELERY_BROKER_TRANSPORT = "plans.jobs.folder_transport:Transport"
-    CELERY_BROKER_TRANSPORT_OPTIONS = {"folder": str(DATA_DIR / "queue"), "polling_interval": 0.1}
+    CELERY_BROKER_TRANSPORT_OPTIONS = {"folder": str(DATA_DIR / "queue")}
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
 CELERY_IMPORTS = ["plans.jobs.tasks"]
 CELERY_TASK_IGNORE_RESULT = True

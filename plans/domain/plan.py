@@ -8,6 +8,7 @@ from functools import cached_property
 
 from plans.domain import ids
 from plans.domain.design import Element
+from plans.domain.review import Challenge, Objection
 
 
 class Status(StrEnum):
@@ -75,6 +76,8 @@ class Task:
     origin: Origin = Origin.DESIGN
     source_id: str | None = None
     """Its id in the plan that it was imported from."""
+    former_ids: tuple[str, ...] = ()
+    """The ids that it had before it was moved. They still lead to it."""
 
     @property
     def place(self) -> ids.Place:
@@ -171,7 +174,11 @@ class Plan:
     documents: tuple[str, ...] = ()
     overview: Overview = Overview()
     questions: tuple[Question, ...] = ()
+    objections: tuple[Objection, ...] = ()
+    challenge: Challenge | None = None
     waivers: tuple[Waiver, ...] = ()
+    retired_ids: tuple[str, ...] = ()
+    """The ids of removed tasks. They are never given again."""
     elements: tuple[Element, ...] = ()
     phases: tuple[Phase, ...] = ()
     tasks: tuple[Task, ...] = ()

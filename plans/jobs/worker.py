@@ -4,7 +4,9 @@ import os
 import signal
 import sys
 import threading
+import warnings
 
+from celery.exceptions import SecurityWarning
 from django.conf import settings
 
 from planner_site.celery import app
@@ -19,7 +21,8 @@ def main() -> None:
     threading.Thread(target=_end_with_supervisor, args=[os.dup(sys.stdin.fileno())], daemon=True).start()
     pool = ["--pool=prefork", f"--concurrency={settings.WORKER_PROCESSES}"]
     alone = ["--without-gossip", "--without-mingle", "--without-heartbeat"]
-    os.environ.setdefault("C_FORCE_ROOT", "1")
+    # That warning is about pickled messages, and these are JSON.
+    warnings.simplefilter("ignore", SecurityWarning)
     app.worker_main(["--quiet", "worker", *pool, *alone])
 
 

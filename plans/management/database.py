@@ -1,6 +1,7 @@
 """Brings the database up to date, for the commands that need one."""
 
 import fcntl
+from typing import Any
 
 import psycopg
 from django.conf import settings
@@ -29,4 +30,5 @@ def _check_connection() -> None:
     """The pool hides why it cannot connect behind a time-out, so the first try goes round it."""
     if connection.vendor == "postgresql":
         with connection.wrap_database_errors:
-            psycopg.connect(**{"connect_timeout": 10} | connection.get_connection_params()).close()
+            parameters: dict[str, Any] = {"connect_timeout": 10, **connection.get_connection_params()}
+            psycopg.connect(**parameters).close()
