@@ -15,7 +15,12 @@ class Limits:
     design_bytes: int = 5 * MB
     documents: int = 200
     nesting: int = 100
+    archive_bytes: int = 200 * MB
+    archive_entries: int = 20_000
     tasks: int = 20_000
+    findings: int = 50_000
+    run_calls: int = 300
+    run_tokens: int = 3_000_000
 
     @staticmethod
     def variable(name: str) -> str:
