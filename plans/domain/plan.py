@@ -171,6 +171,8 @@ class Plan:
     fallbacks: tuple[str, ...] = ()
     """Each step where a model's answer was unusable and rules stood in."""
     branch: str = ""
+    date: str = ""
+    """The day on which it was first drafted, as YYYY-MM-DD."""
     documents: tuple[str, ...] = ()
     overview: Overview = Overview()
     questions: tuple[Question, ...] = ()
