@@ -18,22 +18,22 @@ class Convention(NamedTuple):
 
 _SCRIPT = "{folder}/{stem}.test{suffix}"
 _CONVENTIONS = {
-    ".py": Convention(("python",), "tests/{inner}/test_{stem}.py", "tests/integration/test_{snake}.py"),
-    ".ts": Convention(("typescript",), _SCRIPT, "tests/integration/{kebab}.test.ts"),
-    ".js": Convention(("javascript", "node.js"), _SCRIPT, "tests/integration/{kebab}.test.js"),
-    ".go": Convention(("go", "golang"), "{folder}/{stem}_test.go", "tests/integration/{snake}_test.go"),
+    ".py": Convention(("python",), "tests/{inner}/test_{stem}.py", "tests/test_{snake}.py"),
+    ".ts": Convention(("typescript",), _SCRIPT, "tests/{kebab}.test.ts"),
+    ".js": Convention(("javascript", "node.js"), _SCRIPT, "tests/{kebab}.test.js"),
+    ".go": Convention(("go", "golang"), "{folder}/{stem}_test.go", "tests/{snake}_test.go"),
     ".rs": Convention(("rust",), "", "tests/{snake}.rs"),
-    ".rb": Convention(("ruby",), "spec/{inner}/{stem}_spec.rb", "spec/integration/{snake}_spec.rb"),
+    ".rb": Convention(("ruby",), "spec/{inner}/{stem}_spec.rb", "spec/{snake}_spec.rb"),
     ".java": Convention(("java",), "{mirror}/{stem}Test.java", "src/test/java/{pascal}IT.java"),
     ".kt": Convention(("kotlin",), "{mirror}/{stem}Test.kt", "src/test/kotlin/{pascal}IT.kt"),
-    ".cs": Convention(("c#", ".net"), "tests/{inner}/{stem}Tests.cs", "tests/Integration/{pascal}Tests.cs"),
+    ".cs": Convention(("c#", ".net"), "tests/{inner}/{stem}Tests.cs", "tests/{pascal}Tests.cs"),
     ".php": Convention(("php",), "tests/Unit/{inner}/{stem}Test.php", "tests/Feature/{pascal}Test.php"),
     ".swift": Convention(("swift",), "Tests/{inner}/{stem}Tests.swift", "Tests/{pascal}Tests.swift"),
     ".dart": Convention(("dart",), "test/{inner}/{stem}_test.dart", "integration_test/{snake}_test.dart"),
-    ".ex": Convention(("elixir",), "test/{inner}/{stem}_test.exs", "test/integration/{snake}_test.exs"),
+    ".ex": Convention(("elixir",), "test/{inner}/{stem}_test.exs", "test/{snake}_test.exs"),
 }
 _DIALECTS = {".tsx": ".ts", ".jsx": ".js", ".mjs": ".js"}
-_UNKNOWN = Convention((), "", "tests/integration/{snake}/")
+_UNKNOWN = Convention((), "", "tests/{snake}/")
 _TEST_FILE = re.compile(
     r"(?:^|/)(?:tests?|__tests__|e2e|spec)/|(?:^|/)(?:test[_-]|conftest\.)|[._-](?:test|spec)\.\w+$|[a-z]Tests?\.\w+$"
 )

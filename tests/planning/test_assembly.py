@@ -37,7 +37,7 @@ def test_a_phase_ends_with_tests_and_validation():
     work = phase(sketch("a", files=("shop/a.py",)), sketch("b", manual=True), exit_criteria=("Orders save",))
     tasks = assemble(Plan(overview=Overview(test_command="pytest")), [work]).tasks_by_id
     assert tasks["P1.T.1"].depends_on == ("P1.1.1",)
-    assert tasks["P1.T.1"].files == ("tests/integration/test_phase_1.py",)
+    assert tasks["P1.T.1"].files == ("tests/test_phase_1_integration.py",)
     assert tasks["P1.V.1"].gates == ("pytest",)
     assert tasks["P1.V.1"].acceptance == ("`pytest` exits 0", "Orders save")
     assert tasks["P1.V.1"].origin is Origin.STANDARD

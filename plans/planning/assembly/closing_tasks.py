@@ -8,6 +8,8 @@ from plans.planning.conventions import main_language, suite_file
 from plans.planning.phrases import Phrases
 from plans.planning.sketch import PhaseSketch, TaskSketch
 
+_MOST_CRITERIA = 12
+
 
 def with_closing_tasks(phases: Sequence[PhaseSketch], overview: Overview, say: Phrases) -> list[PhaseSketch]:
     files = (file for phase in phases for task in _work(phase) for file in task.files)
@@ -28,16 +30,20 @@ def _work(phase: PhaseSketch) -> list[Task]:
 
 
 def _test(number: int, phase: PhaseSketch, language: str, gates: tuple[str, ...], say: Phrases) -> TaskSketch:
-    areas = say.series([area.title for area in phase.areas] or [phase.title])
+    # Waiting for a manual task would let it hold the phase open.
+    work = [task for task in _work(phase) if not task.manual]
+    built = [task.title for task in work if task.origin is not Origin.STANDARD]
+    subjects = (
+        built if 0 < len(built) <= _MOST_CRITERIA else [area.title for area in phase.areas] or [phase.title]
+    )
     return TaskSketch(
         task=Task(
             id=f"tests of phase {number}",
             title=say("test_title", number=number),
-            objective=say("test_objective", areas=areas),
-            # Waiting for a manual task would let it hold the phase open.
-            depends_on=tuple(task.id for task in _work(phase) if not task.manual),
-            files=(suite_file(f"phase {number}", language),),
-            acceptance=(say("test_criterion", areas=areas),),
+            objective=say("test_objective"),
+            depends_on=tuple(task.id for task in work),
+            files=(suite_file(f"phase {number} integration", language),),
+            acceptance=tuple(say("test_criterion", subject=subject) for subject in subjects),
             gates=gates,
             owner_type="qa",
             origin=Origin.STANDARD,

@@ -13,7 +13,7 @@ from plans.planning.sketch import AreaSketch, PhaseSketch, TaskSketch
 
 
 def assemble(base: Plan, phases: Sequence[PhaseSketch]) -> Plan:
-    """`base` with the sketched phases and tasks. A key that names nothing is kept, for the checks to report."""
+    """`base` with the sketched phases and tasks. An unknown key is kept, for the checks to report."""
     say = phrases_for(element.text for element in base.elements)
     phases = with_closing_tasks(_without_empty(phases), base.overview, say)
     task_ids = numbering(phases)
@@ -88,7 +88,7 @@ def _tasks(task_id: str, sketch: TaskSketch, task_ids: Mapping[str, str]) -> Ite
 
 
 def _scoped(element: Element, group_ids: Mapping[str, list[str]]) -> Element:
-    """An area without tasks binds nothing, so it drops out, and the checks see a constraint that reaches none."""
+    """An area without tasks drops out. The checks report a constraint that is left with none."""
     if element.applies_to == "all" or not element.applies_to:
         return element
     groups = (group_id for key in element.applies_to for group_id in group_ids.get(key, ()))

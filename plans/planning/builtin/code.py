@@ -37,6 +37,12 @@ def routes_in(elements: Iterable[Element]) -> list[str]:
     return list(dict.fromkeys(found))
 
 
+def resource_in(name: str) -> str:
+    """`orders`, for a heading such as `GET /api/v1/orders/{id}`. Empty for any other."""
+    route = _ROUTE.match(name.strip("`"))
+    return re.sub(r"^(?:/api|/v\d+)*/", "", route[2]).partition("/")[0] if route else ""
+
+
 def _declared(pattern: re.Pattern[str], elements: Iterable[Element]) -> list[str]:
     blocks = ("\n".join(block.lines) for element in elements for block in read(element.text).blocks)
     return list(dict.fromkeys("".join(groups) for block in blocks for groups in pattern.findall(block)))

@@ -27,4 +27,8 @@ def scoped(rules: Sequence[Element], areas: Mapping[Work, str]) -> Iterator[Elem
         bound = [beside[section] for section in sections if section in beside and len(section[1]) > 2]
         if not bound and not says("universal", rule.text):
             bound = index.like(rule.text, least=_BINDS)[:_MOST_WORKS]
-        yield replace(rule, applies_to=tuple(dict.fromkeys(areas[work] for work in bound)) or "all")
+        yield replace(
+            rule,
+            kind=Kind.CONSTRAINT,
+            applies_to=tuple(dict.fromkeys(areas[work] for work in bound)) or "all",
+        )

@@ -9,7 +9,7 @@ from plans.planning.builtin.clauses import without_id
 from plans.planning.builtin.code import functions_in, routes_in, types_in
 from plans.planning.builtin.files import mentions_in
 from plans.planning.builtin.prose import labelled, plain, read
-from plans.planning.builtin.vocabulary import says
+from plans.planning.builtin.vocabulary import says, words
 from plans.planning.builtin.work import Work
 from plans.planning.phrases import Phrases
 
@@ -36,7 +36,7 @@ def edge_cases_of(work: Work) -> list[str]:
         text
         for element in work.covered
         for text in (_required(element) if element.own_id else points_in([element]))
-        if says("fails", text) and re.search(r"(?i)\b(?:when|if|on|after|given)\b|場合|时", text)
+        if says("fails", text) and says("condition", text)
     ]
     return list(dict.fromkeys([*points_in(errors), *messages, *failures]))[:_MOST_FROM_PROSE]
 
@@ -46,7 +46,7 @@ def points_in(elements: Iterable[Element]) -> list[str]:
     points = [
         statement.whole
         for element in elements
-        if len(mentions_in(element.text)) < 2 or not says("wiring", *element.section[-1:])
+        if len(mentions_in(element.text)) < 2 or not says("survey", *element.section[-1:])
         for statement in read(element.text).statements
         if not statement.is_aside and 6 < len(statement.whole) <= _LONGEST
     ]
@@ -69,15 +69,12 @@ def _required(element: Element) -> Iterator[str]:
 
 def _paragraphs(text: str) -> Iterator[str]:
     for paragraph in re.split(r"\n\s*\n", text.strip()):
-        is_row = paragraph.startswith("|")
-        lines = (
-            paragraph.strip("| ").replace(" | ", ": ", 1).replace(" | ", "; ").splitlines()
-            if is_row
-            else paragraph.splitlines()
-        )
-        line = without_id(" ".join(map(plain, lines)).strip())
-        if line and not line.endswith((":", "：")) and not says("aside", labelled(line)[0]):
-            yield line
+        statements = read(paragraph).statements
+        steps = [statement for statement in statements if words("scenario_step").match(statement.text)]
+        is_list = len(steps) < 2 and any(statement.lead for statement in statements)
+        for line in [s.whole for s in statements] if is_list else [" ".join(s.text for s in statements)]:
+            if line and not says("aside", labelled(line)[0]):
+                yield without_id(line)
 
 
 def _declared(elements: list[Element], say: Phrases) -> Iterator[str]:

@@ -1,16 +1,23 @@
 """What each piece of work waits for: the things that it names, and the layer beneath it."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 
 from plans.planning.builtin.code import IDENTIFIER, functions_in, routes_in, types_in
-from plans.planning.builtin.layers import Layer
+from plans.planning.builtin.layers import Layer, layer_named
 from plans.planning.builtin.matching import Index
-from plans.planning.builtin.prose import labelled, read
-from plans.planning.builtin.topics import Role, names_a_part
-from plans.planning.builtin.vocabulary import says, words
+from plans.planning.builtin.prose import bare, labelled, read
+from plans.planning.builtin.topics import Role
+from plans.planning.builtin.vocabulary import only, says
 from plans.planning.builtin.work import Work, index_of
 
-_BUILDS_ON = 0.25
+_WORD = re.compile(r"[a-z0-9]+|[^\W_a-z0-9]+")
+_RESTS_ON = {
+    Layer.LOGIC: (Layer.DATA,),
+    Layer.INTERFACE: (Layer.LOGIC, Layer.DATA),
+    Layer.SCREEN: (Layer.INTERFACE, Layer.LOGIC, Layer.DATA),
+}
+_BUILDS_ON = 0.12
 _LONGEST_NAME = 4
 
 
@@ -21,11 +28,8 @@ def link(works: Sequence[Work]) -> list[Work]:
     index = index_of(ordered)
     for work in ordered:
         named = [makers[name] for name in _names_used(work) if name in makers]
-        earlier = [other for other in named if other is not work and other.rank <= work.rank]
-        if work.extends:
-            earlier.insert(0, work.extends)
-        if not any(other.rank < work.rank for other in earlier) and not work.extends:
-            earlier += _beneath(work, index)
+        earlier = [*work.after, *(other for other in named if other is not work and other.rank <= work.rank)]
+        earlier += [work.extends] if work.extends else _beneath(work, earlier, index)
         work.after = list(dict.fromkeys(earlier))
     return _without_loops(ordered)
 
@@ -35,43 +39,52 @@ def _makers(works: Sequence[Work]) -> Mapping[str, Work]:
     makers: dict[str, Work] = {}
     for work in works:
         for name in work.names if work.role is Role.PART else ():
-            if names_a_part(name):
-                short = words("changed").sub("", name)
-                for spelling in (short, *IDENTIFIER.findall(short)[:1]):
-                    makers.setdefault(_identity(spelling.split()), work)
+            short = bare(name)
+            for spelling in (short, *IDENTIFIER.findall(short)[:1]):
+                if " " in spelling or not (only("facet", spelling) or layer_named(spelling)):
+                    makers.setdefault(_identity(spelling), work)
     for work in works:
         declared = [*types_in(work.elements), *functions_in(work.elements)]
         for name in (*filter(IDENTIFIER.fullmatch, declared), *routes_in(work.elements)):
-            makers.setdefault(_identity(name.split()), work)
+            makers.setdefault(_identity(name), work)
     return makers
 
 
 def _names_used(work: Work) -> Iterator[str]:
     """Every name that its passages may hold, but for those of its own users and those that it declares."""
     own = set(types_in(work.elements))
-    for element in work.covered:
-        yield from (_identity(route.split()) for route in routes_in([element]))
+    for element in (*work.elements, *(element for element in work.joined if element.own_id)):
+        yield from (_identity(route) for route in routes_in([element]))
         passage = read(element.text)
         prose = [s.text for s in passage.statements if not says("used_by", labelled(s.text)[0], s.lead)]
         text = "\n".join([*prose, *(line for block in passage.blocks for line in block.lines)])
-        yield from (_identity([name]) for name in IDENTIFIER.findall(text) if name not in own)
-        yield from (run for statement in prose for run in _capitalised_runs(statement.split()))
+        yield from (_identity(name) for name in IDENTIFIER.findall(text) if name not in own)
+        yield from (run for statement in prose for run in _word_runs(statement))
 
 
-def _capitalised_runs(tokens: list[str]) -> Iterator[str]:
-    for at, token in enumerate(tokens):
-        if token[0].isupper():
-            yield from (_identity(tokens[at : at + length]) for length in range(2, _LONGEST_NAME + 1))
+def _word_runs(text: str) -> Iterator[str]:
+    tokens = _WORD.findall(text.casefold())
+    for length in range(1, _LONGEST_NAME + 1):
+        yield from (
+            "".join(tokens[at : at + length]).removesuffix("s") for at in range(len(tokens) - length + 1)
+        )
 
 
-def _identity(tokens: Sequence[str]) -> str:
-    return "".join(filter(str.isalnum, "".join(tokens).casefold()))
+def _identity(name: str) -> str:
+    return "".join(_WORD.findall(name.casefold())).removesuffix("s")
 
 
-def _beneath(work: Work, index: Index[Work]) -> list[Work]:
-    """The most alike work of an earlier layer."""
+def _beneath(work: Work, named: Sequence[Work], index: Index[Work]) -> list[Work]:
+    """The most alike work in the nearest layer below that has any, unless it names some there."""
     like = index.like(*work.names, *(element.text for element in work.covered), least=_BUILDS_ON)
-    return [other for other in like if other.rank < work.rank and other.layer < Layer.QUALITY][:1]
+    if work.layer in {Layer.QUALITY, Layer.DOCS}:
+        return [other for other in like if Layer.DATA < other.layer < Layer.QUALITY][:2]
+    for layer in _RESTS_ON.get(work.layer, ()):
+        if any(other.layer is layer for other in named):
+            break
+        if found := [other for other in like if other.layer is layer and other.rank < work.rank]:
+            return found[:1]
+    return []
 
 
 def _without_loops(works: Sequence[Work]) -> list[Work]:

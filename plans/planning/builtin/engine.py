@@ -11,19 +11,22 @@ from plans.planning.assembly import assemble, order_shared_files
 from plans.planning.builtin.constraints import is_rule, scoped
 from plans.planning.builtin.gathering import gather
 from plans.planning.builtin.layers import Layer
-from plans.planning.builtin.overview import questions_of, summarise
+from plans.planning.builtin.outline import Outline
+from plans.planning.builtin.overview import summarise
 from plans.planning.builtin.ownership import Catalogue
 from plans.planning.builtin.phases import Stretch, stretches_of
+from plans.planning.builtin.questions import questions_of
 from plans.planning.builtin.stack import Stack, stack_of
 from plans.planning.builtin.suites import Suite, sketch_suite, suites_of, unit_tests
 from plans.planning.builtin.tasks import TaskWriter
-from plans.planning.builtin.topics import Role, Topic, titles_of, topics_of
+from plans.planning.builtin.topics import Role, Topic, topics_of
 from plans.planning.builtin.work import Work
 from plans.planning.conventions import main_language, suite_file
 from plans.planning.phrases import Phrases, phrases_for
 from plans.planning.sketch import AreaSketch, PhaseSketch, TaskSketch
 
 _SETUP = "test framework"
+_BUILD_NOTHING = {Role.TESTS, Role.SURVEY}
 
 
 def plan_design(design: Design, *, title: str = "") -> Plan:
@@ -52,7 +55,8 @@ def plan_design(design: Design, *, title: str = "") -> Plan:
         for number, stretch in enumerate(stretches)
         for work in stretch.works
     }
-    rules = {rule.id: rule for rule in scoped(list(filter(is_rule, design.elements)), areas)}
+    surveys = [element for topic in topics if topic.role is Role.SURVEY for element in topic.elements]
+    rules = {rule.id: rule for rule in scoped([*filter(is_rule, design.elements), *surveys], areas)}
     goal, overview = summarise(design, topics, stack, say)
     base = Plan(
         title=title or design.title,
@@ -70,7 +74,7 @@ def sketch_area(design: Design, key: str, title: str, elements: Sequence[Element
     """Tasks that cover those of `elements` that need work, and wait only for each other."""
     say = phrases_for(element.text for element in design.elements)
     catalogue = Catalogue(design.elements)
-    topics = _all_to_build(topics_of(elements, titles_of(design.elements)))
+    topics = _all_to_build(topics_of(elements, Outline(design)))
     writer = TaskWriter(say, catalogue, stack_of(design.elements).test_command, {})
     sketches = []
     for sketch in map(writer.sketch, gather(topics, design.elements, catalogue)):
@@ -82,20 +86,20 @@ def sketch_area(design: Design, key: str, title: str, elements: Sequence[Element
 
 
 def _topics(design: Design) -> list[Topic]:
-    titles = titles_of(design.elements)
+    outline = Outline(design)
     needed = {element.id for element in design.elements if element.needs_work and not element.same_as}
     if not any(element.needs_work for element in design.elements):
         raise BadInput(_nothing_to_build(design))
     distinct = [e for e in design.elements if e.own_id or e.same_as not in needed]
-    topics = topics_of([element for element in distinct if not is_rule(element)], titles)
-    if all(topic.role is Role.TESTS for topic in topics):
+    topics = topics_of([element for element in distinct if not is_rule(element)], outline)
+    if all(topic.role in _BUILD_NOTHING for topic in topics):
         # With nothing else to build, keeping the rules and writing the tests is the work.
-        return _all_to_build(topics_of(distinct, titles))
+        return _all_to_build(topics_of(distinct, outline))
     return topics
 
 
 def _all_to_build(topics: Sequence[Topic]) -> list[Topic]:
-    return [replace(topic, role=Role.PART) if topic.role is Role.TESTS else topic for topic in topics]
+    return [replace(topic, role=Role.PART) if topic.role in _BUILD_NOTHING else topic for topic in topics]
 
 
 def _nothing_to_build(design: Design) -> str:
@@ -122,8 +126,7 @@ def _placed(
         work: at for at, stretch in enumerate(stretches) for work in stretch.works
     }
     built = max((at for work, at in phase_of.items() if work.layer < Layer.QUALITY), default=0)
-    needed = {other for work in stretches[built].works for other in work.after}
-    last = [work for work in stretches[built].works if work not in needed and work.layer < Layer.ROLLOUT]
+    last = stretches[built].ends(below=Layer.QUALITY)
     placed: list[list[tuple[Suite, Sequence[Work]]]] = [[] for _ in stretches]
     for suite in suites:
         tested = list(suite.subjects.values())

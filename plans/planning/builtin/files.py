@@ -6,13 +6,13 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from plans.domain.paths import paths_in
-from plans.planning.builtin.prose import Block, Statement, labelled, read
-from plans.planning.builtin.vocabulary import says
+from plans.planning.builtin.prose import Block, labelled, read, without_brackets
+from plans.planning.builtin.vocabulary import says, words
 
 _FOLDER = re.compile(r"(?:\.?[\w\[(@][\w.\[\]()@+-]*/)+", re.ASCII)
 _BRANCH = re.compile(r"([\s│├└─|`+\\-]*)(\S+)\s*(?:#|//|--?|—|←|<-)?\s*(.*)")
 _FIRST_LINE = re.compile(r"\s*(?://|#|--|/\*|<!--)\s*(?:\w+:\s*)?(\S+)")
-_DESIGN_FOLDER = re.compile(r"(?:^|/)(?:specs|\.kiro|\.specify)/.*\.(?:md|json|ya?ml)$")
+_DESIGN_FOLDER = re.compile(r"^(?:specs|\.kiro|\.specify|openspec)/|^(?:contracts/[^/]+|[a-z-]+)\.md$")
 
 
 class Mention(NamedTuple):
@@ -32,7 +32,8 @@ class Mention(NamedTuple):
 def mentions_in(text: str) -> tuple[Mention, ...]:
     """The files that a passage gives as places to write. One that it only points at is left out."""
     passage = read(text)
-    found = [mention for statement in passage.statements for mention in _in_statement(statement)]
+    lines = dict.fromkeys(line for text, lead in passage.statements for line in ((lead, ""), (text, lead)))
+    found = [mention for text, lead in lines for mention in _in_statement(text, lead)]
     found += [mention for block in passage.blocks for mention in _in_block(block)]
     return tuple(
         mention
@@ -50,19 +51,16 @@ def _is_path(text: str) -> bool:
     return paths_in(text) == (text,) or bool(_FOLDER.fullmatch(text))
 
 
-def _in_statement(statement: Statement) -> Iterator[Mention]:
-    paths = paths_in(statement.text)
+def _in_statement(text: str, lead: str) -> Iterator[Mention]:
+    paths = paths_in(words("likens").split(without_brackets(text))[0]) if paths_in(text) else ()
     if not paths:
         return
-    label, rest = labelled(statement.text)
-    opens = any(text.lstrip("`").startswith(paths[0]) for text in (statement.text, rest))
-    before = statement.text.partition(paths[0])[0]
-    if (
-        opens
-        or says("location", label, statement.lead)
-        or (says("writes", before) and not says("untouched", before))
-    ):
-        note = statement.text
+    label, rest = labelled(text)
+    opens = any(part.lstrip("`").startswith(paths[0]) for part in (text, rest))
+    before = text.partition(paths[0])[0]
+    is_ordered = says("writes", before) and not says("untouched", before)
+    if opens or is_ordered or says("location", label, lead) or says("lives_in", before[-25:]):
+        note = text
         for path in paths:
             note = note.replace(f"`{path}`", "").replace(path, "")
         yield from (Mention(path, re.sub(r"^(?:\W|and\b)+", "", note)) for path in paths)

@@ -1,27 +1,28 @@
 """Gives each requirement to the work that serves it, and makes new work of those that nothing serves."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from itertools import groupby, pairwise
+from collections.abc import Mapping, Sequence
 
+from plans.domain.checks.workability import MOST_ELEMENTS
 from plans.domain.design import Element
-from plans.planning.builtin.files import mentions_in
 from plans.planning.builtin.layers import Layer, layer_named, layer_of, layer_told
-from plans.planning.builtin.matching import Index, ranked, terms_of
+from plans.planning.builtin.matching import Index, ranked
+from plans.planning.builtin.runs import in_parts, runs_of
 from plans.planning.builtin.topics import Role, Topic
 from plans.planning.builtin.vocabulary import says
-from plans.planning.builtin.work import MOST_ELEMENTS, Work, in_parts, index_of
+from plans.planning.builtin.work import Work, index_of
 
-# How alike a passage and a piece of work must be. A wrong link misleads more than a task of its own does.
-_SERVES = 0.34
-_RELATED = 0.22
+_SERVES = 0.3
+"""How alike a requirement and a part must be. A wrong link misleads more than a task of its own does."""
+_LEAD = 1.2
+_PULL = 1.4
+"""How much better another part must fit a requirement, to draw it away from its feature."""
 _MOST_REQUIREMENTS = 8
-_USUAL_RUN = 3
+
+Cited = Mapping[str, Sequence[Work]]
 
 
-def join_features(
-    topics: Sequence[Topic], parts: Sequence[Work], cited: Mapping[str, Sequence[Work]]
-) -> list[Work]:
+def join_features(topics: Sequence[Topic], parts: Sequence[Work], cited: Cited) -> list[Work]:
     """Returns the new work."""
     index = index_of(parts)
     made: list[Work] = []
@@ -40,67 +41,54 @@ def join_stories(topics: Sequence[Topic], works: Sequence[Work]) -> list[Work]:
     index = index_of(work for work in works if work.layer is not Layer.DATA)
     made: list[Work] = []
     for topic in topics:
-        scores = _blend(index.scores(topic.name), index.scores(*_texts(topic.elements)))
-        homes = [work for work in ranked(scores, _SERVES)[:1] if work.room >= len(topic.elements)]
-        if homes:
-            homes[0].joined += topic.elements
-            homes[0].notes += topic.notes
+        like = ranked(_scores(topic, index), _SERVES)
+        if topic.is_one_thing and like and like[0].room >= len(topic.elements):
+            _give(like[0], topic, topic.elements)
         else:
-            made += _own_work(topic, list(topic.elements))
+            for work in _own_work(topic, topic.elements):
+                work.after = [other for other in like[:2] if other.rank <= work.rank]
+                made.append(work)
     return made
 
 
-def join_aspects(topics: Sequence[Topic], works: Sequence[Work]) -> list[Work]:
-    """What runs through the design goes to the work that it is most about. The rest is one job for each section."""
-    index = index_of(works)
-    left: dict[tuple[Role, tuple[str, ...]], list[Element]] = defaultdict(list)
-    for topic in topics:
-        for element in topic.elements:
-            least = _SERVES if element.own_id else _RELATED
-            like = index.like(topic.name, element.text, least=0 if _lists_files(element) else least)
-            if home := next((work for work in like[:3] if work.room and _suits(element, work)), None):
-                home.joined.append(element)
-            else:
-                left[topic.role, topic.path[:1]].append(element)
-    return [
-        Work.of(Topic(role, path, ()), Layer.QUALITY, run)
-        for (role, path), elements in left.items()
-        for run in in_parts(elements, MOST_ELEMENTS)
-    ]
+def _scores(topic: Topic, index: Index[Work]) -> Mapping[Work, float]:
+    whole = index.scores(*(element.text for element in (*topic.notes, *topic.elements)))
+    return _blend(index.scores(topic.name), whole) if topic.name else whole
 
 
-def _lists_files(element: Element) -> bool:
-    """Such a passage has been shared out file by file, and is no job of its own."""
-    return len(mentions_in(element.text)) > 1
-
-
-def _suits(element: Element, work: Work) -> bool:
-    """Types and tables have no behaviour, and the front end's concerns stay there."""
-    named = layer_named(element.section[-1]) if element.section else None
-    if work.layer in {Layer.DATA, Layer.SCREEN}:
-        return named is work.layer or (named is None and work.layer is Layer.SCREEN)
-    return named is not Layer.SCREEN
-
-
-def _homes(topic: Topic, index: Index[Work], cited: Mapping[str, Sequence[Work]]) -> Mapping[str, Work]:
-    together = _blend(index.scores(topic.name), index.scores(*_texts((*topic.notes, *topic.elements))))
-    homes = {}
-    for element in topic.elements:
-        alone = index.scores(element.text)
-        layer = _layer(topic, element)
-        blended = _blend(alone, together) if topic.name else alone
-        scores = {work: score * _fit(layer, work.layer) for work, score in blended.items()}
-        if named := cited.get(element.id):
-            homes[element.id] = max(named, key=lambda work: scores.get(work, 0))
-        elif best := ranked(scores, _SERVES):
-            homes[element.id] = best[0]
-    if not topic.name:
+def _homes(topic: Topic, index: Index[Work], cited: Cited) -> Mapping[str, Work]:
+    together = _scores(topic, index) if topic.is_one_thing else None
+    scores = {element.id: _fits(topic, element, index, together) for element in topic.elements}
+    named = {key: max(cited[key], key=scores[key].__getitem__) for key in scores if key in cited}
+    alike = {key: like[0] for key in scores if (like := ranked(scores[key], _SERVES))}
+    homes = alike | named
+    if together is None:
         return homes
     # The requirements under one heading are one feature: a few neither leave it nor stay behind alone.
-    if len(homes) * 2 <= len(topic.elements):
-        return {element_id: home for element_id, home in homes.items() if element_id in cited}
+    if len(homes) * 2 <= len(scores):
+        return dict.fromkeys(scores, leader) | named if (leader := _leader(scores)) else named
     usual = Counter(homes.values()).most_common(1)[0][0]
-    return {element.id: homes.get(element.id, usual) for element in topic.elements}
+    leaving = {key: home for key, home in homes.items() if scores[key][home] > scores[key][usual] * _PULL}
+    return dict.fromkeys(scores, usual) | leaving | named
+
+
+def _leader(scores: Mapping[str, Mapping[Work, float]]) -> Work | None:
+    """The part that fits a feature far better than any other does, though in other words."""
+    means: dict[Work, float] = defaultdict(float)
+    for fits in scores.values():
+        for work, score in fits.items():
+            means[work] += score / len(scores)
+    like = ranked(means, 0)
+    stands_out = len(like) > 1 and means[like[0]] >= max(_SERVES * 0.9, means[like[1]] * _LEAD)
+    return like[0] if stands_out else None
+
+
+def _fits(
+    topic: Topic, element: Element, index: Index[Work], together: Mapping[Work, float] | None
+) -> Mapping[Work, float]:
+    alone, layer = index.scores(element.text), _layer(topic, element)
+    blended = alone if together is None else _blend(alone, together)
+    return defaultdict(float, {work: score * _fit(layer, work.layer) for work, score in blended.items()})
 
 
 def _layer(topic: Topic, element: Element) -> Layer:
@@ -122,54 +110,33 @@ def _fit(wanted: Layer, offered: Layer) -> float:
     return 1.0 if offered is Layer.INTERFACE and wanted is Layer.LOGIC else 0.7
 
 
-def _give(home: Work, topic: Topic, elements: list[Element]) -> list[Work]:
+def _give(home: Work, topic: Topic, elements: Sequence[Element]) -> list[Work]:
     if len(elements) <= home.room:
         home.joined += elements
         home.notes += topic.notes
         return []
     extensions = _own_work(topic, elements)
     for extension in extensions:
-        extension.extends, extension.layer = home, home.layer
+        extension.extend(home)
     return extensions
 
 
-def _own_work(topic: Topic, elements: list[Element]) -> list[Work]:
-    if topic.role is Role.STORY:
-        runs = in_parts(elements, MOST_ELEMENTS)
-    else:
-        runs = in_parts(elements, _MOST_REQUIREMENTS) if topic.name else list(_runs(elements))
-    works = [Work.of(topic, layer_of(topic.path[-1:], run), run) for run in runs]
-    for work in works[1:] if topic.name else ():
-        work.extends, work.layer = works[0], works[0].layer
-    return works
+def _own_work(topic: Topic, elements: Sequence[Element]) -> list[Work]:
+    if not topic.is_one_thing:
+        return [Work.of(topic, _own_layer(topic, run), run) for run in runs_of(elements)]
+    most = MOST_ELEMENTS if topic.role is Role.STORY else _MOST_REQUIREMENTS
+    first, *rest = [Work.of(topic, _own_layer(topic, run), run) for run in in_parts(elements, most)]
+    for work in rest:
+        work.extend(first)
+    return [first, *rest]
 
 
-def _runs(elements: list[Element]) -> Iterator[list[Element]]:
-    """Cuts a list with no headings where neighbours have least in common, so an edit moves only nearby cuts."""
-    ties = [_overlap(one, other) for one, other in pairwise(elements)]
-    cuts = [0]
-    for at, tie in enumerate(ties):
-        nearby = ties[max(at - 1, 0) : at + 2]
-        cuts.append(
-            cuts[-1]
-            + (
-                len(ties) >= _USUAL_RUN
-                and tie == min(nearby) < max(nearby)
-                and nearby.index(tie) == min(at, 1)
-            )
-        )
-    for _, run in groupby(zip(cuts, elements, strict=True), key=lambda pair: pair[0]):
-        yield from in_parts([element for _, element in run], _USUAL_RUN + 1)
-
-
-def _overlap(one: Element, other: Element) -> float:
-    mine, theirs = terms_of(one.text), terms_of(other.text)
-    return len(mine & theirs) / max(len(mine | theirs), 1)
+def _own_layer(topic: Topic, elements: Sequence[Element]) -> Layer:
+    """Speed, safety and the like are qualities of features, and wait for them."""
+    if says("quality", *topic.path[-2:]) or says("errors", topic.name):
+        return Layer.QUALITY
+    return layer_of(topic.path[-1:], elements)
 
 
 def _blend(one: Mapping[Work, float], other: Mapping[Work, float]) -> Mapping[Work, float]:
     return {work: (one.get(work, 0) + other.get(work, 0)) / 2 for work in {**one, **other}}
-
-
-def _texts(elements: Sequence[Element]) -> list[str]:
-    return [element.text for element in elements]

@@ -7,6 +7,7 @@ from enum import IntEnum
 from functools import lru_cache
 
 from plans.domain.design import Element, Kind
+from plans.planning.builtin.code import functions_in, resource_in, types_in
 from plans.planning.builtin.prose import name_in
 from plans.planning.builtin.vocabulary import says, words
 
@@ -35,14 +36,21 @@ def layer_of(path: Sequence[str], elements: Sequence[Element], files: Sequence[s
     names = [name_in(heading) for heading in reversed(path)]
     found = [layer for text in (*names[:1], *files[:1], *names[1:]) if (layer := layer_named(text))]
     # A store, a client or a provider of the front end is built with it, and only its types come first.
-    if found and found[0] is not Layer.DATA and Layer.SCREEN in found:
+    is_front = Layer.SCREEN in found or says("front_end", *files[:1])
+    if found and found[0] is not Layer.DATA and is_front:
         return Layer.SCREEN
+    if not found and types_in(elements) and not functions_in(elements) and not says("part", *names[:1]):
+        return Layer.DATA
     return found[0] if found else Counter(map(layer_told, elements)).most_common(1)[0][0]
 
 
 @lru_cache(maxsize=32_768)
 def layer_named(name: str) -> Layer | None:
     """The last telling word decides, since it is the head of the phrase: a "model picker" is no model."""
+    if says("finite", name):
+        return None
+    if resource_in(name):
+        return Layer.INTERFACE
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)
     found = [(match.end(), layer) for layer in _NAMED for match in words(layer.word).finditer(spaced)]
     if not found:
@@ -55,4 +63,6 @@ def layer_named(name: str) -> Layer | None:
 def layer_told(element: Element) -> Layer:
     if element.kind in _BY_KIND:
         return _BY_KIND[element.kind]
-    return Layer.SCREEN if element.own_id and says("shows", element.text) else Layer.LOGIC
+    # One such word settles a requirement, but a longer passage may use one in passing.
+    least = 1 if element.own_id else 1 + len(element.text) // 60
+    return Layer.SCREEN if len(words("shows").findall(element.text)) >= least else Layer.LOGIC

@@ -14,6 +14,8 @@ MOST_HOLDERS = 32
 """A term that more things share tells none of them apart, and is not looked up."""
 _NAME_SHARE = 0.4
 _USUAL_TERMS = 30
+_WEIGHTS = (0.375, 1.0, 0.75, 0.5, 0.25, 0.125)
+"""For a term with no holder, one, two, four and so on. Eighths add up exactly in any order."""
 
 terms_of = lru_cache(maxsize=65_536)(subjects)
 
@@ -46,7 +48,7 @@ class Index(Generic[T]):
             for thing in holders if len(holders) <= MOST_HOLDERS else ():
                 found[thing] += (1 - _NAME_SHARE) * self._damping[thing] * weight / total
                 if term in self._names[thing]:
-                    found[thing] += _NAME_SHARE * weight / max(self._name_weights[thing], 0.5)
+                    found[thing] += _NAME_SHARE * weight / max(self._name_weights[thing], 1.0)
         return found
 
     def like(self, *texts: str, least: float) -> list[T]:
@@ -54,12 +56,8 @@ class Index(Generic[T]):
         return ranked(self.scores(*texts), least)
 
     def _weight(self, term: str) -> float:
-        # Halves and quarters add up exactly in any order, which keeps a plan the same from run to run.
-        return (
-            2.0 ** -max(len(self._holders.get(term, ())).bit_length() - 1, 0)
-            if term in self._holders
-            else 0.5
-        )
+        holders = len(self._holders.get(term, ()))
+        return _WEIGHTS[min(holders.bit_length(), len(_WEIGHTS) - 1)]
 
 
 def ranked(scores: Mapping[T, float], least: float) -> list[T]:

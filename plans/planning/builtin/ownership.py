@@ -1,7 +1,7 @@
 """Shares out the files of the design's trees and lists, and puts a test file beside each source."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import PurePosixPath
 
 from plans.domain.checks.workability import MOST_FILES
@@ -13,6 +13,8 @@ from plans.planning.builtin.work import Work, index_of
 from plans.planning.conventions import is_test_file, unit_test_file
 
 _OWNS = 0.3
+_CLOSE = 0.7
+"""Of work that is about as alike as the best, that with the fewest files takes the next."""
 _MAY_OWN = 0.12
 """Enough for a file that the design says must change, and for work that would otherwise have none."""
 
@@ -36,6 +38,13 @@ class Catalogue:
         known = self.mentions.get(mention.path, mention._replace(note=""))
         self.mentions[mention.path] = known._replace(note=f"{known.note} {mention.note}".strip())
 
+    def sources(self) -> list[Mention]:
+        """Without tests. A folder counts only where the design names nothing inside it."""
+        parents = {f"{parent}/" for path in self.mentions for parent in PurePosixPath(path).parents}
+        paths = (path for path in self.mentions if path not in parents and not is_test_file(path))
+        found = (self.mentions[path] for path in paths if self.in_full(path) == path)
+        return [mention for mention in found if "/" in mention.path or mention.in_tree or mention.is_changed]
+
     def in_full(self, path: str) -> str:
         """`orders.py` as `shop/orders.py`, where the design has only one such file."""
         longer = [
@@ -50,43 +59,30 @@ class Catalogue:
         return (*named, *list(tests)[: max(MOST_FILES - len(named), 0)])
 
     def _test_of(self, source: str) -> str | None:
+        """The test file that the design names for a source, or else the usual one."""
         usual = unit_test_file(source)
         if not usual:
             return None
         name = PurePosixPath(usual).name
-        named = [*self._by_name.get(name, ()), *self._by_name.get(name.replace(".test.", ".spec."), ())]
-        return named[0] if len(named) == 1 else usual
+        named = {*self._by_name.get(name, ()), *self._by_name.get(name.replace(".test.", ".spec."), ())}
+        return named.pop() if len(named) == 1 else usual
 
 
 def share_files(works: Sequence[Work], catalogue: Catalogue) -> None:
     for work in works:
         if not work.files:
-            named = (
-                mention for element in work.covered if element.own_id for mention in mentions_in(element.text)
-            )
+            named = (m for element in work.covered if element.own_id for m in mentions_in(element.text))
             work.files = [mention.path for mention in named]
-    owners = {catalogue.in_full(file): work for work in reversed(works) for file in work.files}
-    sources = [
-        m
-        for path, m in catalogue.mentions.items()
-        if catalogue.in_full(path) == path and not is_test_file(path)
-    ]
-    sources = _without_parents(sources)
+    owned = {catalogue.in_full(file) for work in works for file in work.files}
+    free = [mention for mention in catalogue.sources() if mention.path not in owned]
+    owned |= _lend(works, free)
     index = index_of(work for work in works if not work.extends)
-    for mention in sources:
-        if mention.path not in owners and (owner := _owner(mention, index)):
+    for mention in free:
+        if mention.path not in owned and (owner := _owner(mention, index)):
             owner.files.append(mention.path)
-            owners[mention.path] = owner
-    _lend(works, sources, owners)
     for work in works:
         if work.extends and not work.files:
             work.files = list(work.extends.files)
-
-
-def _without_parents(mentions: list[Mention]) -> list[Mention]:
-    """A folder counts only where the design names nothing inside it."""
-    parents = {f"{parent}/" for mention in mentions for parent in PurePosixPath(mention.path).parents}
-    return [mention for mention in mentions if mention.path not in parents]
 
 
 def _name(path: str) -> str:
@@ -95,37 +91,33 @@ def _name(path: str) -> str:
 
 
 def _owner(mention: Mention, index: Index[Work]) -> Work | None:
-    scores = dict(index.scores(_name(mention.path)))
-    for work, score in index.scores(mention.path.rpartition(".")[0], mention.note).items():
-        scores[work] = (scores.get(work, 0) + score) / 2 if work in scores else score / 2
-    is_folder = mention.path.endswith("/")
+    layer = layer_named(mention.path)
+    by_name = index.scores(_name(mention.path))
+    by_note = index.scores(mention.path.rpartition(".")[0], mention.note)
+    scores = {
+        work: (by_name.get(work, 0) + score) * (0.7 if work.layer is layer else 0.5)
+        for work, score in by_note.items()
+        if layer is work.layer or work.layer not in {Layer.DOCS, Layer.DATA} or by_name.get(work, 0) > _OWNS
+    }
+    most = 1 if mention.path.endswith("/") else MOST_FILES // 2
     must_change = mention.is_changed or (mention.note and not mention.in_tree)
-    for work in ranked(scores, _MAY_OWN if must_change else _OWNS)[:3]:
-        if len(work.files) < (1 if is_folder else MOST_FILES // 2) and _suits(mention.path, work):
-            return work
-    return None
+    like = ranked(scores, _MAY_OWN if must_change else _OWNS)
+    close = [work for work in like[:4] if scores[work] >= scores[like[0]] * _CLOSE and len(work.files) < most]
+    return min(close, key=lambda work: len(work.files), default=None)
 
 
-def _suits(path: str, work: Work) -> bool:
-    layer = layer_named(path)
-    return layer is work.layer or work.layer is not Layer.DOCS
-
-
-def _lend(works: Sequence[Work], sources: Sequence[Mention], owners: Mapping[str, Work]) -> None:
-    """A feature with no file of its own is written into the file that is most like it."""
+def _lend(works: Sequence[Work], free: Sequence[Mention]) -> set[str]:
+    """Work with no file takes the one that is most like it, and several features may share one."""
     index = Index(
         (mention.path, _name(mention.path), [mention.path, mention.note])
-        for mention in sources
+        for mention in free
         if not mention.path.endswith("/") and layer_named(mention.path) is not Layer.DOCS
     )
+    sides: dict[str, Layer] = {}
     for work in works:
-        if work.files or work.extends or work.layer >= Layer.QUALITY:
-            continue
-        like = index.like(
-            *work.names, *(element.text for element in work.elements if not work.names), least=_OWNS
-        )
-        work.files = [path for path in like[:1] if path not in owners or _same_side(work, owners[path])]
-
-
-def _same_side(one: Work, other: Work) -> bool:
-    return one.layer is other.layer or not {one.layer, other.layer} & {Layer.DATA, Layer.SCREEN}
+        if not work.files and not work.extends and work.layer < Layer.QUALITY:
+            about = work.names or [element.text for element in work.elements]
+            like = index.like(*about, least=_OWNS)[:1]
+            like = [path for path in like if (layer_named(path) is Layer.DATA) == (work.layer is Layer.DATA)]
+            work.files = [path for path in like if sides.setdefault(path, work.layer) is work.layer]
+    return set(sides)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
 
-from plans.planning.builtin.vocabulary import only, says
+from plans.planning.builtin.vocabulary import only, says, words
 
 _FENCE = re.compile(r"\s*(`{3,}|~{3,})(.*)")
 _ITEM = re.compile(r"(\s*)(?:[-*+•]|\d{1,3}[.)])\s+(?:\[[ xX]\]\s+)?")
@@ -17,11 +17,12 @@ _SENTENCE_END = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)(?<!vs\.)\s+(?=[A-Z
 _LABEL = re.compile(r"([^:：]{1,40})(?::\s|：)\s*(.+)")
 _RULE = re.compile(r"[\s|:=*_-]+")
 _NUMBERING = re.compile(
-    r"^(?:(?:requirement|user story|story|feature|epic|phase|step|task|要件|需求)\s*[\d.]*\s*(?:[:：–—-]\s*|(?<=\d)$)"
+    r"^(?:(?:requirement|decision|決定|user story|story|feature|epic|phase|step|task|要件|需求)"
+    r"\s*[\d.]*\s*(?:[:：–—-]\s*|(?<=\d)$)"
     r"|[A-Z]{1,5}[-_]?\d[\d.]*(?:\s*[:：–—-]\s*)|(?:\d+(?:\.\d+)+\.?|\d+[.)]|[A-Z]\.)\s+|\d+、)",
     re.IGNORECASE,
 )
-_BRACKETS = re.compile(r"\s+\([^()]*\)|（[^（）]*）")
+_BRACKETS = re.compile(r"\s+\*?\([^()]*\)\*?|（[^（）]*）")
 
 
 class Statement(NamedTuple):
@@ -101,6 +102,11 @@ def name_in(heading: str) -> str:
     return re.sub(r"^[^\w`/.-]+|[\s:：。.]+$", "", without_brackets(name))
 
 
+def bare(name: str) -> str:
+    """`OrderService`, for "OrderService Updates"."""
+    return " ".join(words("changed").sub("", name).split()) or name
+
+
 def _statements(lines: list[str]) -> Iterator[Statement]:
     units = list(_units(lines))
     leads: list[tuple[int, str]] = []
@@ -128,19 +134,19 @@ def _units(lines: list[str]) -> Iterator[tuple[int, str]]:
         elif is_row:
             units.append((0, [_row(line)]))
             is_open = False
-        elif (item := _ITEM.match(line)) or not is_open or line.startswith("**") or says_location(line):
+        elif (item := _ITEM.match(line)) or not is_open or line.startswith("**") or _gives_location(line):
             units.append((len(item[1]) if item else -1, [line]))
-            is_open = not says_location(line)
+            is_open = not _gives_location(line)
         else:
             units[-1][1].append(line.strip())
     return ((depth, text) for depth, parts in units if (text := plain(" ".join(parts))))
 
 
-def says_location(line: str) -> bool:
+def _gives_location(line: str) -> bool:
     return says("location", labelled(plain(line))[0]) if ":" in line[:40] or "：" in line[:40] else False
 
 
 def _row(line: str) -> str:
     first, *rest = [cell.strip() for cell in line.strip().strip("|").split("|")]
-    others = [cell for cell in rest if cell.strip("-— ")]
+    others = [cell for cell in rest if cell.strip("-— ") and not words("priority").fullmatch(cell)]
     return f"{first}: {'; '.join(others)}" if others else first

@@ -5,17 +5,18 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from plans.domain.checks.workability import MOST_FILES, is_vague
+from plans.domain.checks.workability import MOST_ELEMENTS, MOST_FILES, is_vague
 from plans.domain.design import Element
 from plans.domain.paths import paths_in
 from plans.domain.plan import Task
 from plans.planning.builtin.criteria import points_in
 from plans.planning.builtin.layers import Layer
 from plans.planning.builtin.prose import name_in
-from plans.planning.builtin.titles import in_sentence, source_of
+from plans.planning.builtin.runs import in_parts
+from plans.planning.builtin.titles import in_sentence
 from plans.planning.builtin.topics import Topic
 from plans.planning.builtin.vocabulary import says
-from plans.planning.builtin.work import MOST_ELEMENTS, Work, in_parts, index_of
+from plans.planning.builtin.work import Work, index_of
 from plans.planning.conventions import is_test_file, suite_file
 from plans.planning.phrases import Phrases
 from plans.planning.sketch import TaskSketch
@@ -58,18 +59,22 @@ def sketch_suite(
     suite: Suite, tested: Sequence[Work], language: str, command: str, say: Phrases
 ) -> TaskSketch:
     work = suite.work
-    source = source_of(work, say)
+    source = work.source(say)
     name = _name(work, say)
     points = [point for point in points_in(work.elements) if not is_vague(point)][:_MOST_CRITERIA]
     return TaskSketch(
         task=Task(
             id=work.key,
-            title=say("write_tests", name=name) if says("tests", name) else say("test", name=name),
+            title=say(
+                "write_tests" if says("tests", name) else "test_that" if says("finite", name) else "test",
+                name=name,
+            ),
             objective=say("suite_objective", source=source),
             covers=tuple(element.id for element in work.elements),
             references=tuple(note.id for note in work.notes),
             depends_on=tuple(dict.fromkeys(other.key for other in tested)),
-            files=_files(work.elements) or (suite_file(_file_name(name), language),),
+            files=_files(work.elements)
+            or (suite_file(_file_name("" if name == say("planned_tests") else name), language),),
             acceptance=(
                 *(say("test_shows", point=point) for point in points),
                 say("suite_written", source=source),
@@ -82,7 +87,7 @@ def sketch_suite(
 
 def _name(work: Work, say: Phrases) -> str:
     """ "Unit Tests" under "Backend Tests" are the backend unit tests."""
-    *above, name = [in_sentence(name_in(heading)) for heading in work.path[-2:]] or [""]
+    *above, name = [in_sentence(name_in(heading), say) for heading in work.path[-2:]] or [""]
     if not name or says("test_plan", name):
         return say("planned_tests")
     side = re.fullmatch(r"(\w+) test(?:s|ing)", above[0]) if above else None
@@ -91,7 +96,8 @@ def _name(work: Work, say: Phrases) -> str:
 
 def _file_name(name: str) -> str:
     kept = [word for word in re.findall(r"[a-z0-9]+", name.casefold()) if not says("tests", word)]
-    return " ".join(kept[:4]) or ("unit" if says("unit", name) else "integration")
+    kind = next((kind for kind in ("unit", "quality") if says(kind, name)), "integration")
+    return " ".join(kept[:6]) or kind
 
 
 def _files(elements: Sequence[Element]) -> tuple[str, ...]:

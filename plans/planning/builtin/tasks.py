@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from plans.domain.design import Element
 from plans.domain.paths import paths_in
 from plans.domain.plan import Complexity, Task
-from plans.planning.builtin.clauses import is_order, order_in, shortened
+from plans.planning.builtin.clauses import LONGEST, is_order, shortened
 from plans.planning.builtin.code import functions_in, routes_in
 from plans.planning.builtin.criteria import acceptance_of, edge_cases_of, points_in
 from plans.planning.builtin.layers import Layer
 from plans.planning.builtin.ownership import Catalogue
-from plans.planning.builtin.prose import read, sentences
-from plans.planning.builtin.titles import LONGEST, source_of, title_of
+from plans.planning.builtin.prose import labelled, read, sentences
+from plans.planning.builtin.titles import step_for, title_of
 from plans.planning.builtin.topics import Role
 from plans.planning.builtin.vocabulary import says
 from plans.planning.builtin.work import Work
@@ -39,7 +39,7 @@ class TaskWriter:
 
     def sketch(self, work: Work) -> TaskSketch:
         say = self.say
-        source = source_of(work, say)
+        source = work.source(say)
         has_tests = bool(self.test_command) and work.layer < Layer.DOCS
         task = Task(
             id=work.key,
@@ -64,7 +64,10 @@ class TaskWriter:
         say = self.say
         passages = (*work.elements, *work.notes) if work.role is Role.PART else (*work.notes, *work.elements)
         required = [element.id for element in work.covered if element.own_id]
-        parts = [_purpose(passages, work.files), say("follow", source=source)]
+        parts = [
+            "" if work.role is Role.ROLLOUT else _purpose(passages, work.files),
+            say("follow", source=source),
+        ]
         if required:
             parts.append(say("delivers", ids=say.series(required)))
         return say("space").join(filter(None, parts))
@@ -82,28 +85,22 @@ class TaskWriter:
         if work.role is Role.PART:
             declared = routes_in(work.elements) or functions_in(work.elements)
             return [say("implement", name=f"`{name}`") for name in declared]
-        orders = [] if work.names else [order_in(element, LONGEST) for element in work.elements]
+        orders = [] if work.names else [step_for(element, say) for element in work.elements]
         return list(dict.fromkeys(orders)) if all(orders) and not work.notes else []
 
 
 def _purpose(passages: Iterable[Element], files: Sequence[str]) -> str:
-    """The first full sentence that says what the work is for."""
+    """The first full sentence that says what the work is for. A requirement's own words are its criterion."""
     for element in passages:
-        for statement in read(element.text).statements[:2]:
+        is_criterion = element.own_id and not element.text.startswith("#")
+        for statement in () if is_criterion else read(element.text).statements[:2]:
             sentence = sentences(statement.text)[0]
-            label, _, rest = sentence.replace("：", ": ").partition(": ")
+            label, rest = labelled(sentence)
             if says("purpose", label) or says("story", label):
-                sentence = rest if not rest or rest.endswith((".", "。")) else f"{rest}."
-            if (
-                sentence.endswith((".", "。"))
-                and not statement.is_aside
-                and set(paths_in(sentence)) <= set(files)
-            ):
-                return (
-                    sentence
-                    if not element.own_id or not element.id[-1].isdigit() or "US" in element.id
-                    else ""
-                )
+                return rest if rest.endswith((".", "。")) else f"{rest}."
+            is_about_others = not set(paths_in(sentence)) <= set(files)
+            if sentence.endswith((".", "。")) and not statement.is_aside and not is_about_others:
+                return sentence
     return ""
 
 

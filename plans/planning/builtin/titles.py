@@ -1,127 +1,167 @@
 """A task's title: an order that says what to build."""
 
 import re
+from collections.abc import Iterable, Sequence
 
-from plans.planning.builtin.clauses import is_order, order_in, shortened, wish_in, without_id
-from plans.planning.builtin.code import routes_in
+from plans.domain.design import Element
+from plans.domain.paths import paths_in
+from plans.planning.builtin.clauses import (
+    LONGEST,
+    as_order,
+    claim_in,
+    deed_in,
+    is_order,
+    order_in,
+    shortened,
+    wish_in,
+)
+from plans.planning.builtin.code import functions_in, routes_in, types_in
 from plans.planning.builtin.layers import Layer
-from plans.planning.builtin.prose import labelled, name_in, read
-from plans.planning.builtin.topics import Role, names_a_part
-from plans.planning.builtin.vocabulary import only, says, words
+from plans.planning.builtin.outline import names_a_part
+from plans.planning.builtin.prose import bare, labelled, name_in, read
+from plans.planning.builtin.topics import Role
+from plans.planning.builtin.vocabulary import TOOLS, only, says
 from plans.planning.builtin.work import Work
 from plans.planning.phrases import Phrases
 
-LONGEST = 100
+_SUBJECT_AND_VERB = re.compile(r"(?:The \w+ |\w+ )[a-z]+s ")
+_CAPITALISED = re.compile(r"(?<![\w`./-])[A-Z][a-z]+(?![\w`.])|(?<=[a-z][/-])[A-Z][a-z]+\b")
 
 
 def title_of(work: Work, say: Phrases) -> str:
     if not work.names:
         return _unnamed(work, say)
     name = say.series(work.names)
-    if work.extends and work.extends.names != work.names and work.extends.role is Role.PART:
-        return say("extend", part=_bare(say.series(work.extends.names)), feature=in_sentence(name))
+    host = work.extends
+    if (
+        host
+        and host.names
+        and host.names != work.names
+        and names_a_part(host.names[0])
+        and not is_order(name)
+    ):
+        return say("extend", part=bare(host.names[0]), feature=in_sentence(name, say))
     title = _named(work, name, say)
-    room = LONGEST - len(title) - 2
-    if work.extends or (work.role is Role.PART and len(work.names) == 1 and not is_order(name)):
-        if gist := _gist(work, room, say):
-            return say("with_gist", title=title, gist=gist)
-    return say("continued", title=title) if work.extends else title
+    if gist := _fitted(_gists(work, say), LONGEST - len(title) - 2, say):
+        return say("with_gist", title=title, gist=gist)
+    return say("continued", title=title) if host and host.names == work.names else title
 
 
-def in_sentence(name: str) -> str:
-    """A heading without its capitals, but for those of acronyms and identifiers."""
-    return re.sub(
-        r"(?<![\w`./-])[A-Z][a-z]+(?![\w`.])|(?<=[a-z][/-])[A-Z][a-z]+\b", lambda word: word[0].lower(), name
-    )
+def in_sentence(name: str, say: Phrases) -> str:
+    """An English heading without its capitals, but for those of products, acronyms and identifiers."""
+    if say.language != "en":
+        return name
+    return _CAPITALISED.sub(lambda word: word[0] if TOOLS.fullmatch(word[0]) else word[0].lower(), name)
 
 
 def _named(work: Work, name: str, say: Phrases) -> str:
-    if work.role in {Role.OUTCOME, Role.ASPECT}:
-        is_standard = work.role is Role.OUTCOME or says("quality", name)
-        return say("meet" if is_standard else "implement", name=in_sentence(name))
-    if is_order(name):
-        return name[0].upper() + in_sentence(name)[1:]
+    phrase = in_sentence(name, say)
+    if order := as_order(phrase):
+        return order[0].upper() + order[1:]
+    if work.role is Role.PART and len(work.names) == 1 and says("changed", *work.path[-1].split()[-1:]):
+        return say(
+            "update" if bare(name) != name or "new" not in work.path[-1].lower() else "build",
+            name=bare(name),
+        )
+    if work.role is Role.PART and (len(work.names) > 1 or names_a_part(name)):
+        return say("define" if work.layer is Layer.DATA else "build", name=say.series(map(bare, work.names)))
+    return say(_verb(work, name), name=name if work.role is Role.STORY else phrase)
+
+
+def _verb(work: Work, name: str) -> str:
     if work.role is Role.ROLLOUT:
-        return say("work_through" if says("checklist", name) else "prepare", name=in_sentence(name))
+        return "work_through" if says("checklist", name) else "prepare"
+    if work.role is Role.OUTCOME:
+        return "meet"
+    if work.layer is Layer.QUALITY:
+        return "implement" if says("handling", name) else "address"
     if work.layer is Layer.DOCS:
-        return say("write", name=in_sentence(name))
+        return "write"
     if work.role is Role.STORY:
-        return say("deliver", name=in_sentence(name))
+        return "deliver"
+    return "define" if work.layer is Layer.DATA and work.role is Role.PART else "implement"
+
+
+def _gists(work: Work, say: Phrases) -> list[str]:
+    """What may follow the name, to say what the thing is for."""
+    name = " ".join(work.names)
+    if work.role is Role.ASPECT:
+        return _headings(work.elements, work, say)
     if work.role is not Role.PART:
-        return say("implement", name=in_sentence(name))
-    if (
-        len(work.names) == 1
-        and says("changed", *work.path[-1:])
-        and not says("writes", work.path[-1].partition("(")[2][:4])
-    ):
-        return say("update", name=_bare(name))
+        return [order_in(element) for element in work.elements] if work.extends else []
+    if len(work.names) > 1 or is_order(name):
+        return []
     if work.layer is Layer.DATA:
-        return say("define", name=say.series(map(_bare, work.names)))
-    return say("build", name=name) if names_a_part(name) else say("implement", name=in_sentence(name))
+        return [] if names_a_part(name) else [f"`{kind}`" for kind in types_in(work.elements)]
+    features = _headings((element for element in work.joined if element.own_id), work, say)
+    return _duties(work.elements, name) or features or [r for r in routes_in(work.elements) if r not in name]
 
 
-def _bare(name: str) -> str:
-    return " ".join(words("changed").sub("", name).split()) or name
+def _headings(elements: Iterable[Element], work: Work, say: Phrases) -> list[str]:
+    """The innermost telling heading of each passage."""
+    found = []
+    for element in elements:
+        names = [name for heading in element.section[1:] if not only("facet", name := name_in(heading))]
+        found += [
+            name for name in names[-1:] if name not in work.names and not says("outcome", *element.section)
+        ]
+    return [in_sentence(name, say) for name in found]
 
 
-def _gist(work: Work, room: int, say: Phrases) -> str:
-    """The first duties that the design gives a part or, failing those, the features that it serves."""
-    if work.layer is Layer.DATA and not work.extends:
-        return ""
+def _duties(elements: Sequence[Element], name: str) -> list[str]:
+    """A stated purpose or, failing that, the first things that the part is said to do."""
+    statements = [s for element in elements for s in read(element.text).statements if not s.is_aside][:4]
     duties = []
-    for element in work.elements:
-        if element.own_id:
-            duties.append(order_in(element, room))
-        else:
-            duties += [_duty(s.text, room) for s in read(element.text).statements if not s.is_aside]
-    features = [
-        name_in(heading) for element in work.joined if element.own_id for heading in element.section[-2:]
-    ]
-    features = [in_sentence(name) for name in features if not only("facet", name)]
-    found = [duty for duty in duties[:3] if duty] or list(dict.fromkeys(features)) or routes_in(work.elements)
-    found = [_lower(text) for text in found[:2]]
+    for statement in statements:
+        label, rest = labelled(statement.text)
+        if says("purpose", label) and len(rest) <= LONGEST * 2 // 3:
+            return [rest.rstrip(".。")]
+        is_fragment = not rest.endswith((".", "。")) and not says("finite", rest)
+        if not label and (is_order(rest) or (is_fragment and (names_a_part(name) or len(rest) < 50))):
+            duties.append(shortened(rest, LONGEST))
+        elif not label:
+            duties.append(shortened(deed_in(rest, name), LONGEST))
+    return [duty for duty in duties if duty and not paths_in(duty)]
+
+
+def _fitted(texts: Sequence[str], room: int, say: Phrases) -> str:
+    """The first two texts, or one, or none."""
+    found = [_lower(text) for text in dict.fromkeys(texts) if text][:2]
     both = say("and_also").join(found)
-    return both if len(both) <= room else next((text for text in found if len(text) <= room), "")
-
-
-def _duty(text: str, room: int) -> str:
-    label, rest = labelled(text)
-    if label and not says("purpose", label):
-        return shortened(label, room) if not only("facet", label) else ""
-    is_prose = rest.endswith((".", "。")) and not label and not is_order(rest)
-    return "" if is_prose else shortened(rest, room)
+    return both if len(both) <= room else next(filter(None, (shortened(text, room) for text in found)), "")
 
 
 def _lower(text: str) -> str:
-    return text[0].lower() + text[1:] if re.match(r"[A-Z][a-z]+\b", text) else text
+    is_word = re.match(r"(?:An?|The) |[A-Z][a-z]+(?:-|$| [^A-Z])", text) and not TOOLS.match(text)
+    return text[0].lower() + text[1:] if is_word else text
 
 
 def _unnamed(work: Work, say: Phrases) -> str:
+    elements = work.elements
     if work.role is Role.OUTCOME:
         return say("meet", name=say("outcomes"))
-    wishes = (wish_in(element, LONGEST) for element in (*work.notes[:2], work.elements[0]))
-    if wish := next(filter(None, wishes), ""):
-        return wish
-    orders = [order for element in work.elements[:4] if (order := order_in(element, LONGEST))]
-    if len(orders) > 1 and len(both := say("and_also").join([orders[0], _lower(orders[1])])) <= LONGEST:
-        return both
-    if orders:
-        return orders[0]
-    statements = (without_id(s.whole) for element in work.elements for s in read(element.text).statements)
-    subject = next(filter(None, (shortened(text, LONGEST - 12) for text in statements)), "")
-    return say("implement_that", text=subject) if subject else say("implement", name=source_of(work, say))
+    wishes = [wish_in(element) for element in (work.notes[:2] if not work.extends else ())]
+    orders = [step_for(element, say) for element in elements[:4]]
+    if title := next(filter(None, wishes), "") or _fitted(orders, LONGEST, say):
+        return title[0].upper() + title[1:]
+    if declared := routes_in(elements) or types_in(elements) or functions_in(elements):
+        return say("build", name=say.series(f"`{name}`" for name in declared[:2]))
+    claims = (_claimed(element, say) for element in elements)
+    return next(filter(None, claims), "") or say("implement", name=say("passage", id=elements[0].id))
 
 
-def source_of(work: Work, say: Phrases) -> str:
-    """Where the design describes the work."""
-    first = work.elements[0]
-    if not first.lines:
-        return first.id
-    ends = [
-        element.lines[1]
-        for element in work.elements
-        if element.lines
-        and element.section[: len(first.section) - 1] == first.section[:-1]
-        and element.document == first.document
-    ]
-    return say("source", document=first.document, first=first.lines[0], last=max(ends))
+def step_for(element: Element, say: Phrases) -> str:
+    """One passage as an order: by its own heading where it has one, else by what it asks for."""
+    opening = element.text.partition("\n")[0]
+    name = in_sentence(name_in(opening), say) if opening.startswith("#") else ""
+    if name and not says("finite", name) and not only("facet", name):
+        return name[0].upper() + name[1:] if is_order(name) else say("implement", name=name)
+    return wish_in(element) or order_in(element) or (_claimed(element, say) if element.own_id else "")
+
+
+def _claimed(element: Element, say: Phrases) -> str:
+    claim = claim_in(element)
+    is_sentence = say.language == "en" and (
+        says("finite", claim) or _SUBJECT_AND_VERB.match(claim) or element.text.rstrip().endswith(".")
+    )
+    return claim and say("ensure" if is_sentence else "implement_that", text=_lower(claim))

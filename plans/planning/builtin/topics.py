@@ -2,17 +2,21 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 from functools import lru_cache
 
 from plans.domain.design import Element, Kind
-from plans.domain.paths import paths_in
-from plans.planning.builtin.code import IDENTIFIER
-from plans.planning.builtin.files import folder_in
-from plans.planning.builtin.prose import name_in
+from plans.planning.builtin.clauses import is_order, order_in
+from plans.planning.builtin.code import routes_in, types_in
+from plans.planning.builtin.files import mentions_in
+from plans.planning.builtin.outline import Outline, Path, is_numbered_requirement, names_a_part
+from plans.planning.builtin.prose import name_in, read
 from plans.planning.builtin.vocabulary import only, says, words
+
+_FEWEST_PARTS = 3
+"""With this many parts, or with requirements, a design's general sections only describe what those say."""
 
 
 class Role(Enum):
@@ -25,7 +29,11 @@ class Role(Enum):
     OUTCOME = auto()
     """Measures of the finished whole."""
     ASPECT = auto()
-    """What runs through many parts: errors, security, flows."""
+    """What runs through many parts: errors, security, performance."""
+    DETAIL = auto()
+    """More about something that another section may already build: a flow, a strategy."""
+    SURVEY = auto()
+    """A view of the whole, such as the architecture. Every task keeps to it, and none builds it."""
     ROLLOUT = auto()
     TESTS = auto()
 
@@ -33,9 +41,8 @@ class Role(Enum):
 @dataclass(frozen=True)
 class Topic:
     role: Role
-    path: tuple[str, ...]
-    """Its headings, without the document's title."""
-    elements: tuple[Element, ...]
+    path: Path
+    elements: tuple[Element, ...] = ()
     """Those that need work."""
     notes: tuple[Element, ...] = ()
     """The examples and the rationale that stand beside them."""
@@ -44,89 +51,83 @@ class Topic:
     def name(self) -> str:
         """Empty where the heading is missing, or could stand above anything."""
         name = name_in(self.path[-1]) if self.path else ""
-        return "" if only("facet", name) else name
+        return "" if only("vague", name) else name
 
     @property
-    def rollout_path(self) -> tuple[str, ...]:
-        """Its headings, down to the first that speaks of a release."""
-        depth = next(at for at, heading in enumerate(self.path, 1) if says("rollout", heading))
-        return self.path[:depth]
+    def is_one_thing(self) -> bool:
+        """Whether its passages belong together, as those under "Functional requirements" need not."""
+        return bool(self.name) or any(map(is_numbered_requirement, self.path[-1:]))
+
+    def down_to(self, *lists: str) -> "Topic":
+        """The section around it whose heading first holds a word of these lists."""
+        depths = (at for at, heading in enumerate(self.path, 1) if any(says(name, heading) for name in lists))
+        return Topic(self.role, self.path[: next(depths, len(self.path))])
 
 
-def topics_of(elements: Sequence[Element], titles: Mapping[str, str]) -> list[Topic]:
-    work: dict[tuple[str, tuple[str, ...], Role], list[Element]] = defaultdict(list)
+def topics_of(elements: Sequence[Element], outline: Outline) -> list[Topic]:
+    work: dict[tuple[str, Path, Role], list[Element]] = defaultdict(list)
     notes = defaultdict(list)
+    path: Path = ()
     for element in elements:
-        path = _topic_path(headings_of(element, titles))
+        path = outline.topic_path(element, path)
         if element.needs_work:
             work[element.document, path, _role(element, path)].append(element)
         elif element.kind in {Kind.CONTEXT, Kind.DECISION, Kind.RISK}:
             notes[element.document, path].append(element)
-    return [
+    topics = [
         Topic(role, path, tuple(found), tuple(notes[document, path]))
         for (document, path, role), found in work.items()
     ]
+    has_requirements = any(topic.role in {Role.FEATURE, Role.STORY} for topic in topics)
+    if has_requirements:
+        return [_beside_requirements(topic) if topic.role is Role.PART else topic for topic in topics]
+    if sum(topic.role is Role.PART for topic in topics) >= _FEWEST_PARTS:
+        return topics
+    return [replace(topic, role=Role.PART) if topic.role is Role.SURVEY else topic for topic in topics]
 
 
-def titles_of(elements: Sequence[Element]) -> Mapping[str, str]:
-    """For each document, the heading above all of it. It says nothing about any one passage."""
-    tops = defaultdict(set)
-    for element in elements:
-        tops[element.document].update(element.section[:1])
-    return {document: found.pop() for document, found in tops.items() if len(found) == 1}
+def _beside_requirements(topic: Topic) -> Topic:
+    """Where requirements say what to build, other prose mostly says more about the same."""
+    has_code = any(read(element.text).blocks for element in topic.elements)
+    if not (topic.name or has_code or any(order_in(element) for element in topic.elements)):
+        return replace(topic, role=Role.SURVEY)
+    return topic if _is_concrete(topic) else replace(topic, role=Role.DETAIL)
 
 
-def headings_of(element: Element, titles: Mapping[str, str]) -> tuple[str, ...]:
-    return element.section[1:] if element.document in titles else element.section
+def _is_concrete(topic: Topic) -> bool:
+    """Whether a section gives something to build by its name, its place, its file or its code."""
+    elements = topic.elements
+    return bool(
+        any(map(names_a_part, topic.path[-1:]))
+        or is_order(topic.name)
+        or (topic.name and says("parts", *topic.path[-2:-1]))
+        or any(element.kind in {Kind.TABLE, Kind.CONFIG} or mentions_in(element.text) for element in elements)
+        or types_in(elements)
+        or routes_in(elements)
+    )
 
 
-@lru_cache(maxsize=32_768)
-def names_a_part(heading: str) -> bool:
-    """Whether a heading is the name of one piece of code: `OrderService`, Payment Worker, api/orders.py."""
-    name = name_in(heading)
-    if only("facet", name):
-        return False
-    is_code = name.startswith("`") or IDENTIFIER.match(name) or paths_in(name) or folder_in(name)
-    last = name.split()[-1]
-    return bool(is_code) or (last != name and only("part", last) and not last.endswith("s"))
-
-
-@lru_cache(maxsize=32_768)
-def _topic_path(headings: tuple[str, ...]) -> tuple[str, ...]:
-    parts = [at for at, heading in enumerate(headings) if names_a_part(heading)]
-    if parts:
-        return headings[: parts[-1] + 1]
-    while len(headings) > 1 and _is_facet(headings[-1]):
-        headings = headings[:-1]
-    return headings
-
-
-def _is_facet(heading: str) -> bool:
-    numbered = re.search(r"\d", heading) and says("requirement", heading)
-    is_side = only("facet", name_in(heading)) or heading.casefold().startswith("scenario:")
-    return is_side and not numbered
-
-
-def _role(element: Element, path: tuple[str, ...]) -> Role:
+def _role(element: Element, path: Path) -> Role:
     if element.own_id:
         if says("outcome", *path):
             return Role.OUTCOME
         return Role.STORY if re.search(r"US-?\d", element.id) else Role.FEATURE
-    return Role.TESTS if element.kind is Kind.TEST else _role_under(path)
+    if element.kind is Kind.TEST:
+        return Role.TESTS
+    return _role_under(path)
 
 
 @lru_cache(maxsize=32_768)
-def _role_under(path: tuple[str, ...]) -> Role:
-    if path and names_a_part(path[-1]) and not says("errors", *path[:-1]):
+def _role_under(path: Path) -> Role:
+    name = name_in(path[-1]) if path else ""
+    if any(map(words("milestone").match, path)) or (names_a_part(name) and not says("errors", *path[:-1])):
         return Role.PART
     if says("outcome", *path):
         return Role.OUTCOME
-    if (
-        says("rollout", *path)
-        and not says("data", *path[-1:])
-        and not any(map(words("milestone").match, path))
-    ):
+    if says("rollout", *path) and not says("data", name):
         return Role.ROLLOUT
-    if says("errors", *path) or says("quality", *path) or says("wiring", *path[-1:]):
+    if says("errors", *path) or says("quality", *path):
         return Role.ASPECT
-    return Role.PART
+    if says("survey", name) and not is_order(name):
+        return Role.SURVEY
+    return Role.DETAIL if says("flow", name) else Role.PART

@@ -25,7 +25,10 @@ def _pattern(alternatives: str, flags: int = 0) -> re.Pattern[str]:
 
 @cache
 def words(name: str) -> re.Pattern[str]:
-    return _pattern(_LISTS["words"][name], re.IGNORECASE)
+    lists = _LISTS["words"]
+    return _pattern(
+        re.sub(r"\{([a-z_]+)\}", lambda other: lists[other[1]].strip(), lists[name]), re.IGNORECASE
+    )
 
 
 def says(name: str, *texts: str) -> bool:

@@ -2,20 +2,32 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Self
+from typing import NamedTuple, Self
 
 from plans.domain.checks.workability import MOST_ELEMENTS
 from plans.domain.design import Element
 from plans.planning.builtin.layers import Layer
 from plans.planning.builtin.matching import Index
+from plans.planning.builtin.prose import name_in
 from plans.planning.builtin.topics import Role, Topic
 from plans.planning.builtin.vocabulary import words
+from plans.planning.phrases import Phrases
+
+
+class Rank(NamedTuple):
+    """Where work falls in the build. A design's own numbered phases count before layers do."""
+
+    is_finishing: bool
+    milestone: int
+    layer: Layer
 
 
 @dataclass(eq=False, kw_only=True)
 class Work:
     role: Role
     layer: Layer
+    milestone: int = 1
+    """The number of the design's own phase that it stands in."""
     path: tuple[str, ...]
     names: list[str]
     """What it builds: several things, where small neighbours were put together."""
@@ -31,7 +43,9 @@ class Work:
 
     @classmethod
     def of(cls, topic: Topic, layer: Layer, elements: Iterable[Element]) -> Self:
+        numbered = filter(None, map(words("milestone").match, topic.path))
         return cls(
+            milestone=max([1, *(int(match["number"]) for match in numbered)]),
             role=topic.role,
             layer=layer,
             path=topic.path,
@@ -39,6 +53,16 @@ class Work:
             elements=list(elements),
             notes=list(topic.notes),
         )
+
+    def extend(self, host: "Work") -> None:
+        """Makes this the next part of `host`, in the same phase."""
+        self.extends, self.layer, self.milestone = host, host.layer, host.milestone
+
+    def source(self, say: Phrases) -> str:
+        """Where the design describes it. Line numbers would change every task below an edit."""
+        document = self.elements[0].document or say("design")
+        heading = name_in(self.path[-1]) if self.path else ""
+        return say("source", document=document, heading=heading) if heading else document
 
     @property
     def key(self) -> str:
@@ -53,11 +77,10 @@ class Work:
         return MOST_ELEMENTS - len(self.elements) - len(self.joined)
 
     @property
-    def rank(self) -> tuple[bool, int, Layer]:
-        """Where it falls in the build. A design's own numbered phases count before layers do."""
-        named = (words("milestone").match(heading) for heading in self.path)
-        milestone = max((int(match["number"]) for match in named if match), default=1)
-        return self.layer >= Layer.QUALITY, max(milestone, 1), self.layer
+    def rank(self) -> Rank:
+        if self.layer >= Layer.QUALITY:
+            return Rank(is_finishing=True, milestone=1, layer=self.layer)
+        return Rank(is_finishing=False, milestone=self.milestone, layer=self.layer)
 
 
 def index_of(works: Iterable[Work]) -> Index[Work]:
@@ -65,9 +88,3 @@ def index_of(works: Iterable[Work]) -> Index[Work]:
         (work, " ".join(work.names), [*work.files, *(element.text for element in work.covered)])
         for work in works
     )
-
-
-def in_parts(elements: list[Element], most: int) -> list[list[Element]]:
-    """As few runs as will do, of about one length."""
-    count = -(-len(elements) // most)
-    return [elements[at * len(elements) // count : (at + 1) * len(elements) // count] for at in range(count)]

@@ -31,7 +31,7 @@ def phrases_in(language: str) -> Phrases:
 
 
 def phrases_for(texts: Iterable[str]) -> Phrases:
-    """Japanese or Chinese where a fair share of the passages are, whatever code they hold. Otherwise English."""
+    """Japanese or Chinese where a third of the passages hold some. Otherwise English."""
     passages = list(texts)
     unspaced = [text for text in passages if _HAN.search(text) or _KANA.search(text)]
     if len(unspaced) * 3 <= len(passages):

@@ -1,0 +1,222 @@
+from dataclasses import replace
+
+import pytest
+
+from plans.planning.builtin import overview_of, sketch_area
+from plans.planning.phrases import phrases_in
+
+LIBRARY = """
+# Lending
+
+## Overview
+This document describes lending. Members borrow books for three weeks.
+
+## Glossary
+- **Loan**: one book with one member
+
+## Requirements
+### Requirement 1: Renew a loan
+**User Story:** As a member, I want to renew a loan, so that I can finish the book.
+#### Acceptance Criteria
+1. WHEN a member renews a loan THEN the system SHALL move its due date by 21 days
+2. IF the loan is overdue THEN the system SHALL reject the renewal
+
+### Requirement 2: Late fees
+#### Acceptance Criteria
+1. THE system SHALL charge 10 cents a day
+
+## Constraints
+All dates are stored in UTC.
+
+## Components
+### LoanController
+Location: `library/loan_views.py`
+
+`POST /loans/{id}/renew` calls LoanService.
+
+### LoanService
+Location: `library/loans.py`
+
+**Responsibilities:**
+- Renew a loan and move its due date
+- Save each LoanRecord
+
+### Penalty Calculator
+Location: `library/penalties.py`
+
+Sums what is owed. _Requirements: 2.1_
+
+### CoverFetcher
+Downloads cover images.
+
+## Data Model
+### LoanRecord
+```sql
+CREATE TABLE loan_record (id integer, due date);
+```
+
+## Project Structure
+```
+library/
+├── covers.py    # NEW: fetches cover images
+└── shelves.py   # Existing, for reference
+```
+
+## Error Handling
+- A renewal of an unknown loan gives "No such loan"
+
+## Testing
+### Unit Tests
+- LoanService moves the due date of a renewed loan
+
+## Deployment Checklist
+- [ ] Run the migration
+- [ ] Notify the branches
+
+## Non-Goals
+- Lending between libraries
+
+## Open Questions
+- How often may a loan be renewed?
+"""
+
+
+@pytest.fixture(scope="module")
+def plan(plan_of):
+    return plan_of(LIBRARY)
+
+
+def named(plan, words):
+    [task] = [task for task in plan.top_level_tasks if words in task.title]
+    return task
+
+
+def titles(plan):
+    return [task.title for task in plan.top_level_tasks if task.origin == "design"]
+
+
+def test_a_requirement_goes_to_the_component_that_is_about_the_same(plan):
+    task = named(plan, "Build LoanService")
+    assert task.title == "Build LoanService: renew a loan and move its due date; save each LoanRecord"
+    assert {"1.1", "1.2"} <= set(task.covers)
+    assert task.files == ("library/loans.py", "tests/test_loans.py")
+    assert "IF the loan is overdue THEN the system SHALL reject the renewal" in task.acceptance
+    assert "so that I can finish the book" in plan.elements_by_id[task.references[0]].text
+
+
+def test_a_citation_joins_what_shares_no_word(plan):
+    assert "2.1" in named(plan, "penalty calculator").covers
+
+
+def test_a_tree_gives_files_but_not_those_that_stay_as_they_are(plan):
+    assert "library/covers.py" in named(plan, "CoverFetcher").files
+    assert all("library/shelves.py" not in task.files for task in plan.tasks)
+
+
+def test_work_waits_for_what_it_names_and_for_nothing_else(plan):
+    record, service, controller = (
+        named(plan, f"{name}") for name in ("Define Loan", "Build LoanS", "Build LoanC")
+    )
+    assert service.depends_on == (record.id,)
+    assert controller.depends_on == (service.id,)
+    assert named(plan, "CoverFetcher").depends_on == (named(plan, "test framework").id,)
+
+
+def test_an_error_section_gives_edge_cases(plan):
+    assert any("No such loan" in case for task in plan.tasks for case in task.edge_cases)
+
+
+def test_a_rule_for_everything_binds_every_task(plan):
+    assert [element.applies_to for element in plan.elements if "UTC" in element.text] == ["all"]
+
+
+def test_the_testing_section_becomes_a_test_task(plan):
+    suite, service = named(plan, "Write the unit tests"), named(plan, "Build LoanService")
+    assert suite.is_test
+    assert suite.depends_on == (service.id,)
+    assert service.tests == ("LoanService moves the due date of a renewed loan",)
+
+
+def test_a_checklist_is_a_manual_task_with_steps(plan):
+    task = named(plan, "deployment checklist")
+    assert task.manual
+    assert [step.title for step in plan.subtasks_of(task)] == ["Run the migration", "Notify the branches"]
+
+
+def test_no_task_covers_what_needs_no_work(plan):
+    assert all(plan.elements_by_id[element].needs_work for task in plan.tasks for element in task.covers)
+
+
+def test_the_overview_and_the_questions_come_from_the_design(plan, design_of):
+    assert plan.goal == "Members borrow books for three weeks."
+    assert plan.overview.non_goals == ("Lending between libraries",)
+    assert (plan.overview.stack, plan.overview.test_command) == (("Python",), "pytest")
+    assert [question.text for question in plan.questions] == ["How often may a loan be renewed?"]
+    assert overview_of(design_of(LIBRARY)) == (plan.goal, plan.overview)
+
+
+def test_a_test_framework_that_exists_is_not_set_up(plan_of):
+    plan = plan_of(
+        LIBRARY.replace("for three weeks.", "for three weeks. The existing tests must still pass.")
+    )
+    assert all("test framework" not in task.title for task in plan.tasks)
+
+
+def test_a_new_component_leaves_the_other_tasks_as_they_were(plan, plan_of):
+    def contents(plan):
+        tasks = (task for task in plan.top_level_tasks if task.origin == "design")
+        return {replace(task, id="", depends_on=()) for task in tasks}
+
+    changed = plan_of(
+        LIBRARY.replace("### CoverFetcher", "### BarcodePrinter\nPrints labels.\n\n### CoverFetcher")
+    )
+    assert [task.title for task in contents(changed) ^ contents(plan)] == [
+        "Build BarcodePrinter: print labels"
+    ]
+
+
+def test_an_area_covers_only_its_own_elements(design_of):
+    design = design_of(LIBRARY)
+    area = sketch_area(
+        design, "fees", "Fees", [element for element in design.elements if element.id == "2.1"]
+    )
+    [sketch] = area.tasks
+    assert (sketch.task.title, sketch.task.covers) == ("Implement late fees", ("2.1",))
+    assert sketch.task.id.startswith("fees")
+
+
+def test_a_design_keeps_its_own_phases(plan_of):
+    plan = plan_of("# Shop\n## Phase 1: Selling\nSell books.\n## Phase 2: Gift Schema\nStore gift cards.\n")
+    assert [phase.title for phase in plan.phases] == ["Core logic", "Gift Schema"]
+
+
+def test_a_flat_list_is_grouped_by_subject(plan_of):
+    plan = plan_of("""
+        ## Requirements
+        - FR-1: The system must export invoices as CSV.
+        - FR-2: The system must lock idle accounts.
+        - FR-3: The system must sign exported invoices.
+    """)
+    assert titles(plan) == ["Export invoices as CSV; sign exported invoices", "Lock idle accounts"]
+
+
+@pytest.mark.parametrize(
+    ("requirement", "title"),
+    [
+        ("Members can reserve a book.", "Let members reserve a book"),
+        ("WHEN a book is late, THE System SHALL email the member", "Email the member"),
+        ("The system must not store card numbers.", "Do not store card numbers"),
+        ("Passwords must be hashed.", "Ensure that passwords are hashed"),
+        ("The system prints a slip and closes the loan.", "Print a slip and close the loan"),
+        (f"The system must archive old loans, so that {'nothing and ' * 9}more.", "Archive old loans"),
+        ("システムは予約を保存しなければならない。", "予約を保存する"),
+        ("系统应当保存预约。", "保存预约"),
+    ],
+)
+def test_a_requirement_with_no_heading_gives_an_order(plan_of, requirement, title):
+    assert titles(plan_of(f"- FR-1: {requirement}")) == [title]
+
+
+@pytest.mark.parametrize("language", ["ja", "zh"])
+def test_every_language_has_every_phrase(language):
+    assert phrases_in(language).templates.keys() == phrases_in("en").templates.keys()
