@@ -16,7 +16,7 @@ from plans.formats.documents.naming import generated_id, with_unique_ids
 from plans.formats.documents.passages import Passage, cut
 from plans.formats.documents.sizes import check_design_size
 from plans.formats.documents.source import Source, prepare
-from plans.formats.documents.task_lists import is_task_list
+from plans.formats.documents.task_lists import lists_tasks
 from plans.formats.documents.titles import feature_name, title_heading
 
 # What is wanted is read before how it is built. A name that says neither goes in the empty place.
@@ -65,6 +65,11 @@ def read_design(documents: Sequence[Document], limits: Limits = DEFAULT_LIMITS) 
     )
 
 
+def is_task_list(document: Document, limits: Limits = DEFAULT_LIMITS) -> bool:
+    """Whether the document is someone's plan, which is better imported than planned from."""
+    return _parse(document, limits).is_task_list
+
+
 def _reading_order(document: Document) -> tuple[int, list[str], str]:
     # Padding puts part-2 before part-10.
     natural = [
@@ -90,10 +95,10 @@ def _check(documents: Sequence[Document], limits: Limits) -> None:
 def _parse(document: Document, limits: Limits) -> _Parsed:
     source = prepare(document)
     blocks = parse(source, limits)
-    lists_tasks = is_task_list(source, blocks)
-    if not lists_tasks:
+    of_tasks = lists_tasks(source, blocks)
+    if not of_tasks:
         mark_definitions(blocks, in_requirements="requirements" in document.name.lower())
-    return _Parsed(source, blocks, title_heading(blocks), lists_tasks)
+    return _Parsed(source, blocks, title_heading(blocks), of_tasks)
 
 
 def _classified(parsed: Sequence[_Parsed]) -> list[tuple[_Parsed, Passage, Kind]]:

@@ -6,31 +6,25 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from plans.domain.design import Document
-from plans.domain.errors import BadInput, TooLarge
+from plans.domain.errors import BadInput
 from plans.domain.limits import DEFAULT_LIMITS, Limits
-from plans.formats.documents.files import read_document, reader_for
-from plans.formats.documents.sizes import check_design_size, check_file_size
+from plans.formats.documents.files import FileReading, Gathering, check_type, hidden, is_hidden, read_files
+from plans.formats.documents.sizes import check_file_size
 
 
 def load_paths(paths: Sequence[Path], limits: Limits = DEFAULT_LIMITS) -> tuple[list[Document], list[str]]:
-    """The documents, and a notice for each thing in a folder that was left out."""
+    """The documents, and a notice for each thing in a folder or a file that was left out."""
     given = [Path(os.path.normpath(path.absolute())) for path in paths]
-    documents: list[Document] = []
-    notices: list[str] = []
+    gathering = Gathering(limits)
     for path, name in _distinct(_short_names(paths, given)).items():
-        try:
-            if path not in given:
-                _check_belongs(path, name)
-            documents.append(_load(path, name, limits))
-        except BadInput as error:
-            if path in given or isinstance(error, TooLarge):
-                raise
-            notices.append(f"Left out: {error}")
-        check_design_size(documents, limits)
-    if not documents:
-        cause = notices[0] if notices else "Give a folder that holds Markdown or plain text."
-        raise BadInput(f"{', '.join(map(str, paths))} holds no design to read. {cause}")
-    return documents, notices
+        if path in given:
+            gathering.add(_load(path, name, limits))
+            continue
+        with gathering.leaving_out_faults():
+            _check_belongs(path, name)
+            gathering.add(_load(path, name, limits))
+    reading = gathering.result(", ".join(map(str, paths)))
+    return [document for _, document in reading.files], list(reading.notices)
 
 
 def _short_names(paths: Sequence[Path], absolute: Sequence[Path]) -> dict[Path, int]:
@@ -51,7 +45,7 @@ def _short_names(paths: Sequence[Path], absolute: Sequence[Path]) -> dict[Path, 
 
 def _walk(folder: Path) -> Iterator[Path]:
     for path in sorted(folder.iterdir()):
-        if path.is_dir() and not path.is_symlink() and not _is_hidden(path):
+        if path.is_dir() and not path.is_symlink() and not is_hidden(path.name):
             yield from _walk(path)
         else:
             yield path
@@ -68,19 +62,15 @@ def _distinct(parts: dict[Path, int]) -> dict[Path, str]:
         parts = parts | {path: parts[path] + 1 for path in clashing}
 
 
-def _is_hidden(path: Path) -> bool:
-    return path.name.startswith(".") or path.name in {"node_modules", "__pycache__", "__MACOSX"}
-
-
 def _check_belongs(path: Path, name: str) -> None:
-    if _is_hidden(path):
-        raise BadInput(f"{name} is hidden or made by a tool. Name it by itself to have it read.")
+    if is_hidden(path.name):
+        raise hidden(name)
     if path.is_symlink() or not path.is_file():
         raise BadInput(f"{name} is a link or a special file. Name it by itself to have it read.")
-    reader_for(name)
+    check_type(name)
 
 
-def _load(path: Path, name: str, limits: Limits) -> Document:
+def _load(path: Path, name: str, limits: Limits) -> FileReading:
     try:
         check_file_size(name, path.stat().st_size, limits)
         with path.open("rb") as file:
@@ -88,7 +78,7 @@ def _load(path: Path, name: str, limits: Limits) -> Document:
             content = file.read(limits.file_bytes + 1)
     except OSError as error:
         raise _unreadable(name, error) from None
-    return read_document(name, content, limits)
+    return read_files(name, content, limits)
 
 
 def _unreadable(name: str, error: OSError) -> BadInput:

@@ -10,7 +10,7 @@ _CHECKBOX = re.compile(r"\[[ xX~/-]\]\*? +(?P<number>\**(?:T\d+|\d+\.))?")
 _TASKS = re.compile(r"\b(?:tasks?|to-?do|implementation plan)\b|実装計画|タスク|任务|实施计划", re.IGNORECASE)
 
 
-def is_task_list(source: Source, blocks: list[Block]) -> bool:
+def lists_tasks(source: Source, blocks: list[Block]) -> bool:
     items = [inner for block in blocks for inner in block.walk() if inner.form is Form.ITEM]
     boxes = [(item, match) for item in items if (match := _CHECKBOX.match(item.opening))]
     if len(boxes) < 2 or 2 * sum(is_binding(item.opening) for item, _ in boxes) > len(boxes):
