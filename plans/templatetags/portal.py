@@ -2,11 +2,12 @@
 
 import re
 from datetime import datetime
+from html import unescape
 from urllib.parse import quote, urlencode
 
 from django import template
 from django.urls import reverse
-from django.utils.html import escape, format_html
+from django.utils.html import escape, format_html, strip_tags
 from django.utils.safestring import SafeString, mark_safe
 
 from plans.domain import phrases
@@ -19,6 +20,7 @@ register.filter("markdown", markdown_html)
 register.filter("counted", phrases.count)
 register.filter("source", phrases.source_of)
 
+_SPELLINGS = {"todo": "To do", "non_goal": "Non-goal"}
 _CODE_SPAN = re.compile(r"`([^`\n]+)`")
 
 
@@ -31,7 +33,13 @@ def code_spans(text: str) -> SafeString:
 @register.filter
 def words(value: str) -> str:
     """A stored name as it is said: `in_progress` is "In progress"."""
-    return value.replace("_", " ").capitalize()
+    return _SPELLINGS.get(value) or value.replace("_", " ").capitalize()
+
+
+@register.filter
+def opening(markdown: str) -> str:
+    """A passage's first words, without their markup."""
+    return phrases.excerpt(unescape(strip_tags(markdown_html(markdown[:300]))), 100)
 
 
 @register.filter

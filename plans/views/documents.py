@@ -6,7 +6,7 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
-from plans.actions.documents import remove_document, upload_documents
+from plans.actions.documents import Upload, remove_document, upload_documents
 from plans.domain.errors import PlannerError
 from plans.domain.phrases import listing
 from plans.models import Project
@@ -29,13 +29,19 @@ def documents(request: Request, project: Project) -> HttpResponse:
     if request.method != "POST":
         return render(request, "documents.html", context)
     try:
-        uploaded = upload_documents(request.actor, project, uploads_from(request.FILES.getlist("files")))
+        uploaded = upload_documents(request.actor, project, _uploads(request))
     except PlannerError as error:
         return refusal(request, error, "documents.html", context)
     messages.success(request, f"Uploaded {listing([str(version) for version in uploaded.versions])}.")
     for notice in uploaded.notices:
         messages.warning(request, notice)
     return redirect("documents", project.slug)
+
+
+def _uploads(request: Request) -> list[Upload]:
+    """A file chosen on a document's own row is its next version, whatever the file is called."""
+    name = request.POST.get("version_of")
+    return [Upload(name or file.name, file.content) for file in uploads_from(request.FILES.getlist("files"))]
 
 
 @project_view

@@ -18,7 +18,7 @@ from plans.queries.starts import start_of
 from plans.queries.task_list import TaskFilter, find_tasks, outline_of
 from plans.views.requests import Request, cleaned, project_context, project_view
 
-TASKS_A_PAGE = 120
+TASKS_A_PAGE = 100
 PROBLEMS_A_PAGE = 100
 MOST_PROBLEMS = 8
 MOST_LISTED = 30

@@ -26,6 +26,11 @@ document.addEventListener("htmx:afterRequest", ({ detail }) => {
   if (detail.successful) toast.hidden = true;
 });
 
+// htmx leaves a button disabled when it follows a redirect, and Back can restore the page like that.
+addEventListener("pageshow", () => {
+  for (const button of document.querySelectorAll("[data-disabled-by-htmx]")) button.disabled = false;
+});
+
 // Filters apply to the address as it now stands, which changes as tasks open, and empty ones stay out of it.
 
 document.addEventListener("htmx:configRequest", ({ target, detail }) => {
@@ -46,6 +51,8 @@ function markOpenTask() {
 document.addEventListener("htmx:afterSettle", ({ target }) => {
   showLocalTimes();
   const row = markOpenTask();
+  const close = document.querySelector("[data-close]");
+  if (close && target.id === "task-list") close.search = location.search;
   if (target.id !== "pane") return;
   row?.scrollIntoView({ block: "nearest" });
   target.scrollTop = 0;
@@ -107,5 +114,5 @@ function showLocalTimes() {
 }
 
 showLocalTimes();
-if (!location.hash) markOpenTask()?.scrollIntoView({ block: "center" });
-else markOpenTask();
+const openRow = markOpenTask();
+if (!location.hash) openRow?.scrollIntoView({ block: "nearest" });

@@ -1,0 +1,62 @@
+import re
+
+import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
+
+from plans.actions.changes import changing_project
+from plans.models import EventType
+from tests.builders import element, sound_plan, task
+from tests.views.arrange import planned
+
+PAGES = ["", "?q=refund", "tasks/P1.1.2/", "design/", "problems/", "documents/", "runs/", "history/"]
+
+
+def project_of(actor, team, size):
+    """Each task waits for the one before. One element in two is uncovered."""
+    keys = [f"P{1 + n // 50}.{1 + n % 50 // 10}.{1 + n % 10}" for n in range(size)]
+    tasks = [task(key, covers=[f"R{2 * n + 1}"], after=keys[:n][-1:]) for n, key in enumerate(keys)]
+    elements = [element(f"R{n}", lines=(n, n)) for n in range(1, 2 * size + 1)]
+    text = "\n".join(f"- The shop must do thing {n}." for n in range(1, 2 * size + 1))
+    project = planned(actor, team, sound_plan(*tasks, elements=elements), text, name=f"Size {size}")
+    with changing_project(actor, project) as change:
+        for _ in range(size):
+            change.record(EventType.PROJECT_CHANGED)
+    return project.get_absolute_url()
+
+
+@pytest.fixture
+def large(lead, team):
+    return project_of(lead, team, 200)
+
+
+def queries(client, address):
+    with CaptureQueriesContext(connection) as captured:
+        response = client.get(address)
+    assert response.status_code == 200
+    assert len(response.content) < 300_000
+    return len(captured)
+
+
+def test_queries_do_not_grow_with_the_plan(portal, lead, team):
+    small = project_of(lead, team, 3)
+    few = [queries(portal, address) for address in ["/", *(small + page for page in PAGES)]]
+    large = project_of(lead, team, 200)
+    assert [queries(portal, address) for address in ["/", *(large + page for page in PAGES)]] == few
+
+
+def test_paging_loses_nothing_and_links_find_their_page(portal, large):
+    parts = portal.get(f"{large}design/").context["page"].paginator.num_pages
+    design = "".join(portal.get(f"{large}design/?page={n + 1}").text for n in range(parts))
+    assert parts > 1
+    assert re.findall(r"do thing (\d+)", design) == [str(n) for n in range(1, 401)]
+    assert 'id="e-R400"' in portal.get(f"{large}design/?element=R400").text
+    assert "1–100 of 208" in portal.get(large).text
+    assert 'id="row-P4.5.10"' in portal.get(f"{large}tasks/P4.5.10/").text
+
+
+def test_history_pages_back_to_the_first_event(portal, large):
+    page = portal.get(f"{large}history/").text
+    while older := re.search(r'href="(\?before=\d+)">Older', page):
+        page = portal.get(f"{large}history/{older[1]}").text
+    assert "created the project Size 200" in page
