@@ -1,0 +1,97 @@
+"""Edits to groups."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+from plans.domain import ids
+from plans.domain.edits.head import titled
+from plans.domain.edits.labels import without_mentions
+from plans.domain.edits.numbering import home_of, next_id
+from plans.domain.edits.state import NOT_APPROVED, BuildState, find_phase
+from plans.domain.errors import BadInput, WrongState
+from plans.domain.phrases import excerpt, listing
+from plans.domain.plan import Group, Phase, Plan
+
+
+def add_group(plan: Plan, phase: int, title: str, state: BuildState = NOT_APPROVED) -> tuple[Plan, str]:
+    number = state.landing(plan, find_phase(plan, phase).number)
+    group = Group(id=next_id(plan, f"P{number}"), title=titled(title, "group"))
+    return with_group(plan, group), group.id
+
+
+def rename_group(plan: Plan, group_id: str, title: str) -> Plan:
+    return with_group(plan, replace(find_group(plan, group_id), title=titled(title, "group")))
+
+
+def remove_group(plan: Plan, group_id: str) -> Plan:
+    group = find_group(plan, group_id)
+    if held := [task.id for task in plan.top_level_tasks if task.place.group_id == group.id]:
+        raise WrongState(f"{group.id} still holds {listing(held)}. Move or remove its tasks first.")
+    phase = find_phase(plan, phase_of(group.id))
+    plan = with_phase(plan, replace(phase, groups=tuple(g for g in phase.groups if g.id != group.id)))
+    return without_mentions(plan, {group.id})
+
+
+def find_group(plan: Plan, group_id: str) -> Group:
+    """Every phase has its T, V and F groups, whether it lists them yet or not."""
+    if match := ids.GROUP_ID.fullmatch(group_id):
+        for group in find_phase(plan, int(match[1])).groups:
+            if group.id == group_id:
+                return group
+        if match[2] in ids.STANDARD_GROUPS or any(home_of(task.id) == group_id for task in plan.tasks):
+            return Group(id=group_id, title=ids.STANDARD_GROUPS.get(match[2], ""))
+    raise BadInput(f"{excerpt(group_id)} is no group of this plan. Name one that it has, or add it first.")
+
+
+def landing_group(plan: Plan, group_id: str, state: BuildState) -> tuple[Plan, str]:
+    """The group that takes new work which is aimed at this one, in a plan that lists it."""
+    group = find_group(plan, group_id)
+    return group_like(plan, group, state.landing(plan, phase_of(group.id)))
+
+
+def group_like(plan: Plan, group: Group, phase: int) -> tuple[Plan, str]:
+    """The group's counterpart in a phase, which is added if there is none. Constraints bind it alike."""
+    name = name_of(group.id)
+    if name in ids.STANDARD_GROUPS or phase == phase_of(group.id):
+        twin = find_group(plan, f"P{phase}.{name}")
+    else:
+        numbered = (g for g in find_phase(plan, phase).groups if name_of(g.id).isdecimal())
+        fresh = Group(id=next_id(plan, f"P{phase}"), title=group.title)
+        twin = next((g for g in numbered if g.title == group.title), fresh)
+    elements = tuple(
+        replace(e, applies_to=(*e.applies_to, twin.id))
+        if e.applies_to != "all" and group.id in e.applies_to and twin.id not in e.applies_to
+        else e
+        for e in plan.elements
+    )
+    return with_group(replace(plan, elements=elements), twin), twin.id
+
+
+def with_group(plan: Plan, group: Group) -> Plan:
+    phase = find_phase(plan, phase_of(group.id))
+    groups = {**{g.id: g for g in phase.groups}, group.id: group}
+    return with_phase(plan, replace(phase, groups=in_order(groups.values())))
+
+
+def with_phase(plan: Plan, phase: Phase) -> Plan:
+    return replace(plan, phases=tuple(phase if p.number == phase.number else p for p in plan.phases))
+
+
+def in_order(groups: Iterable[Group]) -> tuple[Group, ...]:
+    return tuple(sorted(groups, key=lambda group: ids.group_order(name_of(group.id))))
+
+
+def groups_of(plan: Plan) -> dict[str, Group]:
+    """By id, with those that hold a task but that no phase lists."""
+    held = {task.place.group_id: task.place.group for task in plan.top_level_tasks}
+    unlisted = {id_: Group(id=id_, title=ids.STANDARD_GROUPS.get(name, "")) for id_, name in held.items()}
+    return unlisted | {group.id: group for phase in plan.phases for group in phase.groups}
+
+
+def phase_of(group_id: str) -> int:
+    return int(group_id.partition(".")[0].removeprefix("P"))
+
+
+def name_of(group_id: str) -> str:
+    """Its number, or T, V or F."""
+    return group_id.rpartition(".")[2]

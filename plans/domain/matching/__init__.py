@@ -1,0 +1,14 @@
+"""Which element of a new version of a design is which of the old."""
+
+from plans.domain.matching.elements import DesignChanges, Match, affected_tasks, match_elements
+from plans.domain.matching.relinking import is_withdrawn, onto_design, without_dropped
+
+__all__ = [
+    "DesignChanges",
+    "Match",
+    "affected_tasks",
+    "is_withdrawn",
+    "match_elements",
+    "onto_design",
+    "without_dropped",
+]
