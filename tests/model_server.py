@@ -41,6 +41,8 @@ class Reply:
     status: int = 200
     headers: dict = field(default_factory=dict)
     input_tokens: int | None = None
+    body: bytes | None = None
+    """The whole body, in place of the provider's."""
 
 
 @dataclass(frozen=True)
@@ -141,6 +143,8 @@ class _Handler(BaseHTTPRequestHandler):
             wire, path, {name.lower(): value for name, value in self.headers.items()}, body, *read(body)
         )
         reply = self.server.owner.reply_to(seen)
+        if reply.body is not None:
+            return self._send(reply.status, reply.body, reply.headers)
         if reply.status != 200:
             error = {"code": reply.status, "type": "api_error", "message": reply.text or "Scripted failure"}
             return self._send(reply.status, {"type": "error", "error": error}, reply.headers)
@@ -149,7 +153,7 @@ class _Handler(BaseHTTPRequestHandler):
         return self._send(200, write(seen, text, reply.cut_off, tokens, len(text) // 4))
 
     def _send(self, status, body, headers=()):
-        data = json.dumps(body).encode()
+        data = body if isinstance(body, bytes) else json.dumps(body).encode()
         with suppress(ConnectionError):  # The caller was killed, or stopped waiting.
             self.send_response(status)
             for name, value in {"Content-Type": "application/json", **dict(headers)}.items():

@@ -18,6 +18,7 @@ from plans.planning.tokens import tokens_in
 REPAIRS = 2
 RELAY_CONTEXT = 100_000
 _CUT_OFF = "The answer or its prompt was too long, and was cut off."
+_CHECK_CONTEXT = "Check that PLANNER_MODEL_CONTEXT is what the server allows."
 
 S = TypeVar("S", bound=Shape)
 
@@ -122,7 +123,7 @@ class Asker:
         else:
             return value
         if request.attempt > REPAIRS:
-            return Unusable(reason)
+            return Unusable(f"{_CUT_OFF} {_CHECK_CONTEXT}" if answer.cut_off else reason)
         repair = self._repair(ask, request.attempt, answer, reason)
         # A log that holds the repair is a model's run being replayed, and is followed as it went.
         if self.relay and not self.log.replay(repair):

@@ -44,7 +44,8 @@ class Client:
             return Answer(text="", cut_off=True, seconds=monotonic() - started)
         except (exceptions.ModelEmptyResponseError, exceptions.ContentFilterError):
             return Answer(text="", seconds=monotonic() - started)
-        except (exceptions.AgentRunError, exceptions.UserError, TimeoutError) as error:
+        except Exception as error:
+            # The libraries trip in many ways over a body that is not what they expect.
             # Not chained: a server's own words may hold the key, and a traceback would log them.
             raise ModelUnavailable(self._explain(error)) from None
         # Half of a surrogate pair, or a NUL, could not be stored.
@@ -83,9 +84,12 @@ class Client:
         settings = RequestSettings(timeout=self._timeout)
         if self._settings.provider != "google":
             settings["max_retries"] = 0
+        if self._settings.provider == "ollama":
+            # Ollama's /v1 samples at 1.0 unless told, whatever the model's own setting.
+            settings["temperature"] = 0.4
         if self._is_self_hosted or self._settings.provider == "anthropic":
             room = self.context - tokens_in(request.system + request.prompt)
-            settings["max_tokens"] = max(512, min(LONGEST_ANSWER, room))
+            settings["max_tokens"] = max(512, min(LONGEST_ANSWER, self.context // 2, room))
         message = ModelRequest([SystemPromptPart(request.system), UserPromptPart(request.prompt)])
         # An HTTP client belongs to one event loop, and each call has a loop of its own.
         async with library_model(self._settings) as model, asyncio.timeout(self._timeout):
@@ -154,5 +158,5 @@ def _advice(status: int, error: Exception) -> str:
 def _cost(response: ModelResponse) -> Decimal | None:
     try:
         return response.cost().total_price
-    except LookupError:
+    except (LookupError, ValueError):  # No price is known, or the server gave no usage.
         return None

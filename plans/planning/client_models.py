@@ -6,7 +6,6 @@ from pydantic_ai.models import Model
 
 from plans.planning.providers import ModelSettings
 
-
 # Threads that import one large package at the same moment can each see half of it.
 _IMPORTING = Lock()
 

@@ -63,9 +63,9 @@ class ModelSettings:
             )
 
     @classmethod
-    def from_environment(cls, environment: Mapping[str, str], variable: str = "PLANNER_MODEL") -> Self | None:
-        """None where `variable` names no model."""
-        model = environment.get(variable, "").strip()
+    def from_environment(cls, environment: Mapping[str, str]) -> Self | None:
+        """None where no model is set."""
+        model = environment.get("PLANNER_MODEL", "").strip()
         if not model:
             return None
         url = environment.get("PLANNER_MODEL_URL", "").strip()

@@ -16,7 +16,7 @@ from plans.planning.prompts import prompt
 from plans.planning.quoting import elements_within, lines_within, quoted, quoted_elements, task_line
 from plans.planning.shapes import Shape
 from plans.planning.sketch import PhaseSketch, TaskSketch
-from plans.planning.tokens import tokens_in
+from plans.planning.tokens import tokens_in, tokens_of
 
 
 class PhaseClosing(Shape):
@@ -58,21 +58,21 @@ class _Closing:
 
     def ask(self, items: Sequence[int], spare: int) -> Ask[ClosingAnswer]:
         sitting, share = self.sitting, self.sitting.asker.room // 10
+        lines, fuller = self._lines(items), self._lines(items, "objective")
         # Several phases are split rather than shortened. One phase can only be shortened.
-        lines, most = self._lines(items), 3 * share + spare if len(items) == 1 else sitting.asker.context
-        fuller = self._lines(items, "objective")
-        extra = sum(map(tokens_in, fuller)) - sum(map(tokens_in, lines))
-        lines, spare = (fuller, spare - extra) if extra <= spare else (lines, 0)
+        tokens = spare + (tokens_of(lines) if len(items) > 1 else min(tokens_of(lines), 3 * share))
+        tasks = lines_within(fuller if tokens_of(fuller) <= tokens else lines, tokens)
         tests = elements_within(self._untested(items), 2 * share)
-        others = (element for element in self.outline.elements if element not in tests)
+        shown = {element.id for element in tests}
+        others = (element for element in self.outline.elements if element.id not in shown)
         text = prompt(
             "closing",
             numbers=", ".join(map(str, items)),
             guidance=sitting.quoted_guidance,
             outline=self.outline.told(sitting.questions, share, areas=False),
-            tasks=quoted("tasks", lines_within(lines, most + extra * (lines is fuller))),
+            tasks=quoted("tasks", tasks),
             design=quoted_elements("design", tests),
-            background=sitting.background(" ".join(lines), others, spare // 2),
+            background=sitting.background(tasks, others, (tokens - tokens_in(tasks)) // 2),
         )
         return Ask(
             name="closing",

@@ -17,7 +17,7 @@ from plans.planning.parts import work_through
 from plans.planning.progress import Step
 from plans.planning.prompts import prompt
 from plans.planning.quoting import lines_within, quoted, quoted_elements, task_line
-from plans.planning.tokens import tokens_in
+from plans.planning.tokens import tokens_of
 
 ROUNDS = 2
 # The other warnings are too often mistaken to be worth a call.
@@ -81,7 +81,7 @@ class _Round:
         share = self.sitting.asker.room // 10
         problems = list(dict.fromkeys(gap.problem for gap in items))
         said = "\n".join(f"- {problem.level} `{problem.code}`: {problem.message}" for problem in problems)
-        tasks = self._tasks(problems, 3 * share + spare)
+        tasks = self._tasks(problems, 2 * share + spare * 3 // 4)
         text = prompt(
             "fill",
             problems=quoted("problems", said),
@@ -116,10 +116,12 @@ class _Round:
         lines = [f"Group {group.id}: {group.title}" for phase in plan.phases for group in phase.groups]
         at_fault = {task_id for problem in problems for task_id in problem.tasks}
         lines += [task_line(task, *_WHOLE_TASK) for task in plan.top_level_tasks if task.id in at_fault]
+        # A change replaces a whole field, so problems are split rather than their tasks left unseen.
+        tokens += tokens_of(lines) if len(problems) > 1 else 0
         others = [task for task in plan.top_level_tasks if task.id not in at_fault]
         if any(problem.code == "uncovered-element" for problem in problems):
             whole = lines + [task_line(task, *_WHOLE_TASK) for task in others]
-            if sum(map(tokens_in, whole)) <= tokens:
+            if tokens_of(whole) <= tokens:
                 return "\n".join(whole)
         lines += ["Shown in short, so change only their files and dependencies:"]
         return lines_within(lines + [task_line(task) for task in others], tokens)

@@ -21,7 +21,7 @@ from plans.planning.progress import Step
 from plans.planning.prompts import prompt
 from plans.planning.quoting import lines_within, quoted, quoted_elements
 from plans.planning.shapes import Shape
-from plans.planning.tokens import tokens_in
+from plans.planning.tokens import tokens_of
 
 
 class OutlineAnswer(Shape):
@@ -74,7 +74,7 @@ def kick_off(sitting: Sitting) -> Outline:
 
 def _prompt(sitting: Sitting, sorting: str, design: str) -> str:
     # Each area costs a call: 7 for a design of 25 KB, and slowly more for a longer one.
-    size = sum(tokens_in(element.text) for element in sitting.design.elements)
+    size = tokens_of(element.text for element in sitting.design.elements)
     most_areas = max(2, min(24, round((size / 140) ** 0.5), sitting.asker.room // 900))
     return prompt(
         "kickoff",
@@ -143,7 +143,7 @@ def _digest(elements: Sequence[Element], tokens: int) -> str:
         ]
         for length in (4000, 2000, 1000, 500, 250, 120, 60):
             lines = [f"{place}: {text[:length]}" for place, text in sections]
-            if sum(map(tokens_in, lines)) <= tokens:
+            if tokens_of(lines) <= tokens:
                 return "\n".join(lines)
     return lines_within(lines, tokens)
 

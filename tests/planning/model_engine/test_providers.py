@@ -97,6 +97,22 @@ def test_a_wrong_address_is_named(server, provider):
         ask(server, provider, PLANNER_MODEL_URL=f"{server.url}/elsewhere")
 
 
+@pytest.mark.parametrize(
+    ("body", "kind"), [(b"<html>Sign in</html>", "text/html"), (b"[1", "application/json")]
+)
+def test_a_server_that_is_no_models_is_named(server, provider, body, kind):
+    server.respond = lambda seen: Reply(body=body, headers={"Content-Type": kind})
+    with pytest.raises(ModelUnavailable, match=rf"{server.url}.*PLANNER_MODEL_URL"):
+        ask(server, provider)
+
+
+def test_an_answer_of_another_kind_is_no_crash(server):
+    server.respond = lambda seen: Reply(body=b'{"ok": true}')
+    assert ask(server, "google").cost is None
+    with pytest.raises(ModelUnavailable, match="PLANNER_MODEL_URL"):
+        ask(server, "anthropic")
+
+
 def test_a_dead_server_is_named(provider):
     with ModelServer() as stopped:
         pass
