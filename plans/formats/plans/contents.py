@@ -1,7 +1,10 @@
 """A plan in the order in which it is read: phases, their groups, and their tasks."""
 
+import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 from plans.domain.ids import STANDARD_GROUPS
@@ -29,3 +32,17 @@ def chapters(plan: Plan) -> Iterator[Chapter]:
         tasks[place.phase][Group(id=place.group_id, title=title)].append(task)
     for number in sorted(phases.keys() | tasks.keys()):
         yield Chapter(phases.get(number, Phase(number=number)), list(tasks[number].items()))
+
+
+def in_reading_order(plan: Plan) -> Plan:
+    return replace(plan, tasks=tuple(sorted(plan.tasks, key=lambda task: task.place.order)))
+
+
+def feature_name(plan: Plan) -> str:
+    """The title as a name for a file or a folder. OpenSpec takes only lower-case ASCII."""
+    for text in (plan.title, plan.branch):
+        letters = unicodedata.normalize("NFKD", text).lower()
+        words = re.findall(r"[a-z0-9]+", re.sub(r"[\u0300-\u036f]", "", letters))
+        if name := "-".join(words)[:60].strip("-"):
+            return name if name[0].isalpha() and name != "archive" else f"plan-{name}"
+    return "plan"

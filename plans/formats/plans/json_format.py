@@ -1,6 +1,5 @@
 """The `json` format: the fields of a Plan, and the number of the format."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass, fields, is_dataclass, replace
 from functools import cache
@@ -14,12 +13,11 @@ from plans.domain.limits import Limits
 from plans.domain.phrases import count, excerpt, listing
 from plans.domain.plan import Plan
 from plans.formats.plans import json_text
-from plans.formats.plans.reading import ReadPlan, placed, refuse_too_many_tasks
+from plans.formats.plans.reading import MANUAL, ReadPlan, placed, refuse_too_many_tasks
 
 FILE = "plan.json"
 FORMAT = 1
 
-_MANUAL = re.compile(r"\s*manual\s*:", re.IGNORECASE)
 _EXPECTED = {
     "dataclass_type": "should be an object",
     "missing": "is missing",
@@ -32,12 +30,7 @@ def write(plan: Plan) -> Mapping[str, str]:
     return {FILE: json_text.dump(plan_to_data(plan))}
 
 
-def recognises(name: str, text: str) -> bool:
-    return name.lower().endswith(".json") or text.lstrip().startswith("{")
-
-
-def read(name: str, text: str, limits: Limits) -> ReadPlan:
-    data = json_text.load(name, text, limits)
+def read(name: str, data: Any, limits: Limits) -> ReadPlan:
     if isinstance(data, dict) and isinstance(data.get("tasks"), list):
         refuse_too_many_tasks(name, len(data["tasks"]), limits)
     return _read_data(name, data)
@@ -80,9 +73,9 @@ def _read_data(name: str, data: Any) -> ReadPlan:
     try:
         [plan] = _adapter().validate_python([given])
     except ValidationError as error:
-        raise BadInput(f"{name}: {_explain(error, given)}") from None
+        raise BadInput(f"{name}: {explain(error, given)}") from None
     elements = tuple(map(_with_usual_need, plan.elements, given.get("elements", ())))
-    tasks = tuple(replace(task, manual=True) if _MANUAL.match(task.title) else task for task in plan.tasks)
+    tasks = tuple(replace(task, manual=True) if MANUAL.match(task.title) else task for task in plan.tasks)
     notice = f"{name}: left out {count(len(unknown), 'unknown field')}: {listing([*unknown], most=30)}."
     return ReadPlan(placed(name, replace(plan, elements=elements, tasks=tasks)), (notice,) if unknown else ())
 
@@ -141,14 +134,23 @@ def _with_usual_need(element: Element, given: Mapping[str, Any]) -> Element:
     return replace(element, needs_work=False)
 
 
-def _explain(error: ValidationError, given: Mapping[str, Any]) -> str:
+def explain(error: ValidationError, given: Mapping[str, Any]) -> str:
     """The first fault, with its path and the id of the task or element that holds it."""
     first, *others = error.errors(include_url=False)
     steps = [step for step in first["loc"][1:] if isinstance(step, int) or step.isidentifier()]
     where = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in steps).lstrip(".")
-    if len(steps) > 2 and isinstance(steps[1], int) and (holder := given[str(steps[0])][steps[1]].get("id")):
+    if (
+        len(steps) > 2
+        and isinstance(steps[1], int)
+        and (holder := _id_at(given.get(str(steps[0])), steps[1]))
+    ):
         where += f" (in {excerpt(str(holder))})"
     fault = _EXPECTED.get(first["type"], first["msg"].removeprefix("Input "))
     if first["type"] != "missing":
         fault += f", not {excerpt(repr(first['input']), 40)}"
     return f"{where} {fault}. Mend it" + (f" and {count(len(others), 'other fault')}." if others else ".")
+
+
+def _id_at(items: Any, position: int) -> Any:
+    item = items[position] if isinstance(items, list) and position < len(items) else None
+    return item.get("id") if isinstance(item, dict) else None

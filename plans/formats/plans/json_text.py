@@ -8,14 +8,20 @@ from typing import Any
 from plans.domain.errors import BadInput, TooLarge
 from plans.domain.limits import Limits
 from plans.domain.phrases import excerpt
+from plans.domain.text import storable
 
-_SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
+_RISKY_ESCAPE = re.compile(r"\\u(?:[dD][89a-fA-F]|0000)")
+_STRING = re.compile(r'"(?:[^"\\]|\\.)*+"')
 _LEFT_RAW = re.compile(r"[\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
 
 
 def dump(data: object) -> str:
     text = json.dumps(data, indent=2, ensure_ascii=False)
     return _LEFT_RAW.sub(lambda found: f"\\u{ord(found[0]):04x}", text) + "\n"
+
+
+def looks_like_json(name: str, text: str) -> bool:
+    return name.lower().endswith(".json") or text.lstrip().startswith("{")
 
 
 def load(name: str, text: str, limits: Limits) -> Any:
@@ -28,23 +34,32 @@ def load(name: str, text: str, limits: Limits) -> Any:
         return fields
 
     try:
-        data = json.loads(text, parse_float=str, object_pairs_hook=without_repeats)
-        if _SURROGATE.search(text):
-            json.dumps(data, ensure_ascii=False).encode()
+        data = json.loads(text, parse_float=str, parse_constant=str, object_pairs_hook=without_repeats)
     except json.JSONDecodeError as error:
         cause = error.msg.removesuffix(" at").removesuffix(" starting")
         raise BadInput(
             f"{name} is not valid JSON. {cause} at line {error.lineno}, column {error.colno}. Mend it there."
         ) from None
-    except UnicodeEncodeError:
-        raise BadInput(f"{name} holds a \\u escape that is half of a character. Remove it.") from None
     except ValueError:
         raise BadInput(f"{name} holds a number with thousands of digits. Remove it.") from None
     except RecursionError:
         raise _too_deep(name, limits) from None
     if _depth(data) > limits.nesting:
         raise _too_deep(name, limits)
+    if _RISKY_ESCAPE.search(text):
+        _require_storable(name, text)
     return data
+
+
+def _require_storable(name: str, text: str) -> None:
+    for string in _STRING.finditer(text):
+        if _RISKY_ESCAPE.search(string[0]) and not storable(value := json.loads(string[0])):
+            what = "the NUL character" if "\0" in value else "half of a character"
+            line = text.count("\n", 0, string.start()) + 1
+            column = string.start() - text.rfind("\n", 0, string.start())
+            raise BadInput(
+                f"{name}: the text at line {line}, column {column} holds a \\u escape that is {what}. Remove it."
+            )
 
 
 def _depth(data: Any) -> int:

@@ -6,15 +6,17 @@ Each value stands on one line, after a fixed label or as a list item, so that it
 from collections.abc import Iterable, Iterator, Mapping
 
 from plans.domain.design import Element, Kind
-from plans.domain.ids import TASK_ID
 from plans.domain.markdown import blocks, bullets, code, inline, section
-from plans.domain.phrases import count, excerpt, source_of
-from plans.domain.plan import Complexity, Engine, Origin, Plan, Question, Status, Task, Waiver
+from plans.domain.phrases import count, excerpt
+from plans.domain.plan import Engine, Plan, Status, Task, Waiver
 from plans.domain.verdict import MADE_WITHOUT_A_MODEL
 from plans.formats.plans.contents import Chapter, chapters
+from plans.formats.plans.markdown_values import atom, cited, id_list, labelled
+from plans.formats.plans.open_points import open_points
+from plans.formats.plans.task_lines import OWN_MARK, box_line, detail_lines
 
 OVERVIEW = "PLAN.MD"
-_NOTHING = "_None stated._"
+NOTHING = "_None stated._"
 
 
 def write(plan: Plan) -> Mapping[str, str]:
@@ -30,9 +32,9 @@ def _path(chapter: Chapter) -> str:
 def _overview(plan: Plan, phases: list[Chapter]) -> str:
     overview = plan.overview
     tools = [
-        *_labelled("Stack", *map(inline, overview.stack)),
-        *_labelled("Test command", code(overview.test_command)),
-        *_labelled("Branch", code(plan.branch)),
+        *labelled("Stack", *map(inline, overview.stack)),
+        *labelled("Test command", code(overview.test_command)),
+        *labelled("Branch", code(plan.branch)),
     ]
     constraints = [_constraint(e) for e in plan.elements if e.kind is Kind.CONSTRAINT and e.applies_to]
     sections = {
@@ -48,16 +50,17 @@ def _overview(plan: Plan, phases: list[Chapter]) -> str:
     return blocks(
         f"# {inline(plan.title) or 'Plan'}",
         *(f"> {label}" for label in _provenance(plan)),
-        *(section(title, body or _NOTHING) for title, body in sections.items()),
-        section("Questions and Assumptions", bullets(_question(plan, each) for each in plan.questions)),
+        *(section(title, body or NOTHING) for title, body in sections.items()),
+        open_points(plan),
     )
 
 
 def _provenance(plan: Plan) -> Iterator[str]:
     if plan.engine is Engine.BUILTIN:
         yield MADE_WITHOUT_A_MODEL
-    yield from _labelled("Drafted by", code(plan.model))
-    yield from _labelled("Rules stood in for the model", *map(inline, plan.fallbacks))
+    yield from labelled("Drafted on", inline(plan.date))
+    yield from labelled("Drafted by", code(plan.model))
+    yield from labelled("Rules stood in for the model", *map(inline, plan.fallbacks))
 
 
 def _paragraphs(text: str) -> str:
@@ -65,14 +68,14 @@ def _paragraphs(text: str) -> str:
 
 
 def _constraint(element: Element) -> str:
-    scope = "every task" if element.applies_to == "all" else ", ".join(map(inline, element.applies_to))
+    scope = "every task" if element.applies_to == "all" else id_list(element.applies_to)
     text = inline(excerpt(element.text.lstrip("-*+ "), 300))
-    return _item(f"**Constraint** {_cited(element)}: {text}", [f"Applies to: {scope}"])
+    return _item(f"**Constraint** {cited(element)}: {text}", [f"Applies to: {scope}"])
 
 
 def _waiver(waiver: Waiver) -> str:
-    head = f"**Waived** {code(waiver.code)} for {code(waiver.subject)}: {inline(waiver.reason)}"
-    return _item(head, _labelled("By", inline(waiver.by)))
+    head = f"**Waived** {atom(waiver.code)} for {atom(waiver.subject)}: {inline(waiver.reason)}"
+    return _item(head, labelled("By", inline(waiver.by)))
 
 
 def _phase(chapter: Chapter) -> str:
@@ -84,24 +87,15 @@ def _phase(chapter: Chapter) -> str:
 
 
 def _purpose(chapter: Chapter) -> Iterator[str]:
-    yield from _labelled("Why", inline(chapter.phase.reason))
-    yield from _labelled("Exit criterion", *map(inline, chapter.phase.exit_criteria))
-
-
-def _question(plan: Plan, question: Question) -> str:
-    kind = f"{question.category}, blocking" if question.blocking else question.category
-    details = [
-        *_labelled("Assumption", inline(question.assumption)),
-        *_labelled("Answer", inline(question.answer)),
-        *_labelled("About", _citations(plan, question.elements)),
-    ]
-    return _item(f"{code(question.id)} ({kind}): {inline(question.text)}", (f"- {line}" for line in details))
+    yield from labelled("Why", inline(chapter.phase.reason))
+    yield from labelled("Exit criterion", *map(inline, chapter.phase.exit_criteria))
 
 
 def _checklist(plan: Plan, chapter: Chapter) -> str:
     phase = chapter.phase
     return blocks(
         f"# Phase {phase.number}" + (f" - {inline(phase.title)}" if phase.title else ""),
+        OWN_MARK,
         *_purpose(chapter),
         *(
             f"## {group.id} {inline(group.title)}".rstrip() + "\n" + "\n".join(_task_lines(plan, tasks))
@@ -119,41 +113,8 @@ def _task_lines(plan: Plan, tasks: list[Task]) -> Iterator[str]:
             yield ""  # In Markdown, only a list that starts at 1 can follow straight on from a paragraph.
         depth = len(above) + 1
         indent, marker = " " * sum(len(f"{n}. ") for n in above), f"{number}. "
-        manual = "Manual: " if task.manual and not task.title.lower().startswith("manual:") else ""
-        yield f"{indent}{marker}[{'x' if task.status is Status.DONE else ' '}] {manual}{inline(task.title)}"
-        yield from (f"{indent}{' ' * len(marker)}{line}" for line in _details(plan, task))
-
-
-def _details(plan: Plan, task: Task) -> Iterator[str]:
-    dependencies = (id_ if TASK_ID.fullmatch(id_) else code(id_) for id_ in task.depends_on)
-    yield from _labelled("Status", "" if task.status in {Status.TODO, Status.DONE} else task.status)
-    yield from _labelled("Objective", inline(task.objective))
-    yield from _labelled("Files", ", ".join(map(code, task.files)))
-    yield from _labelled("Depends on", ", ".join(dependencies))
-    yield from _labelled("Covers", _citations(plan, task.covers))
-    yield from _labelled("References", _citations(plan, task.references))
-    yield from _labelled("Edge case", *map(inline, task.edge_cases))
-    yield from _labelled("Test", *map(inline, task.tests))
-    yield from _labelled("Done when", *map(inline, task.acceptance))
-    yield from _labelled("Gate", *map(code, task.gates))
-    yield from _labelled("Owner", inline(task.owner_type))
-    yield from _labelled("Complexity", "" if task.complexity is Complexity.MEDIUM else task.complexity)
-    usual = Origin.STANDARD if task.is_test or task.is_validation else Origin.DESIGN
-    yield from _labelled("Origin", "" if task.origin is usual else task.origin)
-    yield from _labelled("Source id", code(task.source_id or ""))
-
-
-def _citations(plan: Plan, element_ids: Iterable[str]) -> str:
-    return ", ".join(_cited(plan.elements_by_id.get(id_) or Element(id=id_)) for id_ in element_ids)
-
-
-def _cited(element: Element) -> str:
-    source = inline(source_of(element))
-    return code(element.id) + (f" ({source})" if source else "")
-
-
-def _labelled(label: str, *values: str) -> Iterator[str]:
-    return (f"{label}: {value}" for value in values if value)
+        yield f"{indent}{marker}{box_line(task)}"
+        yield from (f"{indent}{' ' * len(marker)}{line}" for line in detail_lines(plan, task))
 
 
 def _item(head: str, details: Iterable[str]) -> str:

@@ -1,19 +1,34 @@
 """What every reader of plans returns, and the rules of place that it holds a plan to."""
 
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
 from plans.domain import ids
+from plans.domain.design import Element
 from plans.domain.errors import BadInput, TooLarge
 from plans.domain.limits import Limits
-from plans.domain.phrases import excerpt
+from plans.domain.phrases import excerpt, listing
 from plans.domain.plan import Group, Phase, Plan
+
+MANUAL = re.compile(r"\s*manual\s*:", re.IGNORECASE)
 
 
 class ReadPlan(NamedTuple):
     plan: Plan
     notices: tuple[str, ...] = ()
     """What the reader could not place."""
+    format: str = "json"
+    """What the files were recognised as."""
+    tags: tuple[str, ...] = ()
+    """Every tag of a Task Master file, the one that was read first."""
+
+
+class PlanText(NamedTuple):
+    name: str
+    text: str
 
 
 def refuse_too_many_tasks(name: str, tasks: int, limits: Limits) -> None:
@@ -24,12 +39,36 @@ def refuse_too_many_tasks(name: str, tasks: int, limits: Limits) -> None:
         )
 
 
+def repeated_ids(name: str, source_ids: Iterable[str]) -> Iterator[str]:
+    if repeated := [excerpt(id_) for id_, uses in Counter(source_ids).items() if uses > 1]:
+        yield f"{name} repeats the id {listing(repeated)}. Each task is kept, and a dependency leads to the first."
+
+
+def with_phases(plan: Plan) -> Plan:
+    """The plan with a phase for every task, for the formats in which only the ids say which there are."""
+    used = {task.place.phase for task in plan.tasks if ids.TASK_ID.fullmatch(task.id)}
+    added = (Phase(number=number) for number in used - {phase.number for phase in plan.phases})
+    return replace(plan, phases=tuple(sorted([*plan.phases, *added], key=lambda phase: phase.number)))
+
+
+def with_cited_elements(name: str, plan: Plan, known: Iterable[Element] = ()) -> ReadPlan:
+    """Stands in for the elements that a file cites but does not hold. They need no work, so that the
+    plan claims no coverage of a design that nobody has shown."""
+    if any(element.needs_work for element in plan.elements):
+        return ReadPlan(plan)
+    cited = [id_ for task in plan.tasks for id_ in (*task.covers, *task.references)]
+    elements = {id_: Element(id=id_, needs_work=False) for id_ in cited}
+    elements |= {element.id: element for element in (*known, *plan.elements)}
+    notice = f"{name} cites the design but does not hold it. Give the design too, to check coverage."
+    return ReadPlan(replace(plan, elements=tuple(elements.values())), (notice,) if cited else ())
+
+
 def placed(name: str, plan: Plan) -> Plan:
     """The plan with a group for every task. Raises BadInput if a task or a group has no place."""
     groups = {phase.number: _groups_of(name, phase) for phase in plan.phases}
     missing: dict[int, list[Group]] = {}
     for task in plan.tasks:
-        place = _place(name, task.id)
+        place = place_in(name, task.id)
         if place.phase not in groups:
             raise BadInput(
                 f"{name}: {task.id} is in phase {place.phase}, which is not among the phases. "
@@ -47,7 +86,7 @@ def placed(name: str, plan: Plan) -> Plan:
     return replace(plan, phases=tuple(_with_groups(p, missing.pop(p.number, [])) for p in plan.phases))
 
 
-def _place(name: str, task_id: str) -> ids.Place:
+def place_in(name: str, task_id: str) -> ids.Place:
     try:
         return ids.place_of(task_id)
     except ValueError:

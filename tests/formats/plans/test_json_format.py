@@ -6,7 +6,7 @@ import pytest
 
 from plans.domain.errors import BadInput, TooLarge
 from plans.domain.limits import Limits
-from plans.formats.plans import export_plan, plan_from_data, plan_to_data, read_plan
+from plans.formats.plans import ReadPlan, export_plan, plan_from_data, plan_to_data, read_plan
 from plans.formats.plans.json_format import plan_schema
 from tests.formats.plans.samples import FULL
 
@@ -24,7 +24,7 @@ def read(task=None, **fields):
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_makes_the_round_trip(encoding):
-    assert read_plan("plan.json", export_plan(FULL, "json")["plan.json"].encode(encoding)) == (FULL, ())
+    assert read_plan("plan.json", export_plan(FULL, "json")["plan.json"].encode(encoding)) == ReadPlan(FULL)
 
 
 def test_data_makes_the_round_trip_and_is_left_unchanged():
@@ -98,6 +98,7 @@ REFUSALS = {
     "-1 is no phase number": content(phases=[{"number": -1}]),
     "'P2.1' is no id for a group of phase 1": content(phases=[{"number": 1, "groups": [{"id": "P2.1"}]}]),
     "half of a character": content({"title": "\ud83d"}),
+    "line 1, column 79 holds a \\u escape that is the NUL character": content({"title": "a\0"}),
     "thousands of digits": b'{"format": ' + b"9" * 5000 + b"}",
     "more than 100 levels": b"[" * 101 + b"]" * 101,
     "PLANNER_MAX_NESTING": b"[" * 100_000,
@@ -120,5 +121,5 @@ def test_a_plan_past_a_limit_is_refused(limit):
 def test_other_formats_are_refused_by_name():
     with pytest.raises(BadInput, match="Give one in: json"):
         read_plan("notes.txt", b"Some notes")
-    with pytest.raises(BadInput, match="json, phases and briefs"):
+    with pytest.raises(BadInput, match="The formats are json, phases, "):
         export_plan(FULL, "xml")

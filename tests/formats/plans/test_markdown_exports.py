@@ -12,6 +12,8 @@ from tests.formats.plans.samples import FULL
 CHECKLIST = """\
 # Phase 1 - Storage
 
+<!-- Written by Planner. Tick a box when its task is done, and keep the numbers as they are. -->
+
 Why: All else reads it.
 
 Exit criterion: A refund is stored

@@ -1,0 +1,156 @@
+"""Finds the plan among some files, tells its format by its content, and reads it."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+
+from plans.domain.errors import BadInput, TooLarge
+from plans.domain.limits import DEFAULT_LIMITS, Limits
+from plans.domain.phrases import count, listing
+from plans.domain.plan import Status
+from plans.domain.text import marked
+from plans.formats.archives import Archive
+from plans.formats.decoding import decode
+from plans.formats.plans import (
+    json_format,
+    json_text,
+    openspec_reader,
+    phases_reader,
+    stages_reader,
+    taskmaster_reader,
+    tasks_md,
+)
+from plans.formats.plans.checklist import has_boxes
+from plans.formats.plans.reading import PlanText, ReadPlan
+from plans.formats.plans.task_lines import is_own
+
+IMPORTS = "json, phases, stages, taskmaster, or the tasks.md of Kiro, Spec Kit or OpenSpec"
+
+_USUAL_NAME = re.compile(
+    r"(?:plan|stages|tasks)\.json|(?:plan|phase[-_ ]?[0-9].*|(?:.*[-_.])?tasks)\.md", re.IGNORECASE
+)
+_TOOL_FOLDERS = {"__MACOSX", "node_modules", ".git", ".venv"}
+
+
+def read_plan_files(
+    files: Sequence[tuple[str, bytes]], limits: Limits = DEFAULT_LIMITS, *, tag: str = ""
+) -> ReadPlan:
+    """One plan, from its file, its files or a zip of them. `tag` chooses among Task Master's tags.
+
+    Raises BadInput if they hold no plan, or several. A plan that is merely unsound is left for the checks.
+    """
+    texts, names = _texts(files, limits)
+    overviews, checklists, others = _sorted(texts)
+    if len(overviews) > 1 or len(others) + bool(checklists) > 1:
+        rivals = [file.name for file in (*others, *(overviews or checklists[:1]))]
+        raise BadInput(f"There is more than one plan here: {listing(rivals)}. Give one of them.")
+    if checklists:
+        read, used = (
+            phases_reader.read(next(iter(overviews), None), checklists, limits),
+            [*overviews, *checklists],
+        )
+    elif others:
+        read, used = _read_one(others[0], limits, tag), others
+    else:
+        raise _no_plan(names, overviews)
+    if tag and read.format != "taskmaster":
+        raise BadInput(f"{used[0].name} is no Task Master file, so it has no tags. Leave the tag out.")
+    if spare := sorted(set(names) - {file.name for file in used}):
+        notice = f"Left out {count(len(spare), 'file')} that the plan is not in: {listing(spare, 20)}."
+        return read._replace(notices=(notice, *read.notices))
+    return read
+
+
+def read_plan(name: str, content: bytes, limits: Limits = DEFAULT_LIMITS) -> ReadPlan:
+    return read_plan_files([(name, content)], limits)
+
+
+def ticked_tasks(
+    files: Sequence[tuple[str, bytes]], limits: Limits = DEFAULT_LIMITS
+) -> Sequence[tuple[str, str]]:
+    """The id and title of each ticked box in some PHASE_n.MD files, or in a zip of them."""
+    read = read_plan_files(files, limits)
+    if read.format != "phases":
+        names = listing([marked(name) for name, _ in files])
+        raise BadInput(f"There is no phase's checklist in {names}. Give the PHASE_n.MD files of an export.")
+    return [(task.id, task.title) for task in read.plan.tasks if task.status is Status.DONE]
+
+
+def has_usual_name(path: str) -> bool:
+    return bool(_USUAL_NAME.fullmatch(path.rpartition("/")[2]))
+
+
+def is_tool_folder(name: str) -> bool:
+    return name in _TOOL_FOLDERS
+
+
+def _texts(files: Sequence[tuple[str, bytes]], limits: Limits) -> tuple[list[PlanText], list[str]]:
+    """The files that may hold the plan, and the names of all."""
+    loaders = list(_unpacked(files, limits))
+    names = [name for name, _ in loaders]
+    likely = [each for each in loaders if has_usual_name(each[0])]
+    likely = likely or [each for each in loaders if each[0].lower().endswith((".md", ".json", ".txt"))]
+    texts, size = [], 0
+    for name, load in likely or loaders[:1]:
+        content = load()
+        if (size := size + len(content)) > limits.file_bytes:
+            raise TooLarge(
+                f"{name} takes the plan over the limit of {limits.file_bytes:,} bytes. "
+                f"Split the plan, or raise {Limits.variable('file_bytes')}."
+            )
+        texts.append(PlanText(name, decode(name, content)))
+    return texts, names
+
+
+def _unpacked(
+    files: Sequence[tuple[str, bytes]], limits: Limits
+) -> Iterator[tuple[str, Callable[[], bytes]]]:
+    for given, content in files:
+        name = marked(given)
+        if (
+            not content.startswith(b"PK\x03\x04")
+            or name.lower().endswith((".docx", ".xlsx"))
+            or len(content) > limits.file_bytes
+        ):
+            yield name, partial(bytes, content)
+            continue
+        archive = Archive(name, content, limits)
+        for entry in archive.entries:
+            if not entry.is_link and not any(map(is_tool_folder, entry.path.split("/"))):
+                yield entry.path, partial(archive.read, entry)
+
+
+def _sorted(texts: Sequence[PlanText]) -> tuple[list[PlanText], list[PlanText], list[PlanText]]:
+    """The overviews and the checklists of the `phases` format, and the files that are each a whole plan."""
+    overviews, checklists, others = [], [], []
+    for file in texts:
+        if json_text.looks_like_json(*file):
+            others.append(file)
+        elif phases_reader.is_checklist(file):
+            checklists.append(file)
+        elif phases_reader.is_overview(file) and (len(texts) > 1 or not has_boxes(file.text)):
+            overviews.append(file)
+        elif has_boxes(file.text) or is_own(file.text):
+            others.append(file)
+    # Spec Kit's plan.md, beside its tasks.md, is a design with a few boxes of its own.
+    listed = [file for file in others if not file.name.lower().endswith("plan.md")]
+    return overviews, checklists, listed if listed or checklists else others
+
+
+def _read_one(file: PlanText, limits: Limits, tag: str) -> ReadPlan:
+    if not json_text.looks_like_json(*file):
+        return (openspec_reader if is_own(file.text) else tasks_md).read(file, limits)
+    data = json_text.load(file.name, file.text, limits)
+    if stages_reader.recognises(data):
+        return stages_reader.read(file.name, data, limits)
+    if taskmaster_reader.recognises(data):
+        return taskmaster_reader.read(file.name, data, limits, tag)
+    return json_format.read(file.name, data, limits)
+
+
+def _no_plan(names: Sequence[str], overviews: Sequence[PlanText]) -> BadInput:
+    if overviews:
+        return BadInput(
+            f"{overviews[0].name} holds no task. Give it together with its tasks/PHASE_n.MD files."
+        )
+    return BadInput(f"There is no plan in {listing(names) or 'what was given'}. Give one in: {IMPORTS}.")

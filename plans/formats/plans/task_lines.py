@@ -1,0 +1,141 @@
+"""A task as a checkbox with labelled lines under it, both ways. `phases` and `openspec` share this."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from enum import StrEnum
+from typing import TypeVar
+
+from plans.domain.design import Element
+from plans.domain.markdown import code, inline
+from plans.domain.paths import paths_in
+from plans.domain.plan import Complexity, Origin, Plan, Status, Task
+from plans.formats.plans.checklist import Box, Line, text_of
+from plans.formats.plans.markdown_values import (
+    atoms,
+    citations,
+    from_citations,
+    from_code,
+    from_inline,
+    from_list,
+    id_list,
+    labelled,
+)
+from plans.formats.plans.reading import MANUAL
+
+OWN_MARK = "<!-- Written by Planner. Tick a box when its task is done, and keep the numbers as they are. -->"
+
+_MANUAL_PREFIX = "Manual: "
+_LABELS = (
+    *("Id", "Status", "Objective", "Files", "Depends on", "Covers", "References", "Edge case", "Test"),
+    *("Done when", "Gate", "Owner", "Complexity", "By hand", "Origin", "Source id"),
+)
+_CHOICES: Mapping[str, type[StrEnum]] = {"Status": Status, "Complexity": Complexity, "Origin": Origin}
+_LABELLED = re.compile(r"([^:]{1,40}):\s*+(.*)")
+
+Choice = TypeVar("Choice", bound=StrEnum)
+
+
+def is_own(text: str) -> bool:
+    return "<!-- written by planner." in text.lower()
+
+
+def box_line(task: Task, number: str = "") -> str:
+    title = _MANUAL_PREFIX * _needs_prefix(task) + inline(task.title)
+    return " ".join(filter(None, ["[x]" if task.status is Status.DONE else "[ ]", number, title]))
+
+
+def detail_lines(plan: Plan, task: Task) -> Iterator[str]:
+    yield from labelled("Status", "" if task.status in {Status.TODO, Status.DONE} else task.status)
+    yield from labelled("Objective", inline(task.objective))
+    yield from labelled("Files", atoms(task.files))
+    yield from labelled("Depends on", id_list(task.depends_on))
+    yield from labelled("Covers", citations(plan, task.covers))
+    yield from labelled("References", citations(plan, task.references))
+    yield from labelled("Edge case", *map(inline, task.edge_cases))
+    yield from labelled("Test", *map(inline, task.tests))
+    yield from labelled("Done when", *map(inline, task.acceptance))
+    yield from labelled("Gate", *map(_command, task.gates))
+    yield from labelled("Owner", inline(task.owner_type))
+    yield from labelled("Complexity", "" if task.complexity is Complexity.MEDIUM else task.complexity)
+    yield from labelled("By hand", "yes" * _needs_prefix(task))
+    yield from labelled("Origin", "" if task.origin is _usual_origin(task) else task.origin)
+    yield from labelled("Source id", atoms([task.source_id or ""]))
+
+
+def _command(text: str) -> str:
+    return code(text) if from_code(code(text)) == text else atoms([text])
+
+
+def _needs_prefix(task: Task) -> bool:
+    return task.manual and not MANUAL.match(task.title)
+
+
+def _usual_origin(task: Task) -> Origin:
+    return Origin.STANDARD if task.is_test or task.is_validation else Origin.DESIGN
+
+
+class Labels:
+    """The values of the lines that start with one of these labels, and the lines that do not."""
+
+    def __init__(self, lines: Iterable[Line], labels: Sequence[str] = _LABELS) -> None:
+        known = {label.lower(): label for label in labels}
+        self._values: dict[str, list[str]] = defaultdict(list)
+        self.rest: list[Line] = []
+        for line in lines:
+            found = None if line.fenced else _LABELLED.fullmatch(line.words)
+            label = known.get(found[1].lower()) if found else None
+            if found and label and (label not in _CHOICES or found[2].lower() in list(_CHOICES[label])):
+                self._values[label].append(found[2])
+            else:
+                self.rest.append(line)
+
+    def texts(self, label: str) -> tuple[str, ...]:
+        return tuple(map(from_inline, self._values[label]))
+
+    def text(self, label: str) -> str:
+        return "\n".join(self.texts(label))
+
+    def codes(self, label: str) -> tuple[str, ...]:
+        return tuple(map(from_code, self._values[label]))
+
+    def items(self, label: str) -> tuple[str, ...]:
+        lists = (
+            value for value in self._values[label] if value.lower().rstrip(".") not in {"none", "-", "n/a"}
+        )
+        return tuple(item for value in lists for item in from_list(value))
+
+    def elements(self, *labels: str) -> list[Element]:
+        return [each for label in labels for value in self._values[label] for each in from_citations(value)]
+
+    def choice(self, label: str, default: Choice) -> Choice:
+        return type(default)(self._values[label][-1].lower()) if self._values[label] else default
+
+
+def read_task(box: Box, task_id: str, *, own: bool) -> Task:
+    """`own` says that Planner wrote the file, and so left out only what is usual."""
+    labels, title = Labels(box.notes), from_inline(box.text)
+    task = Task(
+        id=task_id,
+        title=title.removeprefix(_MANUAL_PREFIX) if labels.text("By hand") else title,
+        objective="\n".join(filter(None, [labels.text("Objective"), text_of(labels.rest)])),
+        status=labels.choice("Status", box.status) if box.status is Status.TODO else box.status,
+        covers=labels.items("Covers"),
+        references=labels.items("References"),
+        depends_on=labels.items("Depends on"),
+        files=labels.items("Files") or (() if own else paths_in(title)),
+        acceptance=labels.texts("Done when"),
+        edge_cases=labels.texts("Edge case"),
+        tests=labels.texts("Test"),
+        gates=labels.codes("Gate"),
+        owner_type=labels.text("Owner"),
+        complexity=labels.choice("Complexity", Complexity.MEDIUM),
+        manual=bool(labels.text("By hand") or MANUAL.match(title)),
+        source_id=next(iter(labels.codes("Source id")), None if own else task_id),
+    )
+    return replace(task, origin=labels.choice("Origin", _usual_origin(task) if own else Origin.IMPORT))
+
+
+def cited_elements(box: Box) -> list[Element]:
+    return Labels(box.notes).elements("Covers", "References")
