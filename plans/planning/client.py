@@ -27,7 +27,8 @@ _USUAL_CONTEXTS = {2**power - spare for power in range(11, 18) for spare in (0, 
 
 
 class Client:
-    def __init__(self, settings: ModelSettings) -> None:
+    def __init__(self, settings: ModelSettings, *, patient: bool = True) -> None:
+        self._pauses = PAUSES if patient else ()
         self.name = settings.model
         self.context = settings.context or settings.defaults.context
         self.concurrency = settings.concurrency or settings.defaults.concurrency
@@ -62,7 +63,7 @@ class Client:
         )
 
     def _persist(self, request: Request) -> ModelResponse:
-        pauses = list(PAUSES)
+        pauses = list(self._pauses)
         while True:
             with_schema = self._takes_schema
             try:
@@ -71,7 +72,7 @@ class Client:
                 if with_schema and _refuses_schema(error):
                     # The prompt describes the fields too, and every answer is checked here anyway.
                     self._takes_schema = False
-                elif pauses and _may_pass(error, tries=len(PAUSES) - len(pauses) + 1):
+                elif pauses and _may_pass(error, tries=len(self._pauses) - len(pauses) + 1):
                     sleep(max(pauses.pop(0), error.retry_after or 0))
                 else:
                     raise
@@ -110,17 +111,18 @@ class Client:
 
     def _explain(self, error: Exception) -> str:
         where = f"{self.name} at {self._settings.address}"
+        variable = self._settings.variable
         if isinstance(error, TimeoutError | exceptions.ModelTimeoutError) and not _status(error):
-            return f"{where} gave no answer in {self._timeout:g} seconds. Raise PLANNER_MODEL_TIMEOUT."
+            return f"{where} gave no answer in {self._timeout:g} seconds. Raise {variable}_TIMEOUT."
         said = str(getattr(error, "body", None) or error)
         if self._settings.key:
             said = said.replace(self._settings.key, "[key]")
         said = " ".join(said.split())[:300].rstrip(".")
         if status := _status(error):
-            return f"{where} answered {status}: {said}. {_advice(status, error)}"
+            return f"{where} answered {status}: {said}. {_advice(status, error, variable)}"
         if isinstance(error, exceptions.ModelConnectionError):
-            return f"{where} cannot be reached: {said}. Start the server, or check PLANNER_MODEL_URL."
-        return f"{where} did not answer as a model's server does: {said}. Check PLANNER_MODEL_URL."
+            return f"{where} cannot be reached: {said}. Start the server, or check {variable}_URL."
+        return f"{where} did not answer as a model's server does: {said}. Check {variable}_URL."
 
 
 def _status(error: Exception) -> int:
@@ -145,14 +147,14 @@ def _may_pass(error: exceptions.ModelAPIError, tries: int) -> bool:
     return dropped and not isinstance(error, exceptions.ModelTimeoutError) and tries == 1
 
 
-def _advice(status: int, error: Exception) -> str:
+def _advice(status: int, error: Exception, variable: str) -> str:
     if status in {401, 403} or isinstance(error, exceptions.ModelAuthenticationError):
-        return "Check PLANNER_MODEL_KEY."
+        return f"Check {variable}_KEY."
     if status == 429:
-        return "Check the account's quota or lower PLANNER_MODEL_CONCURRENCY, then run it again."
+        return f"Check the account's quota or lower {variable}_CONCURRENCY, then run it again."
     if status >= 500:
         return "Run it again when the server is well."
-    return "Check the name in PLANNER_MODEL and the address in PLANNER_MODEL_URL."
+    return f"Check the name in {variable} and the address in {variable}_URL."
 
 
 def _cost(response: ModelResponse) -> Decimal | None:

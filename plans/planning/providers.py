@@ -1,14 +1,18 @@
 """Which model to use, and where it is. Only the operator says so, in the environment."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from typing import Self
 from urllib.parse import urlsplit
 
-from plans.domain.errors import BadInput
-from plans.planning.calls import Model
+from plans.domain.errors import BadInput, ModelUnavailable
+from plans.planning.calls import Model, Request
+from plans.planning.lenient_json import Unreadable, read_object
 
 SMALLEST_CONTEXT = 4096
+TRIAL_SECONDS = 30
+_MAIN, _REVIEW = "PLANNER_MODEL", "PLANNER_REVIEW_MODEL"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,31 +49,33 @@ class ModelSettings:
     timeout: float | None = None
     """Seconds to wait for one answer."""
     concurrency: int | None = None
+    variable: str = _MAIN
+    """What sets it. The names of its other variables start with this."""
 
     def __post_init__(self) -> None:
         if self.provider not in PROVIDERS or not self.name:
             forms = ", ".join(f"{provider}:NAME" for provider in PROVIDERS)
-            raise BadInput(f"PLANNER_MODEL is {self.model!r}. Set it to one of {forms}.")
+            raise BadInput(f"{self.variable} is {self.model!r}. Set it to one of {forms}.")
         if self.url and not _is_plain_address(self.url):
             raise BadInput(
-                "PLANNER_MODEL_URL is not a plain address. Write it like http://localhost:8000/v1, "
-                "and put any key in PLANNER_MODEL_KEY."
+                f"{self.variable}_URL is not a plain address. Write it like http://localhost:8000/v1, "
+                f"and put any key in {self.variable}_KEY."
             )
         if not (self.key.isascii() and self.key.isprintable()):
-            raise BadInput("PLANNER_MODEL_KEY holds a character that no key has. Copy the key again.")
+            raise BadInput(f"{self.variable}_KEY holds a character that no key has. Copy the key again.")
         if self.context is not None and self.context < SMALLEST_CONTEXT:
             raise BadInput(
-                f"PLANNER_MODEL_CONTEXT is {self.context}. Planning needs {SMALLEST_CONTEXT} or more."
+                f"{self.variable}_CONTEXT is {self.context}. Planning needs {SMALLEST_CONTEXT} or more."
             )
 
     @classmethod
-    def from_environment(cls, environment: Mapping[str, str]) -> Self | None:
+    def from_environment(cls, environment: Mapping[str, str], variable: str = _MAIN) -> Self | None:
         """None where no model is set."""
-        model = environment.get("PLANNER_MODEL", "").strip()
+        model = environment.get(variable, "").strip()
         if not model:
             return None
-        url = environment.get("PLANNER_MODEL_URL", "").strip()
-        key = environment.get("PLANNER_MODEL_KEY", "").strip()
+        url = environment.get(f"{variable}_URL", "").strip()
+        key = environment.get(f"{variable}_KEY", "").strip()
         provider = PROVIDERS.get(model.partition(":")[0])
         if provider and not key and _is_own_address(url, provider):
             key = environment.get(provider.key_variable, "").strip()
@@ -77,9 +83,27 @@ class ModelSettings:
             model=model,
             url=url,
             key=key,
-            context=_number(environment, "PLANNER_MODEL_CONTEXT"),
-            timeout=_number(environment, "PLANNER_MODEL_TIMEOUT"),
-            concurrency=_number(environment, "PLANNER_MODEL_CONCURRENCY"),
+            context=_number(environment, f"{variable}_CONTEXT"),
+            timeout=_number(environment, f"{variable}_TIMEOUT"),
+            concurrency=_number(environment, f"{variable}_CONCURRENCY"),
+            variable=variable,
+        )
+
+    @classmethod
+    def for_review(cls, environment: Mapping[str, str]) -> Self | None:
+        """None where no second model is set. On the first model's server, it shares that one's settings."""
+        own, main = cls.from_environment(environment, _REVIEW), cls.from_environment(environment)
+        if not (
+            own and main and own.provider == main.provider and (not own.url or own.address == main.address)
+        ):
+            return own
+        return replace(
+            own,
+            url=main.url,
+            key=environment.get(f"{_REVIEW}_KEY", "").strip() or main.key,
+            context=own.context or main.context,
+            timeout=own.timeout or main.timeout,
+            concurrency=own.concurrency or main.concurrency,
         )
 
     @property
@@ -110,21 +134,48 @@ class ModelSettings:
 
 def connect(settings: ModelSettings) -> Model:
     """Makes no request: a wrong address or key shows at the first call."""
-    if (
-        not settings.key
-        and settings.defaults.key_variable
-        and _is_own_address(settings.url, settings.defaults)
-    ):
-        raise BadInput(f"{settings.model} needs a key. Set PLANNER_MODEL_KEY.")
+    _require_key(settings)
     # The client libraries take a second to import, which `builtin` should not pay.
     from plans.planning.client import Client
 
     return Client(settings)
 
 
+def try_model(settings: ModelSettings) -> str:
+    """One tiny structured call, tried once. Says how it went, or raises ModelUnavailable."""
+    from plans.planning.client import Client
+
+    request = Request(
+        name="trial",
+        step="trial",
+        system="Answer with one JSON object and nothing else.",
+        prompt='Answer {"ready": true}.',
+        schema={"type": "object", "properties": {"ready": {"type": "boolean"}}, "required": ["ready"]},
+        model=settings.model,
+    )
+    _require_key(settings)
+    timeout = min(settings.timeout or TRIAL_SECONDS, TRIAL_SECONDS)
+    answer = Client(replace(settings, timeout=timeout), patient=False).ask(request)
+    with suppress(Unreadable):
+        if "ready" in read_object(answer.text):
+            return f"{settings.model} answered in {answer.seconds:.1f} seconds."
+    raise ModelUnavailable(
+        f"{settings.model} answered, but not with the JSON that was asked for. Choose a more capable model."
+    )
+
+
 def model_from_environment(environment: Mapping[str, str]) -> Model | None:
     settings = ModelSettings.from_environment(environment)
     return connect(settings) if settings else None
+
+
+def _require_key(settings: ModelSettings) -> None:
+    if (
+        not settings.key
+        and settings.defaults.key_variable
+        and _is_own_address(settings.url, settings.defaults)
+    ):
+        raise BadInput(f"{settings.model} needs a key. Set {settings.variable}_KEY.")
 
 
 def _is_plain_address(url: str) -> bool:
