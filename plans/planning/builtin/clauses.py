@@ -35,6 +35,9 @@ _OBLIGATION_JA = re.compile(r"(?:しなければならない|する必要があ�
 _SUBJECT_CJK = re.compile(r"^.*(?:システムは、?|系统(?:应当|应该|必须|应|需要))")
 _NEED = re.compile(r"(?:We|I) (?:need|want) (?=an? )")
 _NEXT_VERB = re.compile(r"(?:(?<=, )|(?<= and ))([a-z]+[^sui])s ")
+_DEED = re.compile(
+    r"((?:the |this )?(?:system|tool|app|service|it|`[^`]+`) )?([a-z]+[^sui])s (.+)", re.IGNORECASE
+)
 _THEIR = {"my": "their", "me": "them", "I": "they", "myself": "themselves"}
 
 
@@ -90,12 +93,10 @@ def shortened(text: str, most: int) -> str:
 
 
 def _stands_alone(clause: str) -> bool:
-    is_closed = (
-        clause.count("`") % 2 == 0 and clause.count('"') % 2 == 0 and clause.count("(") == clause.count(")")
-    )
-    dangles = re.search(r"\b(?:the|an?|of|to|for|with|and|or|is|are|be|only|following|that)$", clause)
-    dangles = dangles or only("verb", clause.rpartition(" ")[2])
-    return is_closed and not dangles and (len(clause.split()) > 2 or not clause.isascii())
+    last = clause.rpartition(" ")[2]
+    is_open = clause.count("`") % 2 or clause.count('"') % 2 or clause.count("(") != clause.count(")")
+    dangles = words("dangling").fullmatch(last) or words("verb").fullmatch(last)
+    return not is_open and not dangles and (len(clause.split()) > 2 or not clause.isascii())
 
 
 def as_order(text: str) -> str:
@@ -112,8 +113,10 @@ def as_order(text: str) -> str:
 
 def deed_in(sentence: str, name: str = "") -> str:
     """What the system or the named part is said to do: "It sends a receipt" gives "send a receipt"."""
-    doer = rf"(?:(?:the |this )?(?:system|tool|app|service|it|`[^`]+`|{re.escape(name) or 'it'}) )"
-    told = re.match(rf"({doer})?([a-z]+[^sui])s (.+)", sentence, re.IGNORECASE)
+    subject = sentence.removeprefix("The ")
+    if name and subject.casefold().startswith(f"{name.casefold()} "):
+        sentence = f"It{subject[len(name) :]}"
+    told = _DEED.match(sentence)
     if not told or says("finite", f"{told[2]}s", *told[3].split()[:1]):
         return ""
     deed = f"{_base_form(told[2].lower())} {told[3]}"

@@ -53,7 +53,8 @@ def _makers(works: Sequence[Work]) -> Mapping[str, Work]:
 def _names_used(work: Work) -> Iterator[str]:
     """Every name that its passages may hold, but for those of its own users and those that it declares."""
     own = set(types_in(work.elements))
-    for element in (*work.elements, *(element for element in work.joined if element.own_id)):
+    required = (element for element in work.joined if element.own_id)
+    for element in (*work.elements, *work.notes, *required):
         yield from (_identity(route) for route in routes_in([element]))
         passage = read(element.text)
         prose = [s.text for s in passage.statements if not says("used_by", labelled(s.text)[0], s.lead)]

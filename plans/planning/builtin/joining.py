@@ -68,7 +68,11 @@ def _homes(topic: Topic, index: Index[Work], cited: Cited) -> Mapping[str, Work]
     if len(homes) * 2 <= len(scores):
         return dict.fromkeys(scores, leader) | named if (leader := _leader(scores)) else named
     usual = Counter(homes.values()).most_common(1)[0][0]
-    leaving = {key: home for key, home in homes.items() if scores[key][home] > scores[key][usual] * _PULL}
+    leaving = {
+        key: home
+        for key, home in homes.items()
+        if home.room and scores[key][home] > scores[key][usual] * _PULL
+    }
     return dict.fromkeys(scores, usual) | leaving | named
 
 
@@ -88,6 +92,8 @@ def _fits(
 ) -> Mapping[Work, float]:
     alone, layer = index.scores(element.text), _layer(topic, element)
     blended = alone if together is None else _blend(alone, together)
+    if layer_named(topic.name) is Layer.SCREEN:
+        blended = {work: score for work, score in blended.items() if work.layer is Layer.SCREEN}
     return defaultdict(float, {work: score * _fit(layer, work.layer) for work, score in blended.items()})
 
 

@@ -118,6 +118,6 @@ def _lend(works: Sequence[Work], free: Sequence[Mention]) -> set[str]:
         if not work.files and not work.extends and work.layer < Layer.QUALITY:
             about = work.names or [element.text for element in work.elements]
             like = index.like(*about, least=_OWNS)[:1]
-            like = [path for path in like if (layer_named(path) is Layer.DATA) == (work.layer is Layer.DATA)]
+            like = [path for path in like if work.layer is not Layer.DATA or layer_named(path) is Layer.DATA]
             work.files = [path for path in like if sides.setdefault(path, work.layer) is work.layer]
     return set(sides)

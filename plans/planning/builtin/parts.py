@@ -16,7 +16,7 @@ from plans.planning.builtin.topics import Topic
 from plans.planning.builtin.vocabulary import words
 from plans.planning.builtin.work import Work
 
-_SMALL = 900
+_SMALL = 1400
 """Characters. A type with a shorter description shares a task with its neighbours."""
 _MOST_NAMES = 3
 
@@ -102,7 +102,8 @@ def _belong_together(held: Work, work: Work) -> bool:
     if held.files or work.files:
         return held.files == work.files
     are_small = _size(work) < _SMALL and _size(held) < _SMALL * len(held.names)
-    return are_small and work.layer is Layer.DATA and len(work.path) > 1
+    leave_room = len(work.elements) <= held.room - MOST_ELEMENTS // 2
+    return are_small and leave_room and work.layer is Layer.DATA and len(work.path) > 1
 
 
 def _size(work: Work) -> int:

@@ -11,7 +11,7 @@ from plans.planning.builtin.code import functions_in, routes_in
 from plans.planning.builtin.criteria import acceptance_of, edge_cases_of, points_in
 from plans.planning.builtin.layers import Layer
 from plans.planning.builtin.ownership import Catalogue
-from plans.planning.builtin.prose import labelled, read, sentences
+from plans.planning.builtin.prose import bare, labelled, read, sentences
 from plans.planning.builtin.titles import step_for, title_of
 from plans.planning.builtin.topics import Role
 from plans.planning.builtin.vocabulary import says
@@ -81,7 +81,9 @@ class TaskWriter:
                 if is_order(point) and (step := shortened(point, LONGEST))
             ]
         if len(work.names) > 1:
-            return [say("define" if work.layer is Layer.DATA else "build", name=name) for name in work.names]
+            return [
+                say("define" if work.layer is Layer.DATA else "build", name=bare(name)) for name in work.names
+            ]
         if work.role is Role.PART:
             declared = routes_in(work.elements) or functions_in(work.elements)
             return [say("implement", name=f"`{name}`") for name in declared]

@@ -2,7 +2,7 @@
 
 import re
 import tomllib
-from functools import cache
+from functools import cache, lru_cache
 from importlib.resources import files
 from typing import NamedTuple
 
@@ -19,30 +19,35 @@ class Language(NamedTuple):
     manifest: str
 
 
-def _pattern(alternatives: str, flags: int = 0) -> re.Pattern[str]:
-    return re.compile(f"{_EDGE}(?:{'|'.join(alternatives.strip().splitlines())}){_EDGE}", flags)
+def _any_of(alternatives: str) -> str:
+    return f"(?:{'|'.join(alternatives.strip().splitlines())})"
+
+
+def _names(alternatives: str) -> re.Pattern[str]:
+    return re.compile(_any_of(alternatives) + _EDGE)
 
 
 @cache
 def words(name: str) -> re.Pattern[str]:
     lists = _LISTS["words"]
-    return _pattern(
-        re.sub(r"\{([a-z_]+)\}", lambda other: lists[other[1]].strip(), lists[name]), re.IGNORECASE
-    )
+    alternatives = re.sub(r"\{([a-z_]+)\}", lambda other: lists[other[1]].strip(), lists[name])
+    return re.compile(_EDGE + _any_of(alternatives) + _EDGE, re.IGNORECASE)
 
 
+@lru_cache(maxsize=32_768)
 def says(name: str, *texts: str) -> bool:
     """Whether any of the texts holds a word of the named list."""
     return any(map(words(name).search, texts))
 
 
+@lru_cache(maxsize=32_768)
 def only(name: str, text: str) -> bool:
     """Whether the text holds no word outside the named list."""
     return not re.search(r"[^\W\d_]", words(name).sub("", text))
 
 
-TOOLS = _pattern(_LISTS["names"]["tools"])
+TOOLS = _names(_LISTS["names"]["tools"])
 LANGUAGES = tuple(
-    Language(row["name"], _pattern(row["words"]), frozenset(row["marks"]), row["command"], row["manifest"])
+    Language(row["name"], _names(row["words"]), frozenset(row["marks"]), row["command"], row["manifest"])
     for row in _LISTS["languages"]
 )

@@ -122,6 +122,36 @@ def test_work_waits_for_what_it_names_and_for_nothing_else(plan):
     assert named(plan, "CoverFetcher").depends_on == (named(plan, "test framework").id,)
 
 
+def test_a_list_of_dependencies_is_read_in_its_direction(plan_of):
+    plan = plan_of("""
+        # Mail
+        ## Components
+        ### MailRouter
+        Routes mail.
+
+        **Dependencies**
+        - Outbound: MailStore
+        ### MailStore
+        Keeps mail.
+
+        **Dependencies**
+        - Inbound: MailRouter
+    """)
+    assert named(plan, "MailStore").id in named(plan, "MailRouter").depends_on
+
+
+def test_a_screen_is_not_given_to_a_service_of_the_same_name(plan_of):
+    plan = plan_of("""
+        # Shelves
+        ## Requirement 1: Shelf editor page
+        ### Acceptance Criteria
+        1. THE system SHALL let a clerk rename a shelf
+        ## Shelf Service
+        Renames a shelf for a clerk.
+    """)
+    assert named(plan, "shelf editor page").depends_on == (named(plan, "Shelf Service").id,)
+
+
 def test_an_error_section_gives_edge_cases(plan):
     assert any("No such loan" in case for task in plan.tasks for case in task.edge_cases)
 
@@ -141,6 +171,13 @@ def test_a_checklist_is_a_manual_task_with_steps(plan):
     task = named(plan, "deployment checklist")
     assert task.manual
     assert [step.title for step in plan.subtasks_of(task)] == ["Run the migration", "Notify the branches"]
+
+
+def test_a_feature_that_deploys_things_is_not_a_rollout(plan_of):
+    plan = plan_of(
+        "# Hosting\n## Preview deployment\nEach branch gets an address.\n## Logs\nKept for a day.\n"
+    )
+    assert not named(plan, "preview deployment").manual
 
 
 def test_no_task_covers_what_needs_no_work(plan):
