@@ -122,6 +122,7 @@ def test_a_dead_server_is_named(provider):
 
 def test_the_timeout_can_be_set(server, provider):
     settings = replace(ModelSettings.from_environment(server.environment(provider)), timeout=0.1)
+    server.script(None, FINE)
     server.hold()
     with pytest.raises(ModelUnavailable, match=r"0\.1 seconds. Raise PLANNER_MODEL_TIMEOUT"):
         providers.connect(settings).ask(REQUEST)
