@@ -6,7 +6,16 @@ from typing import NamedTuple
 from plans.domain.errors import BadInput
 from plans.domain.phrases import excerpt, listing
 from plans.domain.plan import Plan
-from plans.formats.plans import briefs, json_format, phases, stages, taskmaster
+from plans.formats.plans import (
+    briefs,
+    csv_format,
+    delivery,
+    json_format,
+    openspec,
+    phases,
+    stages,
+    taskmaster,
+)
 from plans.formats.plans.files import read_plan, read_plan_files, ticked_tasks
 from plans.formats.plans.json_format import plan_from_data, plan_to_data
 from plans.formats.plans.reading import ReadPlan
@@ -39,6 +48,13 @@ EXPORTS = {
     ),
     "phases": Export("Phases", "An overview, and a checklist for each phase.", phases.write, phases.OVERVIEW),
     "briefs": Export("Briefs", "One file for each task, to hand to its builder.", briefs.write, briefs.INDEX),
+    "delivery": Export("Delivery", "One document for review, with a graph.", delivery.write, delivery.FILE),
+    "openspec": Export(
+        "OpenSpec", "A change with its spec, tasks and handoff.", openspec.write, openspec.PROPOSAL
+    ),
+    "csv": Export(
+        "CSV", "A row for each task, for a spreadsheet, Jira or Linear.", csv_format.write, csv_format.FILE
+    ),
     "stages": Export(
         "Stages", "Batches of prompts that agents can run side by side.", stages.write, stages.FILE
     ),

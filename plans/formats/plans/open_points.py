@@ -22,8 +22,8 @@ def prompt_of(plan: Plan, brief: Brief) -> str:
     return blocks(brief.markdown().rstrip("\n"), section("Open objections", against)) + "\n"
 
 
-def questions(plan: Plan) -> str:
-    return bullets(_question(plan, each) for each in plan.questions)
+def questions(plan: Plan, *, open_only: bool = False) -> str:
+    return bullets(_question(plan, each) for each in plan.questions if not (open_only and each.answer))
 
 
 def open_objections(objections: Iterable[Objection]) -> str:

@@ -5,18 +5,16 @@ Each value stands on one line, after a fixed label or as a list item, so that it
 
 from collections.abc import Iterable, Iterator, Mapping
 
-from plans.domain.design import Element, Kind
 from plans.domain.markdown import blocks, bullets, code, inline, section
-from plans.domain.phrases import count, excerpt
-from plans.domain.plan import Engine, Plan, Status, Task, Waiver
-from plans.domain.verdict import MADE_WITHOUT_A_MODEL
+from plans.domain.phrases import count
+from plans.domain.plan import Plan, Status, Task
 from plans.formats.plans.contents import Chapter, chapters
-from plans.formats.plans.markdown_values import atom, cited, id_list, labelled
+from plans.formats.plans.lead_page import NOTHING, constraints, paragraphs, provenance, tools, waivers
+from plans.formats.plans.markdown_values import labelled
 from plans.formats.plans.open_points import open_points
 from plans.formats.plans.task_lines import OWN_MARK, box_line, detail_lines
 
 OVERVIEW = "PLAN.MD"
-NOTHING = "_None stated._"
 
 
 def write(plan: Plan) -> Mapping[str, str]:
@@ -31,51 +29,22 @@ def _path(chapter: Chapter) -> str:
 
 def _overview(plan: Plan, phases: list[Chapter]) -> str:
     overview = plan.overview
-    tools = [
-        *labelled("Stack", *map(inline, overview.stack)),
-        *labelled("Test command", code(overview.test_command)),
-        *labelled("Branch", code(plan.branch)),
-    ]
-    constraints = [_constraint(e) for e in plan.elements if e.kind is Kind.CONSTRAINT and e.applies_to]
     sections = {
         "Goal": inline(plan.goal),
         "Scope": bullets(map(inline, overview.scope)),
         "Non-Goals (this iteration)": bullets(map(inline, overview.non_goals)),
         "Primary References": bullets(map(code, plan.documents)),
-        "Architecture": blocks(_paragraphs(overview.architecture), bullets(tools)),
-        "Decisions": bullets([*map(inline, overview.decisions), *map(_waiver, plan.waivers)]),
-        "Risks / Constraints": bullets([*map(inline, overview.risks), *constraints]),
+        "Architecture": blocks(paragraphs(overview.architecture), tools(plan)),
+        "Decisions": bullets([*map(inline, overview.decisions), *waivers(plan)]),
+        "Risks / Constraints": bullets([*map(inline, overview.risks), *constraints(plan)]),
         "Phases": bullets(map(_phase, phases)),
     }
     return blocks(
         f"# {inline(plan.title) or 'Plan'}",
-        *(f"> {label}" for label in _provenance(plan)),
+        *provenance(plan),
         *(section(title, body or NOTHING) for title, body in sections.items()),
         open_points(plan),
     )
-
-
-def _provenance(plan: Plan) -> Iterator[str]:
-    if plan.engine is Engine.BUILTIN:
-        yield MADE_WITHOUT_A_MODEL
-    yield from labelled("Drafted on", inline(plan.date))
-    yield from labelled("Drafted by", code(plan.model))
-    yield from labelled("Rules stood in for the model", *map(inline, plan.fallbacks))
-
-
-def _paragraphs(text: str) -> str:
-    return blocks(*map(inline, text.strip().split("\n\n")))
-
-
-def _constraint(element: Element) -> str:
-    scope = "every task" if element.applies_to == "all" else id_list(element.applies_to)
-    text = inline(excerpt(element.text.lstrip("-*+ "), 300))
-    return _item(f"**Constraint** {cited(element)}: {text}", [f"Applies to: {scope}"])
-
-
-def _waiver(waiver: Waiver) -> str:
-    head = f"**Waived** {atom(waiver.code)} for {atom(waiver.subject)}: {inline(waiver.reason)}"
-    return _item(head, labelled("By", inline(waiver.by)))
 
 
 def _phase(chapter: Chapter) -> str:

@@ -12,8 +12,8 @@ from plans.domain.plan import Category, Engine, Overview, Phase, Plan, Question,
 from plans.domain.review import Audit, Objection, Reviewer
 from plans.domain.verdict import MADE_WITHOUT_A_MODEL
 from plans.formats.plans.checklist import Line, Section, sections_of, text_of, unplaced
+from plans.formats.plans.lead_page import NOTHING
 from plans.formats.plans.markdown_values import from_citations, from_code, from_inline
-from plans.formats.plans.phases import NOTHING
 from plans.formats.plans.reading import PlanText, ReadPlan
 from plans.formats.plans.task_lines import Labels
 

@@ -35,8 +35,7 @@ _WAITS_FOR_EACH_TASK = 50
 
 def read(file: PlanText, limits: Limits) -> ReadPlan:
     sections = sections_of(file, limits)
-    for section in sections:
-        nest_by_number(file.name, section)
+    nest_by_number(file.name, sections)
     found, notices = stretches(sections), []
     ordered = in_stated_order(found, sections)
     if ordered is None:

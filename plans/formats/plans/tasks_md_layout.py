@@ -48,15 +48,17 @@ def label_of(box: Box) -> tuple[str, str]:
     return found["id"], (found["open"] or "") * (not found["close"]) + box.text[found.end() :]
 
 
-def nest_by_number(name: str, section: Section) -> None:
-    """Kiro writes 1.1 flush with 1, and means it to lie under it."""
-    boxes, section.boxes = section.boxes, []
+def nest_by_number(name: str, sections: Sequence[Section]) -> None:
+    """Kiro writes 1.1 flush with 1, and means it to lie under it, even past a heading."""
     seen: dict[str, tuple[Box, int]] = {}
-    for box in boxes:
-        key = key_of(label_of(box)[0])
-        parent, depth = seen.get(key.rpartition(".")[0], (None, 0))
-        (parent.children if parent else section.boxes).append(box)
-        _note(name, box, depth + 1, seen)
+    for section in sections:
+        boxes, section.boxes = section.boxes, []
+        for box in boxes:
+            parent, depth = seen.get(key_of(label_of(box)[0]).rpartition(".")[0], (None, 0))
+            if not parent:
+                seen.clear()
+            (parent.children if parent else section.boxes).append(box)
+            _note(name, box, depth + 1, seen)
 
 
 def _note(name: str, box: Box, depth: int, seen: dict[str, tuple[Box, int]]) -> None:

@@ -98,7 +98,7 @@ REFUSALS = {
     "-1 is no phase number": content(phases=[{"number": -1}]),
     "'P2.1' is no id for a group of phase 1": content(phases=[{"number": 1, "groups": [{"id": "P2.1"}]}]),
     "half of a character": content({"title": "\ud83d"}),
-    "line 1, column 79 holds a \\u escape that is the NUL character": content({"title": "a\0"}),
+    "line 1, column 78 holds a \\u escape that is the NUL character": content({"title": "a\0"}),
     "thousands of digits": b'{"format": ' + b"9" * 5000 + b"}",
     "more than 100 levels": b"[" * 101 + b"]" * 101,
     "PLANNER_MAX_NESTING": b"[" * 100_000,

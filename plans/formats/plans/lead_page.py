@@ -1,0 +1,50 @@
+"""The parts of a plan's overview that several exports show, as Markdown."""
+
+from collections.abc import Iterator
+
+from plans.domain.design import Kind
+from plans.domain.markdown import blocks, bullets, code, inline
+from plans.domain.phrases import excerpt
+from plans.domain.plan import Engine, Plan
+from plans.domain.verdict import MADE_WITHOUT_A_MODEL
+from plans.formats.plans.markdown_values import atom, cited, id_list, labelled
+
+NOTHING = "_None stated._"
+
+
+def provenance(plan: Plan) -> Iterator[str]:
+    lines = [
+        *[MADE_WITHOUT_A_MODEL] * (plan.engine is Engine.BUILTIN),
+        *labelled("Drafted on", inline(plan.date)),
+        *labelled("Drafted by", code(plan.model)),
+        *labelled("Rules stood in for the model", *map(inline, plan.fallbacks)),
+    ]
+    return (f"> {line}" for line in lines)
+
+
+def paragraphs(text: str) -> str:
+    return blocks(*map(inline, text.strip().split("\n\n")))
+
+
+def tools(plan: Plan) -> str:
+    return bullets(
+        [
+            *labelled("Stack", *map(inline, plan.overview.stack)),
+            *labelled("Test command", code(plan.overview.test_command)),
+            *labelled("Branch", code(plan.branch)),
+        ]
+    )
+
+
+def waivers(plan: Plan) -> Iterator[str]:
+    for waiver in plan.waivers:
+        head = f"**Waived** {atom(waiver.code)} for {atom(waiver.subject)}: {inline(waiver.reason)}"
+        yield "\n  ".join([head, *labelled("By", inline(waiver.by))])
+
+
+def constraints(plan: Plan) -> Iterator[str]:
+    for element in plan.elements:
+        if element.kind is Kind.CONSTRAINT and element.applies_to:
+            scope = "every task" if element.applies_to == "all" else id_list(element.applies_to)
+            text = inline(excerpt(element.text.lstrip("-*+ "), 300))
+            yield f"**Constraint** {cited(element)}: {text}\n  Applies to: {scope}"
