@@ -1,0 +1,187 @@
+"""A report as a tree: each heading, or line that acts as one, holds what stands under it."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from textwrap import dedent
+
+from markdown_it import MarkdownIt
+from markdown_it.token import Token
+
+from plans.domain.limits import Limits
+from plans.formats.reports.markdown.marks import field_of, head_of
+from plans.formats.reports.markdown.places import leading_place
+from plans.formats.reports.markdown.source import is_label
+from plans.formats.reports.report import too_deep
+
+LOOKED_AT = 1500
+"""How much of a line is searched for marks. A finding's detail keeps all of it."""
+
+# A section ends at the next one whose rank is the same or less. Real headings rank from 1 to 6.
+_FOLD, _LABEL, _LEAD, _BOLD = 0, 7, 8, 9
+
+
+class Shape(Enum):
+    SECTION = auto()
+    ITEM = auto()
+    PARAGRAPH = auto()
+    TABLE = auto()
+    CODE = auto()
+
+
+@dataclass(eq=False)
+class Block:
+    shape: Shape
+    start: int
+    end: int
+    lines: list[str] = field(default_factory=list)
+    """Its own text: a heading, or the first paragraph of an item."""
+    children: list["Block"] = field(default_factory=list)
+    rows: list[list[str]] = field(default_factory=list)
+    rank: float = 0
+    number: str = ""
+    """Of an item in an ordered list."""
+
+    @property
+    def head(self) -> str:
+        return self.lines[0] if self.lines else ""
+
+    @property
+    def is_heading(self) -> bool:
+        return self.shape is Shape.SECTION and self.rank < _LABEL
+
+    def walk(self) -> Iterator["Block"]:
+        yield self
+        for child in self.children:
+            yield from child.walk()
+
+    def prose(self) -> list[str]:
+        """Every line in and under it but code. A row of two cells reads as a field."""
+        rows = (
+            [(": " if len(row) == 2 else " | ").join(row)[:LOOKED_AT] for row in block.rows] or block.lines
+            for block in self.walk()
+        )
+        return [line for lines in rows for line in lines]
+
+    def source(self, lines: Sequence[str]) -> str:
+        """As written, without a heading's own line or an item's bullet."""
+        first, *rest = lines[self.start : max(block.end for block in self.walk())] or [""]
+        is_repeated = self.is_heading and len(first) < 120
+        first = "" if is_repeated else re.sub(r"\A[\s>]*(?:[-+*]|\d+[.)])\s+", "", first)
+        return (first + "\n" + dedent("\n".join(rest))).strip().removesuffix("\n---").strip()
+
+
+def outline(name: str, lines: Sequence[str], limits: Limits) -> Block:
+    parser = MarkdownIt("commonmark", {"maxNesting": 2 * limits.nesting + 4, "html": False})
+    tokens = parser.enable("table").disable(["code", "inline", "reference"]).parse("\n".join(lines))
+    if any(token.level > 2 * limits.nesting for token in tokens):
+        raise too_deep(name, limits)
+    root = Block(Shape.SECTION, 0, 0)
+    stack = [root]
+    for block in _blocks(iter(tokens)):
+        _place(block, stack)
+        if len(stack) > limits.nesting:
+            raise too_deep(name, limits)
+    return root
+
+
+def _blocks(tokens: Iterator[Token]) -> Iterator[Block]:
+    """Up to the end of the list item that the tokens are in."""
+    for token in tokens:
+        start, end = token.map or (0, 0)
+        if token.type == "list_item_close":
+            return
+        if token.type == "list_item_open":
+            inner = list(_blocks(tokens))
+            lines = (
+                inner.pop(0).lines if inner and inner[0].lines and inner[0].shape is not Shape.ITEM else []
+            )
+            yield Block(Shape.ITEM, start, end, lines, inner, number=token.info)
+        elif token.type == "table_open":
+            yield Block(Shape.TABLE, start, end, rows=_rows(tokens))
+        elif token.type == "fence":
+            yield Block(Shape.CODE, start, end)
+        elif token.type in {"heading_open", "paragraph_open"}:
+            lines = [line.strip()[:LOOKED_AT] for line in next(tokens).content.split("\n")]
+            # A rule of dashes straight under a paragraph is seldom meant to make it a heading.
+            is_ruled = token.markup == "-" and (len(lines) > 1 or re.search(r":|\.\Z", lines[0]))
+            if token.type == "heading_open" and not is_ruled:
+                yield Block(Shape.SECTION, start, end, lines, rank=int(token.tag[1]))
+            else:
+                yield from _paragraphs(lines, start)
+
+
+def _rows(tokens: Iterator[Token]) -> list[list[str]]:
+    rows: list[list[str]] = []
+    while (token := next(tokens)).type != "table_close":
+        if token.type == "tr_open":
+            rows.append([])
+        elif token.type == "inline":
+            rows[-1].append(token.content.strip())
+    return rows
+
+
+def _paragraphs(lines: Sequence[str], start: int) -> Iterator[Block]:
+    """A field or a rated line starts afresh, even with no blank line before it."""
+    starts = [at for at, line in enumerate(lines) if not at or field_of(line) or _is_lead(line, lines[0])]
+    for first, after in zip(starts, [*starts[1:], len(lines)], strict=True):
+        yield Block(Shape.PARAGRAPH, start + first, start + after, list(lines[first:after]))
+
+
+def _is_lead(line: str, opening: str) -> bool:
+    """Whether a line of text starts a finding. `opening` is the first line of its paragraph."""
+    head = head_of(line)
+    if head.severity or head.colour or head.is_called_finding or re.match(r"`\d+(?:-\d+)?`:", line):
+        return True
+    if head.number:
+        return line.startswith("**")
+    return all((place := leading_place(each)) and place.line for each in {line, opening})
+
+
+def _place(block: Block, stack: list[Block]) -> None:
+    if block.shape is Shape.PARAGRAPH:
+        if block.head.startswith("<details"):
+            return
+        if block.head == "</details>":
+            folds = [at for at, section in enumerate(stack) if at and section.rank == _FOLD]
+            del stack[folds[-1] if folds else len(stack) :]
+            return
+        _promote(block, stack[-1])
+    if block.shape is not Shape.SECTION:
+        _adopter(block, stack[-1]).children.append(block)
+        return
+    if block.rank and field_of(block.head) == ("other", "") and not head_of(block.head).number:
+        block.rank = max(block.rank, min(stack[-1].rank, 6) + 0.5)  # "How to fix" belongs to what it follows.
+        block.rank = stack[-1].rank if stack[-1].rank % 1 else block.rank
+    while block.rank != _FOLD and stack[-1].rank >= block.rank:
+        stack.pop()
+    stack[-1].children.append(block)
+    stack.append(block)
+
+
+def _promote(block: Block, section: Block) -> None:
+    line = block.head
+    if line.startswith("<summary>"):
+        block.lines = [re.sub(r"</?\w+>|\(\d+\)(?=</summary>)", "", line).strip()]
+        block.rank = _FOLD
+    elif is_label(line):
+        block.rank = _LABEL
+    elif field_of(line):
+        return
+    elif _is_lead(line, line):
+        block.rank = _LEAD
+    elif re.fullmatch(r"\*\*[^*]+[^*:]\*\*", line) and not (section.rank == _LEAD and not section.children):
+        block.rank = _BOLD
+    else:
+        return
+    block.shape = Shape.SECTION
+
+
+def _adopter(block: Block, section: Block) -> Block:
+    """Writers often leave the body of a numbered title unindented, which ends the list for a parser."""
+    last = section.children[-1] if section.children else None
+    if not last or not last.number or block.number or block.shape is Shape.TABLE:
+        return section
+    is_bare = len(last.lines) == 1 and not any(child.start < last.end for child in last.children[:1])
+    return last if is_bare and not head_of(block.head).severity else section
