@@ -2,7 +2,27 @@
 
 from dataclasses import dataclass
 from enum import StrEnum
+from pathlib import PurePosixPath
 from typing import Literal
+
+LANGUAGES = {
+    ".sql": "sql",
+    ".ddl": "sql",
+    ".yaml": "yaml",
+    ".yml": "yaml",
+    ".json": "json",
+    ".avsc": "json",
+    ".ts": "typescript",
+    ".prisma": "prisma",
+    ".graphql": "graphql",
+    ".graphqls": "graphql",
+    ".gql": "graphql",
+    ".proto": "protobuf",
+    ".thrift": "thrift",
+    ".dbml": "dbml",
+    ".py": "python",
+}
+"""The suffixes of the documents that are code."""
 
 
 class Kind(StrEnum):
@@ -52,6 +72,11 @@ class Document:
 
     name: str
     text: str
+
+    @property
+    def language(self) -> str:
+        """The language of a text that is code. Empty for all others, whose text is Markdown."""
+        return LANGUAGES.get(PurePosixPath(self.name).suffix.lower(), "")
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -26,16 +26,20 @@ _SIGNATURES = {
 }
 # Tabs, form feeds and the escapes that colour a log are at home in text.
 _CONTROL = re.compile(r"[\x01-\x08\x0e-\x1a\x1c-\x1f]")
+# Pages that claim ISO-8859-1 are in Windows-1252, which needs no claim.
+_NATIONAL = re.compile(
+    r"windows-\d+|iso-8859-(?!1$)\d+|shift[_-]jis|euc-\w+|gb\w+|big5|koi8-\w|ks_c_5601-1987", re.IGNORECASE
+)
 _NOT_ASCII = re.compile(r"[^\x00-\x7f]")
 _NOT_ASCII_RUN = re.compile(r"[^\x00-\x7f]{4,}")
 
 
-def decode(name: str, content: bytes) -> str:
-    """The file's text, with LF line ends and no byte order mark."""
+def decode(name: str, content: bytes, *, declared: str | None = None) -> str:
+    """The file's text, with LF line ends and no byte order mark. `declared` is the encoding that it claims."""
     for signature, what in _SIGNATURES.items():
         if content.startswith(signature):
             raise BadInput(f"{name} is {what}, not text. Export what it says as Markdown or plain text.")
-    encoding = _marked_encoding(content) or _unmarked_utf16(content)
+    encoding = _marked_encoding(content) or _unmarked_utf16(content) or _believed(declared, content)
     text = _decode_as(name, content, encoding) if encoding else _decode_unmarked(name, content)
     if _is_binary(text):
         raise _binary(name)
@@ -60,6 +64,21 @@ def _unmarked_utf16(content: bytes) -> str | None:
         if text.isascii() or (spaces > swapped and spaces * 200 > len(text)):
             return encoding
     return None
+
+
+def _believed(declared: str | None, content: bytes) -> str | None:
+    """A claim often outlives a change of encoding, so it counts only for bytes that fit it and are not UTF-8."""
+    if not declared or not _NATIONAL.fullmatch(declared) or _fits(content, "utf-8"):
+        return None
+    return declared if _fits(content, declared) else None
+
+
+def _fits(content: bytes, encoding: str) -> bool:
+    try:
+        content.decode(encoding)
+    except (UnicodeError, LookupError):
+        return False
+    return True
 
 
 def _decode_as(name: str, content: bytes, encoding: str) -> str:

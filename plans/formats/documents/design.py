@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
@@ -11,6 +11,7 @@ from plans.domain.errors import BadInput
 from plans.domain.limits import DEFAULT_LIMITS, Limits
 from plans.formats.documents.blocks import Block, parse
 from plans.formats.documents.classes import classify, describes_the_feature
+from plans.formats.documents.code import outline_of
 from plans.formats.documents.definitions import mark_definitions, unmark_tracing_rows
 from plans.formats.documents.naming import generated_id, with_unique_ids
 from plans.formats.documents.passages import Passage, cut
@@ -48,15 +49,28 @@ class _Parsed:
 def read_design(documents: Sequence[Document], limits: Limits = DEFAULT_LIMITS) -> Design:
     ordered = sorted(documents, key=_reading_order)
     _check(ordered, limits)
-    parsed = [_parse(document, limits) for document in ordered]
+    parsed = [_parse(document, limits) for document in ordered if not document.language]
+    outlines = {document: outline_of(document, limits) for document in ordered if document.language}
     unmark_tracing_rows([each.blocks for each in parsed])
-    elements, clashes = with_unique_ids(
-        [_element(each.source, passage, kind) for each, passage, kind in _classified(parsed)]
-    )
-    notices = [*(notice for each in parsed for notice in _notices(each)), *clashes]
+    in_code = [element for document, outline in outlines.items() for element in outline.elements(document)]
+    in_prose = [_element(each.source, passage, kind) for each, passage, kind in _classified(parsed)]
+    places = {document.name: place for place, document in enumerate(ordered)}
+    elements, clashes = with_unique_ids(sorted(in_prose + in_code, key=lambda each: places[each.document]))
+    task_lists = [
+        *(each.source.name for each in parsed if each.is_task_list),
+        *(document.name for document, outline in outlines.items() if outline.is_task_list),
+    ]
+    notices = [
+        *(notice for each in parsed for notice in each.source.notices),
+        *map(_task_list_notice, task_lists),
+        *clashes,
+    ]
     if not any(element.needs_work for element in elements):
         notices.append("Nothing in the design asks for work. Add the requirements, or what is to be built.")
-    names = (feature_name(each.source, each.title) for each in parsed)
+    names = [
+        *(feature_name(each.source, each.title) for each in parsed),
+        *(each.title for each in outlines.values()),
+    ]
     return Design(
         title=next(filter(None, names), ""),
         documents=tuple(ordered),
@@ -67,7 +81,7 @@ def read_design(documents: Sequence[Document], limits: Limits = DEFAULT_LIMITS) 
 
 def is_task_list(document: Document, limits: Limits = DEFAULT_LIMITS) -> bool:
     """Whether the document is someone's plan, which is better imported than planned from."""
-    return _parse(document, limits).is_task_list
+    return (outline_of(document, limits) if document.language else _parse(document, limits)).is_task_list
 
 
 def _reading_order(document: Document) -> tuple[int, list[str], str]:
@@ -85,7 +99,7 @@ def _stage(name: str) -> int:
 
 def _check(documents: Sequence[Document], limits: Limits) -> None:
     if not documents:
-        raise BadInput("The design has no documents. Add a Markdown or plain text file.")
+        raise BadInput("The design has no documents. Add a file, or paste its text.")
     check_design_size(documents, limits)
     name, uses = Counter(document.name for document in documents).most_common(1)[0]
     if uses > 1:
@@ -131,10 +145,8 @@ def _element(source: Source, passage: Passage, kind: Kind) -> Element:
     )
 
 
-def _notices(parsed: _Parsed) -> Iterator[str]:
-    yield from parsed.source.notices
-    if parsed.is_task_list:
-        yield (
-            f"{parsed.source.name} is a task list, not a design, so its items need no work here. "
-            "To keep those tasks, import it as a plan."
-        )
+def _task_list_notice(name: str) -> str:
+    return (
+        f"{name} is a task list, not a design, so its items need no work here. "
+        "To keep those tasks, import it as a plan."
+    )

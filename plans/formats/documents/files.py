@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from importlib import import_module
 from pathlib import PurePosixPath
 
-from plans.domain.design import Document
+from plans.domain.design import LANGUAGES, Document
 from plans.domain.errors import BadInput, TooLarge
 from plans.domain.limits import DEFAULT_LIMITS, Limits
 from plans.formats.archives import Archive, Entry
@@ -18,6 +18,11 @@ from plans.formats.documents.sizes import check_design_size, check_file_size
 # The module in readers/ for each suffix. Each is imported when it is first needed, since some are slow to load.
 READERS = {
     **dict.fromkeys([".md", ".markdown", ".mdx", ".txt", ".text", ""], "text"),
+    **dict.fromkeys([".rst", ".rest"], "rst"),
+    **dict.fromkeys([".html", ".htm", ".xhtml"], "html"),
+    ".docx": "word",
+    ".pdf": "pdf",
+    **{suffix: "structured" if name in {"yaml", "json"} else "text" for suffix, name in LANGUAGES.items()},
 }
 ZIP = ".zip"
 SUFFIXES = (*filter(None, READERS), ZIP)

@@ -31,9 +31,9 @@ def check_design_size(documents: Sequence[Document], limits: Limits) -> None:
             )
 
 
-def too_deep(name: str, limits: Limits) -> TooLarge:
+def too_deep(name: str, limits: Limits, what: str = "lists or quotes") -> TooLarge:
     return TooLarge(
-        f"{name} nests lists or quotes too deeply: the limit is {limits.nesting} levels. "
+        f"{name} nests {what} too deeply: the limit is {limits.nesting} levels. "
         f"Flatten them, or raise {limits.variable('nesting')}."
     )
 

@@ -36,6 +36,9 @@ class Source:
 def prepare(document: Document) -> Source:
     written = document.text.split("\n")
     source = Source(document.name, written, list(written))
+    if document.language:
+        source.fenced = dict.fromkeys(range(len(written)), ".")
+        return source
     at = _hide_front_matter(source)
     last_comment_end = max((n for n, line in enumerate(written) if "-->" in line), default=-1)
     while at < len(written):
