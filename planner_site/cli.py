@@ -22,6 +22,7 @@ COMMANDS = {
     "serve": Entry("Run Planner: the web server, a worker and the sweeper."),
     "plan": Entry("Plan a design from files or folders, with no server.", offline=True),
     "validate": Entry("Run every check on a plan.", offline=True),
+    "findings": Entry("Show what a review or a test report holds.", offline=True),
     "convert": Entry("Read a plan in one format and write it in another.", offline=True),
     "adduser": Entry("Create an account, and print its API token."),
     "web": Entry("Run only the web server, for a deployment."),

@@ -38,6 +38,8 @@ class _Wording:
 class _Gist:
     title: frozenset[str]
     detail: frozenset[str]
+    ending: frozenset[str]
+    """The title's last word, which tends to name what is at fault."""
     names: frozenset[str]
     """Identifiers and figures. Rewording may add or drop one, but does not swap one for another."""
 
@@ -146,7 +148,8 @@ def _gist(finding: Finding) -> _Gist:
     title = _LINE_NUMBERS.sub("", finding.title)
     names = ("".join(groups).casefold().rstrip("().") for groups in _NAME.findall(title))
     detail = _LINE_NUMBERS.sub("", finding.detail[:_DETAIL_COMPARED])
-    return _Gist(subjects(title), subjects(detail) - subjects(finding.file or ""), frozenset(names))
+    told = subjects(detail) - subjects(finding.file or "")
+    return _Gist(subjects(title), told, subjects(title.rpartition(" ")[2]), frozenset(names))
 
 
 def _same_file(one: str, other: str) -> bool:
@@ -164,7 +167,8 @@ def _likeness(one: _Gist, other: _Gist) -> float:
     # A word was swapped: for a synonym, or for another subject. The rest must then agree all the more.
     told, retold = one.detail - one.title, other.detail - other.title
     details_agree = len(told & retold) >= 6 and _overlap(told, retold) >= 0.7
-    return titles if titles > 0.6 or (titles >= 0.3 and details_agree) else 0
+    ends_apart = one.ending - other.title and other.ending - one.title
+    return titles if titles >= (0.7 if ends_apart else 0.6) or (titles >= 0.3 and details_agree) else 0
 
 
 def _overlap(one: frozenset[str], other: frozenset[str]) -> float:

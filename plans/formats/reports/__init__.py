@@ -16,7 +16,9 @@ from plans.formats.reports.sarif import read_sarif
 __all__ = ["FreeProse", "ReadReport", "Unrecognised", "fit_to_store", "read_report"]
 
 # Markdown may start with a comment, a tag of HTML or a link, so a bracket alone decides nothing.
-_XML = re.compile(r"(?>\s*<!--.*?-->)*+\s*(?:<\?xml|<!DOCTYPE|<(?:\w+:)?test|<assemblies)", re.DOTALL | re.IGNORECASE)
+_XML = re.compile(
+    r"(?>\s*<!--.*?-->)*+\s*(?:<\?xml|<!DOCTYPE|<(?:\w+:)?test|<assemblies)", re.DOTALL | re.IGNORECASE
+)
 _JSON = re.compile(r'\s*(?:\{\s*(?:["}]|\Z)|\[\s*(?:[{"]|\]\s*\Z))')
 
 

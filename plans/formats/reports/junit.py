@@ -19,13 +19,14 @@ from plans.formats.reports.checkout import relative
 from plans.formats.reports.report import ReadReport, Unrecognised, check_count, too_deep
 from plans.formats.reports.traces import Frame, own_frames, root_of
 
+_LONGEST_SUITE_NAME = 500
 _FAULTS = ("failure", "error")
 _FLAKES = ("flakyFailure", "flakyError")
 _NOT_RUN = ("skipped", "disabled", "notrun", "ignored", "pending")
 # Runners leave colour codes in their output, raw or escaped, although XML allows neither.
 _COLOUR = re.compile(r"(?:\x1b|&#27;|&#x1b;|#x1b)\[[\d;]*m", re.IGNORECASE)
 _CONTROL = re.compile(r"[\x01-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
-_GO_PROGRESS = re.compile(r"^\s*(?:=== [A-Z]+|--- [A-Z]+:) .*", re.MULTILINE)
+_GO_PROGRESS = re.compile(r"^[ \t]*(?:=== [A-Z]+|--- [A-Z]+:) .*", re.MULTILINE)
 _SAYS_NOTHING = re.compile(r"(?:test )?(?:failed|failure|error)?\W*", re.IGNORECASE)
 
 
@@ -43,16 +44,20 @@ class _Case:
         return self.element.get("classname", "").strip()
 
     @property
+    def suite_name(self) -> str:
+        return self.suite.get("name", "")[:_LONGEST_SUITE_NAME].strip().replace("\\", "/")
+
+    @property
     def suite_file(self) -> str:
         """Jest and Vitest name a suite after its file."""
-        name = self.suite.get("name", "")
+        name = self.suite_name
         return self.element.get("file") or self.suite.get("file") or (name if _is_file(name) else "")
 
     @property
     def test(self) -> str:
         """Jest has no classes, and two files may hold the same words. There the suite tells them apart."""
         is_class = self.owner and " " not in self.owner and self.owner != self.name
-        suite = self.suite.get("name", "").strip().replace("\\", "/")
+        suite = self.suite_name
         parts = [relative(suite) if not is_class or _is_file(suite) else "", self.owner, self.name]
         return "::".join(dict.fromkeys(filter(None, parts)))
 
@@ -118,7 +123,7 @@ def _cases(root: Element) -> Iterator[_Case]:
 
 
 def _is_file(name: str) -> bool:
-    return "." in name and paths_in(name) == (name.replace("\\", "/").removeprefix("./"),)
+    return "." in name and paths_in(name) == (name.removeprefix("./"),)
 
 
 def _without_parents(failed: Sequence[_Case]) -> list[_Case]:

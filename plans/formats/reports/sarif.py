@@ -1,11 +1,11 @@
 """Reads SARIF 2.1.0. Section numbers are those of the OASIS standard."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from urllib.parse import unquote
 
-from plans.domain.errors import BadInput
+from plans.domain.errors import BadInput, TooLarge
 from plans.domain.findings import Finding, FindingKind, Severity, State
 from plans.domain.limits import Limits
 from plans.domain.phrases import count, excerpt
@@ -23,6 +23,8 @@ _NO_PROBLEM = {"pass", "notApplicable", "informational"}
 _PLACEHOLDER = re.compile(r"\{\{|\}\}|\{([0-9]{1,4})\}")
 _LINK_TO_LOCATION = re.compile(r"\[([^\[\]]+)\]\(\d+\)")
 _MOST_BASES = 10
+_MOST_GROWTH = 4
+_MOST_PLACEHOLDERS = 100
 
 
 def read_sarif(name: str, text: str, limits: Limits) -> ReadReport:
@@ -33,7 +35,7 @@ def read_sarif(name: str, text: str, limits: Limits) -> ReadReport:
         raise BadInput(f"{name} is SARIF {excerpt(version, 20)}. Have the tool write version 2.1.0.")
     runs = [_Run(run) for run in log["runs"].items]
     check_count(name, sum(len(run.problems) for run in runs), limits)
-    findings = tuple(run.finding(result) for run in runs for result in run.problems)
+    findings = tuple(_findings(name, runs, limits))
     unfinished = [f"The run of {run.tool} in {name} did not finish" for run in runs if not run.finished]
     if not findings and (unfinished or not runs):
         cause = unfinished[0] if runs else f"{name} holds no run"
@@ -42,6 +44,16 @@ def read_sarif(name: str, text: str, limits: Limits) -> ReadReport:
     if others := sum(len(run.node["results"].items) - len(run.problems) for run in runs):
         warnings.append(f"Left out: {count(others, 'result')} that passed, did not apply or only informed.")
     return ReadReport("sarif", findings, tuple(warnings))
+
+
+def _findings(name: str, runs: Sequence["_Run"], limits: Limits) -> Iterator[Finding]:
+    """Results share their rule's text and their file's name, so a small log can spell out to a vast one."""
+    room = _MOST_GROWTH * limits.file_bytes
+    for finding in (run.finding(result) for run in runs for result in run.problems):
+        room -= len(finding.detail) + len(finding.file or "")
+        if room < 0:
+            raise TooLarge(f"{name} holds too much text once its messages are spelled out. Send it in parts.")
+        yield finding
 
 
 class _Run:
@@ -136,7 +148,9 @@ class _Run:
                 return match[0][0]
             return excerpt(arguments[int(match[1])], 1000) if int(match[1]) < len(arguments) else match[0]
 
-        return _LINK_TO_LOCATION.sub(r"\1", _PLACEHOLDER.sub(fill, text) if arguments else text).strip()
+        return _LINK_TO_LOCATION.sub(
+            r"\1", _PLACEHOLDER.sub(fill, text, _MOST_PLACEHOLDERS) if arguments else text
+        ).strip()
 
     def _detail(self, result: Node, rule: Node, rule_id: str, message: str) -> Iterator[str]:
         yield message

@@ -35,11 +35,13 @@ def _is_clean(search: Search) -> bool:
     remarks = search.remarks
     if search.unread or any(map(verdicts.raises_alarm, remarks)) or any(verdicts.stated_totals(remarks)):
         return False
-    if search.empty_sections or verdicts.Mark.PASSED in search.marks:
+    if (search.says_none and search.has_findings_heading) or verdicts.Mark.PASSED in search.marks:
         return True
     # With no section for findings, a line that is cited may be one that the rules could not make out.
     if any(place.line for line in remarks for place in places_in(line)):
         return False
+    if search.says_none:
+        return True
     if any(map(_ABOUT_TESTS.search, remarks)) and any(map(verdicts.says_all_passed, remarks)):
         return True
     is_short = len(remarks) <= 3

@@ -15,16 +15,19 @@ _BOT_TAG = re.compile(r"(?<!\w)_[^\w\s]\S* [\w ]{3,30}_(?!\w)")
 _SENTENCE_END = re.compile(r"(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)\.\s+(?=[A-Z`*])|。")
 _EDGES = re.compile(r"\A[^\w`\"'“(\[<$@./]+|(?<![\s:|.,\u2013—·✅-])[\s:|.,\u2013—·✅-]+\Z")
 _PRAISE = re.compile(
-    r"\W*(?:praise|kudos|lgtm|nice(?:ly)?(?![- ]to)|good|great|excellent|well[- ]done|looks good|i (?:like|love))\b|\W*👍",
+    r"\W*(?:praise|kudos|lgtm|nice(?:ly)?(?![- ]to)|good|great|excellent|well[- ]done|looks good|i "
+    r"(?:like|love))\b|\W*👍",
     re.IGNORECASE,
 )
 _APPROVAL = re.compile(
-    r"\b(?:correctly|properly|nicely|cleanly|looks (?:good|fine|correct)|well[- ](?:done|tested|structured|handled)"
+    r"\b(?:correctly|properly|nicely|cleanly|looks (?:good|fine|correct)|well[- ](?:done|tested"
+    r"|structured|handled)"
     r"|is (?:correct|good|clean|solid|sound|excellent))\b",
     re.IGNORECASE,
 )
 _BUT = re.compile(
-    r"\b(?:but|however|though|although|should|must|could|consider|needs?|not|never|missing|except|only|fails?)\b|n't",
+    r"\b(?:but|however|though|although|should|must|could|consider|needs?|not|never|missing|except|only"
+    r"|fails?)\b|n't",
     re.IGNORECASE,
 )
 
@@ -52,8 +55,8 @@ class Entry:
     group: int
     """Equal for the entries of one list or table, which do not repeat each other."""
     may_repeat: bool
-    is_doubtful: bool
-    """It is likelier to be a summary's rewording than a finding of its own."""
+    is_summary: bool = False
+    """Whether it is an item or a paragraph of a summary or a list of next steps."""
     is_failed_row: bool = False
 
 

@@ -36,7 +36,8 @@ def _any_of(words: str) -> re.Pattern[str]:
 
 _PROBLEMS = _any_of(
     """findings? issues? problems? bugs? defects? concerns? vulnerabilit(?:y|ies) violations? weaknesses comments?
-    improvements? observations? feedback gaps? errors 问题 发现 指摘(?:事項)? problemas hallazgos probl[eè]mes befunde"""
+    improvements? observations? feedback gaps? errors
+    问题 发现 指摘(?:事項)? problemas hallazgos probl[eè]mes befunde"""
 )
 _TOPICS = _any_of(
     """security performance correctness maintainability reliability readability style quality code architecture
@@ -53,7 +54,8 @@ _FILLER = _any_of(
 )
 _NAMED = [
     (
-        r"(?:(?:ac|acceptance criteri\w+|criteria|requirements?|spec)(?: test)?(?: coverage| status| verification"
+        r"(?:(?:ac|acceptance criteri\w+|criteria|requirements?|spec)(?: test)?(?: coverage| status"
+        r"| verification"
         r"| validation| check\w*| compliance| results?)+|acceptance criteria|(?:test )?coverage|traceability)"
         r"(?: matrix| summary| table| report| analysis| map)*",
         Meaning(Role.CHECKLIST, kind=FindingKind.COVERAGE_GAP),
@@ -71,24 +73,33 @@ _NAMED = [
         Meaning(Role.FINDINGS, kind=FindingKind.TEST_FAILURE),
     ),
     (
-        r"comments suppressed due to low confidence|(?:what )?needs (?:work|fixing|improvement)",
+        r"comments suppressed due to low confidence|suppressed comments|(?:what )?needs (?:work|fixing"
+        r"|improvement)",
         Meaning(Role.FINDINGS),
     ),
     (
         r"(?:\w+ )?(?:strengths?|positives?|praise|kudos|highlights)(?: \w+){0,2}|the good|good(?: \w+){0,2}"
-        r"|what(?: \w+){0,3} (?:good|well|right|passed|works|liked?|delivered|changed|checked|reviewed|verified)"
-        r"|(?:\w+ )?done (?:well|right)|well done|looks good|(?:open )?questions?(?: \w+){0,3}|assumptions?(?: \w+){0,3}"
-        r"|(?:severity|priority|rating) (?:guide|legend|scale|definitions?|levels|key)|legend|(?:review )?scope"
-        r"|out of scope|method(?:ology)?|metrics|(?:files|changes) (?:reviewed|changed)|(?:reviewed|changed) (?:files|changes)"
-        r"|walkthrough|non (?:issues|findings)|residual risks?(?: \w+){0,3}|testing gaps|verifi(?:cation|ed)(?: \w+){0,2}"
-        r"|validation|passed(?: checks)?|checks (?:run|passed)|additional comments|review (?:details|info)"
+        r"|what(?: \w+){0,3} (?:good|well|right|passed|works|liked?|delivered|changed|checked|reviewed"
+        r"|verified)"
+        r"|(?:\w+ )?done (?:well|right)|well done|looks good|(?:open )?questions?(?: \w+){0,3}"
+        r"|assumptions?(?: \w+){0,3}"
+        r"|(?:severity|priority|rating) (?:guide|legend|scale|definitions?|levels|key)|legend|"
+        r"(?:review )?scope"
+        r"|out of scope|method(?:ology)?|metrics|(?:files|changes) (?:reviewed|changed)|(?:reviewed"
+        r"|changed) (?:files|changes)"
+        r"|walkthrough|non (?:issues|findings)|residual risks?(?: \w+){0,3}|testing gaps|verified"
+        r"(?: \w+){0,2}"
+        r"|passed(?: checks)?|checks (?:run|passed)|additional comments|review info"
         r"|prompt for(?: \w+){1,6}|优点|亮点|良い点",
         Meaning(Role.ASIDE),
     ),
     (
-        r"(?:\w+ ){0,2}(?:summary|verdict|conclusions?|assessment|overview|recommendations|next (?:steps|actions)"
-        r"|action (?:plan|items)|(?:fix|priority) order|follow ups?|notes)(?: (?:of|by|and|for)(?: \w+){1,2}| table)?"
-        r"|(?:recommended|required|suggested) actions|what failed|overall|tl dr|总结|结论",
+        r"(?:\w+ ){0,2}(?:summary|verdict|conclusions?|assessment|overview|recommendations|next (?:steps"
+        r"|actions)"
+        r"|action (?:plan|items)|(?:fix|priority) order|follow ups?|notes)(?: (?:of|by|and|for)"
+        r"(?: \w+){1,2}| table)?"
+        r"|(?:recommended|required|suggested) actions|validation|verification|what failed|overall|tl dr"
+        r"|总结|结论",
         Meaning(Role.SUMMARY),
     ),
 ]
@@ -124,13 +135,14 @@ def _rated_group(heading: str, main: str) -> Meaning | None:
         return None
     first = re.split(r"\s[-\u2013]\s|[—:]", main)[0]
     severity = gravest(first) or gravest(main) or gravest(heading) or colour_of(heading)
-    is_fixed = re.search(r"\b(?:fixed|resolved|addressed)\b", heading, re.IGNORECASE) and not re.search(
+    has_state = re.search(r"\b(?:fixed|(?:un)?resolved|addressed)\b", heading, re.IGNORECASE)
+    is_fixed = has_state and not re.search(
         r"\b(?:not|be|open|remaining|unresolved|partially|\d+ fixed)\b", heading, re.IGNORECASE
     )
     is_asked = re.search(
         r"(?:required|requested) (?:changes|fixes)|(?:changes|fixes) (?:required|needed)", unrated
     )
-    if not (gravest(main) or is_fixed or is_asked or _PROBLEMS.search(unrated)):
+    if not (gravest(main) or has_state or is_asked or _PROBLEMS.search(unrated)):
         return None
     named = None if severity or is_fixed else _named(unrated)
     return named or Meaning(Role.FINDINGS, severity, state=State.FIXED if is_fixed else None)

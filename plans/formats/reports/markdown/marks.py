@@ -7,11 +7,13 @@ from functools import lru_cache
 from plans.domain.findings import Severity, State
 
 _WORDS = {
-    Severity.HIGH: r"critical|crit|blockers?|blocking|high|major|severe|urgent|must[- ]fix|(?:p|priority ?)[01]"
+    Severity.HIGH: r"critical|crit|blockers?|blocking|high|major|severe|urgent|must[- ]fix|(?:p"
+    r"|priority ?)[01]"
     r"|严重|致命|重大|高危?|cr[ií]tic[oa]s?|critiques?|kritisch|hoch|alt[oa]",
     Severity.MEDIUM: r"medium|med|moderate|important|warnings?|should[- ]fix|(?:p|priority ?)2"
     r"|重要|中[危等]?|m[eé]di[oa]|moyen(?:ne)?|mittel",
-    Severity.LOW: r"non[- ]?(?:blocking|critical)|low|minor|nits?|nitpicks?|trivial|cosmetic|suggestions?|optional"
+    Severity.LOW: r"non[- ]?(?:blocking|critical)|low|minor|nits?|nitpicks?|trivial|cosmetic|suggestions?"
+    r"|optional"
     r"|info|informational|nice[- ]to[- ]have|(?:p|priority ?)[3-5]|轻微|軽微|低危?|baj[oa]|baix[oa]|faible|niedrig",
 }
 _COLOURS = {Severity.HIGH: "🔴🟥🚨⛔🛑🟠🟧", Severity.MEDIUM: "🟡🟨", Severity.LOW: "🟢🟩🔵🟦⚪"}
@@ -34,9 +36,13 @@ _SUPPRESSED = (
 _STATE = re.compile(
     rf"[\W_]*(?:(?P<fixed>{_FIXED})|(?P<suppressed>{_SUPPRESSED}))(?![^\W_]|-\w)", re.IGNORECASE
 )
-_AFTER_STATE = re.compile(r"[\W_]*(?:(?:in|by|on|via|at|since|during)\b.*|[\da-f-]{7,40}\W*)?", re.IGNORECASE)
+_AFTER_STATE = re.compile(
+    r"[\W_]*(?:(?:in|on|since|during)\b.*|(?:by|via|at) (?:commit|PR|[#@`]|[\da-f]{7}).*|[\da-f-]{7,40}\W*)?",
+    re.IGNORECASE,
+)
 _STILL_OPEN = re.compile(
-    r"\b(?:not (?:yet |fully )?(?:fixed|resolved|addressed|done)|un(?:fixed|resolved)|partial(?:ly)?|partly|in part"
+    r"\b(?:not (?:yet |fully )?(?:fixed|resolved|addressed|done)|un(?:fixed|resolved)|partial(?:ly)?"
+    r"|partly|in part"
     r"|reopened|regressed|still (?:open|present|fails)|confirmed|valid)\b",
     re.IGNORECASE,
 )
@@ -50,19 +56,27 @@ _CODE = re.compile(r"(?!\A`[^`]{1,12}`)`[^`]*`")
 _STATED = re.compile(r"\b(?:severity|priority)[*_]*\s?[:=][*_\s]*[^\w\s]*\s?[\w-]+[*_]*", re.IGNORECASE)
 _SHOUTED = re.compile(r"[\W_]*(?:CRITICAL|BLOCKER|HIGH|MAJOR|MEDIUM|MINOR|LOW|NIT|P[0-4])(?:-\d+)?\.?(?=\s)")
 _NUMBER = re.compile(
-    r"[^\w`]*(?:(?P<noun>(?i:finding|issue|bug|problem|defect|comment))\s?#?(?P<after>[A-Z]{0,4}-?\d{1,4})(?:/\d+)?"
-    r"|(?P<id>(?!P\d)[A-Z]{1,6}(?:-[A-Z]{1,6})?-?\d{1,4}(?:\.\d{1,3})?[a-z]?)(?=[\]*]*(?:[.:)\]]|\s[-\u2013—·|(\[]|\*\*|\Z))"
+    r"[^\w`]*(?:(?P<noun>(?i:finding|issue|bug|problem|defect"
+    r"|comment))\s?#?(?P<after>[A-Z]{0,4}-?\d{1,4})(?:/\d+)?"
+    r"|(?P<id>(?!P\d)[A-Z]{1,6}(?:-[A-Z]{1,6})?-?\d{1,4}(?:\.\d{1,3})?[a-z]?)(?=[\]*]*(?:[.:)\]]"
+    r"|\s[-\u2013—·|(\[]|\*\*|\Z))"
     r"|(?P<number>\d{1,4}(?:\.\d{1,3})*)(?=[.):]|\s[-\u2013—]|(?<=\.\d)\s))(?![\w]|\.\w)[.:)\]]?"
 )
 FIELDS = {
-    "severity": r"severity(?: level)?|priority|sev|risk(?: level)?|level|rating|严重(?:程度|性)|优先级|重要度|severidad",
+    "severity": r"severity(?: level)?|priority|sev|risk(?: level)?|level|rating"
+    r"|严重(?:程度|性)|优先级|重要度|severidad",
     "state": r"status|state|resolution|outcome|disposition|fixed|resolved|状态",
-    "place": r"(?:(?:relevant|affected|code) )?(?:locations?|files?|paths?)(?:\(s\))?(?:[ :/&]{1,3}lines?)?|where|位置|文件",
+    "place": r"(?:(?:relevant|affected|code) )?(?:locations?|files?|paths?)(?:\(s\))?"
+    r"(?:[ :/&]{1,3}lines?)?|where|位置|文件",
     "line": r"lines?(?:\(s\))?(?: numbers?)?",
-    "title": r"title|summary|finding|issue|problem|description|what(?:'s| is) wrong|what|comment|message|问题|描述",
-    "other": r"(?:(?:suggested|recommended|proposed|how to) )?fix(?: options)?|recommendation|remediation|impact"
-    r"|why(?: (?:it|this) matters)?|evidence|category|type|confidence|effort|likelihood|details?|scenario|example"
-    r"|expected|actual|current|better|root cause|repro(?:duction)?|steps to reproduce|solution|cwe|references?",
+    "title": r"title|summary|finding|issue|problem|description|what(?:'s| is) wrong|what|comment|message"
+    r"|问题|描述",
+    "other": r"(?:(?:suggested|recommended|proposed|how to) )?fix(?: options)?|recommendation|remediation"
+    r"|impact"
+    r"|why(?: (?:it|this) matters)?|evidence|category|type|confidence|effort|likelihood|details?|scenario"
+    r"|example"
+    r"|expected|actual|current|better|root cause|repro(?:duction)?|steps to reproduce|solution|cwe"
+    r"|references?",
 }
 _FIELD_NAME = "|".join(f"(?P<{name}>{words})" for name, words in FIELDS.items())
 _FIELD = re.compile(rf"[^\w`]*(?:{_FIELD_NAME})[*_\s]*(?:[:\uff1a]|\Z|(?<=\*\*)\s)[*_\s]*", re.IGNORECASE)
@@ -88,6 +102,11 @@ def field_of(line: str) -> tuple[str, str] | None:
     if not (match := _FIELD.match(line)) or not match.lastgroup:
         return None
     return match.lastgroup, line[match.end() :].strip()
+
+
+def is_advice(line: str) -> bool:
+    """Inside a finding, "Suggestion: ..." is its mend, and no finding of its own."""
+    return bool(re.match(r"\W*(?:Suggestion|Optional|Important|Warning)\W*:", line[:40]))
 
 
 def gravest(text: str) -> Severity | None:
@@ -173,7 +192,7 @@ def _without_marks(text: str) -> tuple[str, list[Severity | None], list[State]]:
         piece, before = text[start:end], text[:start].rstrip("*_ ")
         # "a **critical** path" and "Confidence: **high**" rate nothing.
         is_free = piece[0] not in "*_" or not re.search(r"[a-z]:?\Z", before[-2:])
-        if _take(piece, severities, states) if is_stated or is_free else False:
+        if (is_stated or is_free) and _take(piece, severities, states):
             cuts.append((start, end))
     for start, end in cuts:
         text = text[:start] + ("**" * (text[start:end].count("**") % 2)).ljust(end - start) + text[end:]

@@ -10,7 +10,8 @@ from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
 from plans.domain.limits import Limits
-from plans.formats.reports.markdown.marks import field_of, head_of
+from plans.formats.reports.markdown.headings import meaning_of
+from plans.formats.reports.markdown.marks import field_of, head_of, is_advice
 from plans.formats.reports.markdown.places import leading_place
 from plans.formats.reports.markdown.source import is_label
 from plans.formats.reports.report import too_deep
@@ -147,7 +148,8 @@ def _place(block: Block, stack: list[Block]) -> None:
             folds = [at for at, section in enumerate(stack) if at and section.rank == _FOLD]
             del stack[folds[-1] if folds else len(stack) :]
             return
-        _promote(block, stack[-1])
+        if _adopter(block, stack[-1]) is stack[-1]:
+            _promote(block, stack[-1])
     if block.shape is not Shape.SECTION:
         _adopter(block, stack[-1]).children.append(block)
         return
@@ -167,7 +169,7 @@ def _promote(block: Block, section: Block) -> None:
         block.rank = _FOLD
     elif is_label(line):
         block.rank = _LABEL
-    elif field_of(line):
+    elif field_of(line) or (is_advice(line) and section.rank > 1 and not meaning_of(section.head)):
         return
     elif _is_lead(line, line):
         block.rank = _LEAD
@@ -184,4 +186,7 @@ def _adopter(block: Block, section: Block) -> Block:
     if not last or not last.number or block.number or block.shape is Shape.TABLE:
         return section
     is_bare = len(last.lines) == 1 and not any(child.start < last.end for child in last.children[:1])
-    return last if is_bare and not head_of(block.head).severity else section
+    if field_of(block.head) or is_advice(block.head):
+        return last
+    starts_anew = head_of(block.head).severity or is_label(block.head) or block.head.startswith("<summary>")
+    return last if is_bare and not starts_anew else section

@@ -16,7 +16,8 @@ _PATH = re.compile(
     rf"(?:{_NAME}|(?<=/)(?:\[+[\w.-]+\]+|\([\w-]+\)(?=/)))++"
 )
 _LINES_AFTER = re.compile(
-    rf"[`*]*(?::\s?(?=\d+\b(?! [a-z]))|:L?|#L|\((?=\d+,\d)|[\s,:(`*\u2013—-]{{1,5}}(?:(?:at|on|around) )?(?:[Ll]ines?[:*]*\s?~?|L)){_RANGE}"
+    rf"[`*]*(?::\s?(?=\d+\b(?! [a-z]))|:L?|#L|\((?=\d+,\d)|[\s,:(`*\u2013—-]{{1,5}}(?:(?:at|on"
+    rf"|around) )?(?:[Ll]ines?[:*]*\s?~?|L)){_RANGE}"
 )
 _LINES = re.compile(rf"(?:\b[Ll]ines?[:*]*\s?~?|\bL|\A\W*`(?=[\d-]+`)){_RANGE}")
 _LINES_BEFORE = re.compile(rf"\b[Ll]ines? {_RANGE}\)? (?:in|of) [`*]*\Z")

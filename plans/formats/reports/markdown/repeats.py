@@ -29,7 +29,7 @@ def once_each(entries: Sequence[Entry]) -> list[Finding]:
     kept: list[_Kept] = []
     index: dict[object, list[_Kept]] = defaultdict(list)
     seen = set()
-    has_sure = any(not entry.is_doubtful for entry in entries)
+    has_sure = any(not entry.is_summary for entry in entries)
     can_repeat = len({entry.group for entry in entries}) > 1 and any(entry.may_repeat for entry in entries)
     for entry in sorted(entries, key=_standing):
         finding = entry.finding
@@ -39,7 +39,7 @@ def once_each(entries: Sequence[Entry]) -> list[Finding]:
         new = _digest(entry) if can_repeat else _Kept(entry, finding, frozenset(), frozenset(), frozenset())
         if entry.may_repeat and (original := _original(new, index)):
             original.finding = _completed(original.finding, entry)
-        elif not (entry.is_doubtful and has_sure):
+        elif not (_is_doubtful(entry) and has_sure):
             kept.append(new)
             for key in {entry.number, *new.ids, *new.text} - {""}:
                 if len(index[key]) < _CANDIDATES_BY_KEY:
@@ -47,8 +47,13 @@ def once_each(entries: Sequence[Entry]) -> list[Finding]:
     return [each.finding for each in sorted(kept, key=lambda each: each.entry.position)]
 
 
+def _is_doubtful(entry: Entry) -> bool:
+    """Whether it is likelier to be a summary's rewording than a finding of its own."""
+    return entry.is_summary and not (entry.finding.line and entry.finding.severity is not Severity.UNRATED)
+
+
 def _standing(entry: Entry) -> tuple[bool, bool, bool]:
-    return entry.is_doubtful, entry.is_failed_row, entry.may_repeat
+    return _is_doubtful(entry), entry.is_failed_row, entry.may_repeat
 
 
 def _digest(entry: Entry) -> _Kept:
@@ -103,7 +108,7 @@ def _completed(finding: Finding, repeat: Entry) -> Finding:
     other = repeat.finding
     if finding.severity is Severity.UNRATED:
         finding = replace(finding, severity=other.severity)
-    if repeat.is_doubtful or repeat.is_failed_row:
+    if _is_doubtful(repeat) or repeat.is_failed_row:
         return finding
     if not finding.file:
         finding = replace(finding, file=other.file, line=other.line, end_line=other.end_line)

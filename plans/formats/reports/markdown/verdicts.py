@@ -6,17 +6,25 @@ from enum import Enum, auto
 
 from plans.formats.reports.markdown.marks import SEVERITY_WORD
 
-_PROBLEMS = r"(?:findings?|issues?|problems?|bugs?|defects?|concerns?|comments?|regressions?|failures?|gaps?|blockers?|vulnerabilities)"
+_PROBLEMS = (
+    r"(?:findings?|issues?|problems?|bugs?|defects?|concerns?|comments?|regressions?|failures?|gaps?"
+    r"|blockers?|vulnerabilities)"
+)
 _FOUND = r"(?:found|identified|detected|noted|observed|remain(?:ing)?|to report|reported)"
-_KIND = r"(?:(?:new|open|actionable|significant|material|discrete|further|other|remaining|quality|coverage|test|code|obvious) )"
+_KIND = (
+    r"(?:(?:new|open|actionable|significant|material|discrete|further|other|remaining|quality|coverage"
+    r"|test|code|obvious) )"
+)
 _NONE = re.compile(
     rf"(?:none|nil|n/a|nothing)(?: {_FOUND}.*| (?:beyond|in|at|for)\b.*)?|0|无|なし"
-    rf"|(?:no|zero|0) {_KIND}*{_PROBLEMS}(?: or \w+)?(?: (?:were|was))?(?: {_FOUND})?(?: (?:in|for|from|during|with|at)\b.*)?"
+    rf"|(?:no|zero|0) {_KIND}*{_PROBLEMS}(?: or \w+)?(?: (?:were|was))?(?: {_FOUND})?(?: (?:in|for|from"
+    rf"|during|with|at)\b.*)?"
     rf"|(?:i|we) (?:found no|(?:did not|didn't) (?:find|identify|see) any) {_KIND}*{_PROBLEMS}(?: .*)?"
     r"|lgtm|looks good(?: to me)?|actionable comments posted: 0|.* and generated no (?:new )?comments",
 )
 _NONE_OF_A_KIND = re.compile(
-    rf"(?:no|(?:i|we) (?:found no|did not find any)) (?:[\w/,-]+ ){{0,5}}(?:{_PROBLEMS}|items)(?: (?:were|was))?(?: {_FOUND}.*| (?:in|for|at)\b.*)?"
+    rf"(?:no|(?:i|we) (?:found no|did not find any)) (?:[\w/,-]+ ){{0,5}}(?:{_PROBLEMS}|items)(?: (?:were"
+    rf"|was))?(?: {_FOUND}.*| (?:in|for|at)\b.*)?"
 )
 _EXCEPT = re.compile(
     r"\b(?:but|except|however|apart from|other than|besides|although|though)\b", re.IGNORECASE
@@ -27,12 +35,15 @@ _ALL_PASSED = re.compile(
 _ALARM = re.compile(
     r"[❌✗✘]\s*+(?![^\d\n]{0,12}0\b)|\b[1-9]\d* (?:tests? )?fail|\bfail(?:ed|ures)\W{1,6}[1-9]"
     r"|(?:request(?:ing|ed)?|needs?)[ _](?:changes|fixes|work)|changes[ _]requested|do not merge"
-    r"|(?:verdict|result|status)\W{1,6}(?:fail|reject)|(?:could not|couldn't|unable to) (?:review|read|access)",
+    r"|(?:verdict|result|status)\W{1,6}(?:fail|reject)|(?:could not|couldn't|unable to) (?:review|read"
+    r"|access)",
     re.IGNORECASE,
 )
 _TOTAL = re.compile(
-    r"(?<![\w#./-])(?<!the )(?<!top )(\d{1,6})\** (?:total |distinct )?(?:findings|issues)\b(?! (?:were |are )?(?:fixed|resolved|remain))"
-    r"|\A\W*(?:total (?:findings|issues)|(?:findings|issues)(?: found)?|actionable comments posted)[*:\s]+(\d{1,6})\W*(?:\Z|\()",
+    r"(?<![\w#./-])(?<!the )(?<!top )(\d{1,6})\** (?:total |distinct )?(?:findings|issues)\b(?! (?:were "
+    r"|are )?(?:fixed|resolved|remain))"
+    r"|\A\W*(?:total (?:findings|issues)|(?:findings|issues)(?: found)?"
+    r"|actionable comments posted)[*:\s]+(\d{1,6})\W*(?:\Z|\()",
     re.IGNORECASE,
 )
 
@@ -54,18 +65,25 @@ _SAID = {
     Mark.FAILED: r"fail(?:ed|s|ing)?",
     Mark.PASSED: r"pass(?:ed|es|ing)?|covered|met|ok",
 }
+_TALLY = re.compile(
+    r"\W*(?:(?:tests? )?(?:fail|miss|pass|cover|uncover|total)\w*\W+\d+|\d+ (?:tests? )?(?:fail|pass))",
+    re.IGNORECASE,
+)
 MARK_WORDS = re.compile(rf"[❌✗✘✖]\ufe0f?|\b(?:{_SAID[Mark.MISSING].upper()}|{_SAID[Mark.FAILED].upper()})\b")
 
 
 def mark_of(text: str) -> Mark | None:
     """A symbol decides. A word does if it is in capitals or stands alone, unlike "rejects a missing token"."""
+    if _TALLY.match(text):
+        return None
     text = re.sub(r"`[^`]{12,}`", "", text)
     for mark, pattern in _MARKS.items():
         if re.search(pattern, text):
             is_missing = mark is Mark.PARTIAL and re.search(r"\b(?:MISSING|NO TEST)", text)
             return Mark.MISSING if is_missing else mark
     for mark, words in _SAID.items():
-        alone = rf"(?:\A|[|:—→(\[]|\s[-\u2013])[\s*_]{{0,4}}(?:{words})(?: found| yet)?[\s*_.]{{0,4}}(?:[|:—()\]]|-\s|\Z)"
+        alone = rf"(?:\A|[|:—→(\[]|\s[-\u2013])[\s*_]{{0,4}}(?:{words})"
+        alone += r"(?: found| yet)?[\s*_.]{0,4}(?:[|:—()\]]|-\s|\Z)"
         if re.search(rf"\b(?:{words.upper()})\b", text) or re.search(alone, text, re.IGNORECASE):
             return mark
     return None

@@ -1,0 +1,370 @@
+from textwrap import dedent
+
+import pytest
+
+from plans.domain.errors import TooLarge
+from plans.formats.reports import Unrecognised, read_report
+
+
+def read(text):
+    return read_report("review.md", dedent(text).encode())
+
+
+def found(text):
+    return [(finding.severity, finding.location, finding.title) for finding in read(text).findings]
+
+
+CENTS = ("high", "shop/refunds.py:40-52", "Cents are dropped")
+RETRY = ("medium", "shop/mail.py:7", "The retry never stops")
+STYLES = {
+    "severity headings": """
+        ## Findings
+        ### High
+        - `shop/refunds.py:40-52` - Cents are dropped
+        ### Medium
+        - The retry never stops (`shop/mail.py:7`)
+        ### Low
+        - None.
+        ## What is good
+        - `shop/cart.py:3` is tidy
+    """,
+    "bold labels with no blank lines": """
+        **Findings**
+        **High**
+        - `shop/refunds.py:40-52`: Cents are dropped
+        **Medium**
+        - `shop/mail.py:7`: The retry never stops
+        **Open questions**
+        - Is `shop/cart.py:3` still used?
+    """,
+    "plain text": """
+        CRITICAL ISSUES:
+        • shop/refunds.py:40-52 Cents are dropped
+        WARNINGS:
+        • shop/mail.py:7 The retry never stops
+    """,
+    "one line each": """
+        HIGH: Cents are dropped in shop/refunds.py:40-52
+        [medium] shop/mail.py:7 The retry never stops
+    """,
+    "priority tags": """
+        The patch loses money.
+
+        Full review comments:
+
+        - [P1] Cents are dropped — /home/runner/work/shop/shop/shop/refunds.py:40-52
+          The total is cast to an integer.
+
+        - [P2] The retry never stops — shop/mail.py:7-7
+          Nothing counts the attempts.
+    """,
+    "links": """
+        Findings
+        1. High: Cents are dropped. See [refunds.py](shop/refunds.py#L40-L52).
+        2. Medium - The retry never stops. It starts at [shop/mail.py:7](/Users/a/shop/mail.py:7).
+    """,
+    "permalinks": """
+        ### Code review
+        Found 2 issues:
+
+        1. Cents are dropped (critical)
+
+        https://github.com/o/r/blob/3f2a1c9/shop/refunds.py#L40-L52
+
+        2. The retry never stops (moderate)
+
+        https://github.com/o/r/blob/3f2a1c9/shop/mail.py#L7
+    """,
+    "unindented bodies": """
+        ## Issues
+        1. **Cents are dropped**
+
+        Severity: High
+        File: `shop/refunds.py` (lines 40-52)
+
+        - The cast comes first.
+
+        2. **The retry never stops**
+
+        Severity: Low/Medium
+        File: shop/mail.py
+        Line: 7
+    """,
+    "bold titles": """
+        #### Critical (Must Fix)
+        **C-1. Cents are dropped**
+        - File: `shop/refunds.py:40-52`
+        - Confidence: low
+        #### Important (Should Fix)
+        **The retry never stops**
+
+        See `shop/mail.py:7`.
+
+        **Suggestion:** count the attempts.
+    """,
+    "emoji": """
+        # Review
+        ### 🔴 Cents are dropped
+        At `shop/refunds.py:40-52`.
+        ### 🟡 The retry never stops
+        At `shop/mail.py:7`.
+        ### ✅ Orders are locked
+        At `shop/orders.py:9`.
+    """,
+    "by file": """
+        # Code review
+        ## `shop/refunds.py`
+        - **Major** (lines 40-52): Cents are dropped
+        ## `shop/mail.py`
+        - Line 7: [Warning] The retry never stops
+    """,
+    "by topic": """
+        ## Findings
+        ### Correctness
+        - **[HIGH]** Cents are dropped - `shop/refunds.py:40-52`
+        - Good use of a lock in `shop/orders.py:9`.
+        ### Mail delivery
+        - **Medium:** The retry never stops - `shop/mail.py:7`
+    """,
+    "nested lists": """
+        ## Findings
+        - **High**
+          - `shop/refunds.py:40-52` Cents are dropped
+        - **Medium**
+          - `shop/mail.py:7` The retry never stops
+            - It is the same in `shop/sms.py:9`.
+    """,
+    "a table": """
+        | # | Sev | File | Line | Issue | Effort |
+        |---|---|---|---|---|---|
+        | 1 | 🔴 | `shop/refunds.py` | 40-52 | Cents are dropped | Low |
+        | 2 | P2 | `shop/mail.py` | 7 | The retry never stops | High |
+    """,
+    "a summary table, then the details": """
+        # Audit
+        ## Findings
+        | # | Severity | Title |
+        |---|---|---|
+        | 1 | High | Dropped cents |
+        | 2 | Medium | Endless retry |
+
+        ### 1. Cents are dropped
+        **Location:** `shop/refunds.py:40-52`
+        ### 2. The retry never stops
+        **Location:** `shop/mail.py:7`
+        ## Next steps
+        ### High priority
+        1. Use decimals for money.
+    """,
+    "tables of fields": """
+        # Audit
+        ## SEC-01: Cents are dropped
+        | Field | Value |
+        |---|---|
+        | Severity | High |
+        | Location | `shop/refunds.py:40-52` |
+        ## SEC-02: The retry never stops
+        **Severity:** Medium | **Confidence:** High | **File:** `shop/mail.py:7`
+    """,
+    "folded sections": """
+        **Actionable comments posted: 2**
+        > <details>
+        > <summary>shop/refunds.py (1)</summary><blockquote>
+        >
+        > `40-52`: _⚠️ Potential issue_ | _🟠 Major_
+        >
+        > **Cents are dropped.**
+        >
+        > <details>
+        > <summary>Proposed change</summary>
+        >
+        > - Use a decimal.
+        > </details>
+        > </blockquote></details>
+        <details>
+        <summary>shop/mail.py (1)</summary>
+
+        `7`: ![medium](https://example.com/m.svg) **The retry never stops.**
+        </details>
+    """,
+    "a fence round it all": """
+        ```markdown
+        ## P0
+        - `shop/refunds.py:40-52` Cents are dropped
+        ## P2
+        - `shop/mail.py:7` The retry never stops
+        ```
+    """,
+    "prose under a severity": """
+        ## High
+        Cents are dropped. The cast in `shop/refunds.py:40-52` comes first.
+        ## Medium
+        The retry never stops. See `shop/mail.py:7`.
+    """,
+}
+
+
+@pytest.mark.parametrize("text", STYLES.values(), ids=STYLES)
+def test_every_style_gives_the_same_findings(text):
+    assert found(text) == [CENTS, RETRY]
+    assert read(text).warnings == ()
+
+
+@pytest.mark.parametrize(
+    ("item", "severity"),
+    [
+        ("[Medium-High] Cents are dropped", "high"),
+        ("**Low/Medium** - Cents are dropped", "medium"),
+        ("nit: Cents are dropped", "low"),
+        ("Cents are dropped (non-blocking)", "low"),
+        ("Cents are dropped. Severity: high", "high"),
+        ("**HIGH-2: Cents are dropped**", "high"),
+        ("【严重】金额被截断", "high"),
+        ("High memory use on the **critical** path", "unrated"),
+        ("Cents are dropped (high confidence)", "unrated"),
+        ("Cents are dropped. Confidence: high", "unrated"),
+        ("P1.2.3 drops the cents", "unrated"),
+    ],
+)
+def test_a_severity_is_a_mark_and_not_just_a_word(item, severity):
+    assert [finding.severity for finding in read(f"## Findings\n- {item}").findings] == [severity]
+
+
+@pytest.mark.parametrize(
+    ("item", "state"),
+    [
+        ("[FIXED] Cents are dropped", "fixed"),
+        ("Cents are dropped (fixed in 3f2a1c9)", "fixed"),
+        ("Cents are dropped — ✅ Resolved", "fixed"),
+        ("~~Cents are dropped~~", "fixed"),
+        ("[x] Cents are dropped", "fixed"),
+        ("Cents are dropped\n  - Status: Fixed", "fixed"),
+        ("Cents are dropped\n  - Status: won't fix", "suppressed"),
+        ("Cents are dropped (Not fixed)", "open"),
+        ("Cents are dropped\n  - Status: Not fixed", "open"),
+        ("Cents are dropped\n  - Status: partially fixed", "open"),
+        ("Cents are dropped\n  - Status: ✅ Confirmed", "open"),
+        ("Cents are dropped\n  - Fixed: no", "open"),
+        ("Cents are dropped\n  - Fixed by using a decimal, if you have time", "open"),
+        ("Fixed timeout is too short", "open"),
+        ("Fixed-size buffer overflows", "open"),
+    ],
+)
+def test_only_a_finding_marked_as_fixed_is_fixed(item, state):
+    assert [finding.state for finding in read(f"## High\n- {item}").findings] == [state]
+
+
+def test_a_section_of_resolved_findings_is_fixed():
+    report = read(
+        "## Resolved issues\n- High: Cents are dropped\n## Not fixed\n- High: The retry never stops"
+    )
+    assert [finding.state for finding in report.findings] == ["fixed", "open"]
+
+
+def test_the_same_words_at_two_lines_are_two_findings():
+    report = "## High\n- `a.py:1` No check\n- `a.py:9` No check\n## High\n- `a.py:9` No check"
+    assert [location for _, location, _ in found(report)] == ["a.py:1", "a.py:9"]
+
+
+def test_a_row_that_only_the_summary_has_is_kept():
+    report = """
+        # Review
+        ## High
+        - `shop/refunds.py:40-52` Cents are dropped
+        ## Summary
+        | Severity | Issue | Location |
+        |---|---|---|
+        | High | Dropped cents | shop/refunds.py:40 |
+        | Medium | The retry never stops | shop/mail.py:7 |
+    """
+    assert found(report) == [CENTS, RETRY]
+
+
+def test_the_detail_is_whole_and_code_in_it_is_no_finding():
+    [finding] = read("## High\n### Cents are dropped\nFirst.\n```\n## Low\n- `b.py:1` x\n```\nLast.").findings
+    assert finding.detail == "First.\n```\n## Low\n- `b.py:1` x\n```\nLast."
+
+
+def test_a_test_report_gives_gaps_and_failures():
+    report = read("""
+        # Test report
+        ## AC Coverage
+        | AC | Description | Test | Status |
+        |---|---|---|---|
+        | AC-1 | Rejects a missing token | `test_token` | ✅ |
+        | AC-2 | Refunds in part | — | ❌ |
+        | AC-3 | Mails the buyer | NO TEST | |
+
+        - AC-4: Locks the order - MISSING
+        - ✗ AC-5 Keeps the history (high)
+        - AC-6: Copes with a missing address ✓
+
+        ## Quality Issues Found
+        - `tests/test_mail.py:12` asserts nothing
+        - Low: `tests/test_cart.py:3` sleeps
+    """)
+    assert [(finding.kind, finding.severity, finding.title) for finding in report.findings] == [
+        ("coverage_gap", "medium", "AC-2: Refunds in part"),
+        ("coverage_gap", "medium", "AC-3: Mails the buyer"),
+        ("coverage_gap", "medium", "AC-4: Locks the order"),
+        ("coverage_gap", "high", "AC-5 Keeps the history"),
+        ("test_failure", "medium", "asserts nothing"),
+        ("test_failure", "low", "sleeps"),
+    ]
+
+
+def test_a_failed_row_that_repeats_a_finding_counts_once():
+    report = "## AC Coverage\n- AC-2: Refunds in part ❌\n## Quality Issues Found\n- High: AC-2 has no test"
+    assert found(report) == [("high", "", "AC-2 has no test")]
+
+
+def test_a_wrong_total_gives_a_warning():
+    items = "".join(f"- High: `a.py:{line}` No check\n" for line in range(1, 16))
+    report = read(f"# Review\n## Summary\nThere are 18 findings.\n## Findings\n{items}")
+    assert len(report.findings) == 15
+    assert report.warnings == ("review.md says that it has 18 findings, but 15 could be read in it.",)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "## Findings\nNone",
+        "## Findings\n- None.\n## Strengths\n- `a.py:3` is tidy",
+        "## Findings\n### High\n_None_\n### Medium\n(none)\n### Low\nNo issues found.",
+        "## Findings\nNo findings. I checked:\n- `a.py:3`, for the lock",
+        "**Findings:** none",
+        "# Code review\nNo issues found. Checked for bugs.",
+        "LGTM",
+        "## AC Coverage\n- AC-1 ✅\n## Quality Issues Found\nNone. All checks pass.",
+        "# Test report\n42 passed, 0 failed",
+    ],
+)
+def test_a_report_that_says_it_found_nothing_is_clean(text):
+    assert read(text).findings == ()
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Lunch is at noon.",
+        "# Review\n## Findings",
+        "# Review\n## Findings\nI think that the rounding is off somewhere.",
+        "# Review\nNo critical issues. The rounding is off, though.",
+        "# Review\nLooks good, but the rounding is off.",
+        "# Review\nLGTM.\n\nThe cast at a.py:3 loses the cents.",
+        "# Review\nVerdict: request changes\n## Findings\nNone",
+        "# Review\nThere are 3 findings.\n## High\nNone",
+        "# Test report\n40 passed, 2 failed",
+        "# Refunds\n## Story 1 - Refund an order (Priority: P1)\nA clerk refunds an order.",
+        "## High\nNone\n## Low\n```\ncut off",
+        "<html><body>502 Bad Gateway</body></html>",
+    ],
+)
+def test_what_cannot_be_made_out_never_passes_for_clean(text):
+    with pytest.raises(Unrecognised, match=r"review\.md .* understands JUnit XML"):
+        read(text)
+
+
+def test_deep_nesting_is_refused():
+    with pytest.raises(TooLarge, match="PLANNER_MAX_NESTING"):
+        read("## High\n" + "- " * 300 + "deep")
