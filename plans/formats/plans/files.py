@@ -29,6 +29,7 @@ IMPORTS = "json, phases, stages, taskmaster, or the tasks.md of Kiro, Spec Kit o
 _USUAL_NAME = re.compile(
     r"(?:plan|stages|tasks)\.json|(?:plan|phase[-_ ]?[0-9].*|(?:.*[-_.])?tasks)\.md", re.IGNORECASE
 )
+_NOT_TEXT = re.compile(rb"[\x01-\x08\xfe\xff]")
 _TOOL_FOLDERS = {"__MACOSX", "node_modules", ".git", ".venv"}
 
 
@@ -98,8 +99,19 @@ def _texts(files: Sequence[tuple[str, bytes]], limits: Limits) -> tuple[list[Pla
                 f"{name} takes the plan over the limit of {limits.file_bytes:,} bytes. "
                 f"Split the plan, or raise {Limits.variable('file_bytes')}."
             )
-        texts.append(PlanText(name, decode(name, content)))
+        texts.append(PlanText(name, _decoded(name, content)))
     return texts, names
+
+
+def _decoded(name: str, content: bytes) -> str:
+    """The decoder takes a text with a stray NUL for a binary, and its author needs the place."""
+    try:
+        return decode(name, content)
+    except BadInput:
+        if 0 < content.count(b"\0") * 20 < len(content) and not _NOT_TEXT.search(content):
+            line = content.count(b"\n", 0, content.index(b"\0")) + 1
+            raise BadInput(f"{name} holds the NUL character at line {line}. Remove it.") from None
+        raise
 
 
 def _unpacked(

@@ -23,8 +23,7 @@ def labelled(label: str, *values: str) -> Iterator[str]:
 
 def atom(text: str) -> str:
     """A value that nothing beside it can run into: a code span, or else spelled out."""
-    span = code(text)
-    return span if _WHOLE_SPAN.fullmatch(span) and from_code(span) == text else _spelled(text)
+    return f"`{text}`" if "`" not in text and code(text) == f"`{text}`" else _spelled(text)
 
 
 def _spelled(text: str) -> str:

@@ -58,4 +58,4 @@ def _name(task_id: str) -> str:
 def _label(title: str) -> str:
     """Mermaid takes "direction LR" for a command even inside quotes."""
     text = excerpt(title.replace("`", ""), 60)
-    return re.sub(r"[^\w ,./'()…-]|(?<=direction) ", lambda found: f"#{ord(found[0])};", text)
+    return re.sub(r"[^\w ,.:;/'()…-]|(?<=direction) ", lambda found: f"#{ord(found[0])};", text)

@@ -69,10 +69,16 @@ def _of_element(element: Element) -> _Requirement:
     else:
         lead = "" if _BINDING.search(statement) else "The system SHALL meet this: "
     return _Requirement(
-        named[1].strip() if named else excerpt(f"{element.id} {statement}", 80),
+        named[1].strip() if named else excerpt(f"{element.id} {_gist(statement)}", 80),
         blocks(lead + _lines(statement), source_of(element) and f"Source: {code(source_of(element))}"),
         scenarios or [("As the design states it", _as_scenario(opening, statement))],
     )
+
+
+def _gist(statement: str) -> str:
+    """What the system shall do, without the conditions before it."""
+    duty = _BINDING.split(statement, maxsplit=1)[-1].strip()
+    return duty[:1].upper() + duty[1:]
 
 
 def _plain(markdown: str) -> str:

@@ -17,7 +17,7 @@ from plans.formats.plans.markdown_values import from_citations, from_code, from_
 from plans.formats.plans.reading import PlanText, ReadPlan
 from plans.formats.plans.task_lines import Labels
 
-_ATOM = r"(`++(?:[^`]++`(?!`)| .{1,500}? `++)|[^\s`]++)"
+_ATOM = r"(`[^`]++`|[^\s`]+)"
 _WAIVER = re.compile(rf"\*\*Waived\*\* {_ATOM} for {_ATOM}: ?(.*)")
 _CONSTRAINT = re.compile(rf"\*\*Constraint\*\* ({_ATOM}(?: \([^()]*\))?): ?(.*)")
 _QUESTION = re.compile(rf"{_ATOM} \(({'|'.join(Category)})(, blocking)?\): ?(.*)")

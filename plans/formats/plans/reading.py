@@ -59,7 +59,9 @@ def with_cited_elements(name: str, plan: Plan, known: Iterable[Element] = ()) ->
     cited = [id_ for task in plan.tasks for id_ in (*task.covers, *task.references)]
     elements = {id_: Element(id=id_, needs_work=False) for id_ in cited}
     elements |= {element.id: element for element in (*known, *plan.elements)}
-    notice = f"{name} cites the design but does not hold it. Give the design too, to check coverage."
+    notice = (
+        f"{name} cites a design that it does not hold, so its coverage is checked only if that is given too."
+    )
     return ReadPlan(replace(plan, elements=tuple(elements.values())), (notice,) if cited else ())
 
 

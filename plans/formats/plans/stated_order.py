@@ -11,7 +11,7 @@ NUMBER_KEY = r"[0-9]{1,6}(?:\.[0-9]{1,4}){0,7}[a-z]?"
 _JOIN = r" ?(?:, ?(?:and |& )?|[/+&、，]|and |und |et |y |e |[-–—~〜]|\.{2,3}|…|through |to ) ?"
 _RANGE = re.compile(r"[-–—~〜…]|\.\.|through|to")
 _WAITS = (
-    r"(?:depends?(?: only)?(?: up)?on|dependent on|blocked by|waits? for|depends?|dependenc(?:y|ies)|deps"
+    r"(?:depends?(?: only)? (?:up)?on|dependent on|blocked by|waits? for|depends?|dependenc(?:y|ies)|deps"
     r"|prerequisites?|requires?|needs?|after|dépend de|depende de|依赖于?|依存)"
 )
 _PRECEDES = r"(?:blocks?|(?:must (?:be )?(?:completed?|done|land|finish) )?before|-{1,2}>|─*→)"
@@ -26,7 +26,10 @@ _OWN_WAITS = re.compile(
     re.IGNORECASE,
 )
 _KEY = re.compile(rf"{TASK_KEY}|{NUMBER_KEY}", re.IGNORECASE)
-_ASIDE = re.compile(r" \((?![^()]*\b(?:phase [0-9]|depends|after|needs))[^()]{0,80}\)", re.IGNORECASE)
+_ASIDE = re.compile(
+    r" \((?![^()]{0,80}\b(?:phase [0-9]|depends|after|needs))[^()]{0,80}\)|(?<=[0-9])\[[^][]{0,200}\]",
+    re.IGNORECASE,
+)
 _LINK = re.compile(
     rf"[)\s:]*(?:\(|all |both |only |can start |starts? )?(?:(?P<waits>{_WAITS}):?|{_PRECEDES}) ?",
     re.IGNORECASE,

@@ -167,7 +167,7 @@ def _task(entry: _Entry, ids: Mapping[str, str]) -> Task:
             objective="\n\n".join(filter(None, [item.description, item.details])),
             status=status,
             depends_on=tuple(waits),
-            files=paths_in("\n".join([item.title, item.description, item.details])),
+            files=_files(item),
             acceptance=criteria,
             complexity=_complexity(item.complexity),
             origin=Origin.IMPORT,
@@ -183,6 +183,12 @@ def _task(entry: _Entry, ids: Mapping[str, str]) -> Task:
         depends_on=carried.merged("depends_on", waits),
         acceptance=task.acceptance if item.test_strategy == "\n".join(task.acceptance) else criteria,
     )
+
+
+def _files(item: _Item) -> tuple[str, ...]:
+    """Details are full of sample code and drawn trees, where a bare name is seldom a file to write."""
+    whole_paths = (path for path in paths_in(item.details) if "/" in path)
+    return paths_in(" ".join([item.title, item.description, *whole_paths]))
 
 
 def _word(item: _Item) -> str:

@@ -7,7 +7,7 @@ from dataclasses import replace
 from plans.domain.citing import Citable, Citations, cites_everything
 from plans.domain.coverage import uncovered
 from plans.domain.design import Design, Element, Kind
-from plans.domain.naming import plain_links
+from plans.domain.naming import look_alikes, plain_links
 from plans.domain.phrases import count, excerpt, listing
 from plans.domain.plan import Origin, Plan, Task
 from plans.domain.rereading import against_design
@@ -30,7 +30,8 @@ def with_design(plan: Plan, design: Design) -> ReadPlan:
     citable = Citable(elements)
     cited = {task.id: citable.cited_in(_words(task)) for task in imported}
     covered = {id_ for task in plan.tasks for id_ in task.covers}
-    inferred = plain_links(imported, [element for element in elements if element.id not in covered])
+    open_work = [replace(each, needs_work=False) if each.id in covered else each for each in elements]
+    inferred = plain_links(imported, open_work)
     tasks = (
         _linked(task, cited[task.id], inferred.get(task.id, [])) if task.id in cited else task
         for task in plan.tasks
@@ -82,9 +83,13 @@ def _left_out(plan: Plan) -> Iterator[str]:
         f"the design's {count(needed[True], 'requirement')}",
         count(needed[False], "passage"),
     )
-    if missing := [element.id for element in gaps if element.own_id]:
-        yield f"Left out: {len(missing):,} of {requirements}, which no task cites: {listing(missing, 30)}."
-    elif needed[True]:
+    uncited = [element for element in gaps if element.own_id]
+    alike = look_alikes(plan.tasks, uncited)
+    if missing := [element.id for element in uncited if element.id not in alike]:
+        yield f"Left out: no task cites or resembles {len(missing):,} of {requirements}: {listing(missing, 30)}."
+    if hints := [f"{element_id} (see {task_id})" for element_id, task_id in alike.items()]:
+        yield f"Not cited, though a task resembles {len(hints):,} of {requirements}: {listing(hints, 30)}."
+    if needed[True] and not uncited:
         yield f"Tasks cite all of {requirements}."
     if sections := Counter(excerpt(" ".join(e.section[-1:]) or e.document, 50) for e in gaps if not e.own_id):
         places = listing([f"{title} ({gap})" for title, gap in sections.most_common()], 10)

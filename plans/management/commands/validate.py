@@ -6,9 +6,11 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from plans.domain.checks import check
+from plans.domain.plan import Origin
 from plans.formats.plans import json_text
 from plans.formats.plans.report_data import report_to_data
 from plans.management.base import OfflineCommand
+from plans.management.gaps import gaps_first
 from plans.management.outline import Outline
 from plans.management.plan_file import add_plan_arguments, plan_from_options
 from plans.management.terminal import Exit
@@ -19,6 +21,7 @@ class Command(OfflineCommand):
 
     def add_arguments(self, parser: CommandParser) -> None:
         add_plan_arguments(parser)
+        parser.add_argument("--all", action="store_true", help="spell out every problem of an imported plan")
         parser.add_argument("--json", action="store_true", help="print the result as JSON")
 
     def handle(self, *args: Any, **options: Any) -> None:
@@ -27,6 +30,8 @@ class Command(OfflineCommand):
         if options["json"]:
             self.write_data(json_text.dump(report_to_data(plan, report)))
         else:
-            self.stdout.write("\n".join(Outline(plan, report, self.style).problems()))
+            outline = Outline(plan, report, self.style)
+            brief = not options["all"] and any(task.origin is Origin.IMPORT for task in plan.tasks)
+            self.stdout.write("\n".join(gaps_first(plan, report, outline) if brief else outline.problems()))
         if not report.ok:
             sys.exit(Exit.PROBLEMS)

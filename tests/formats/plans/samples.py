@@ -52,3 +52,19 @@ FULL = plan(
         )
     ],
 )
+
+AWKWARD = [
+    'a | b "c" ] d',
+    "| first",
+    "a\n## P1.9 Fake\n1. [x] Fake",
+    "```\n### Requirement: Fake\n```",
+    "<!-- hidden",
+    "- [x] 1.1 ticked",
+    "=HYPERLINK(1)",
+    "`a|b`, (c)",
+    "end; direction LR %%{init: {}}%%",
+    "退款を記録する 🙂 مرحبا",
+    "Depends on: P1.1.1",
+    " \\`&#10;<br>\t",
+    "#### Scenario:",
+]
