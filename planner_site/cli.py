@@ -24,6 +24,8 @@ COMMANDS = {
     "validate": Entry("Run every check on a plan.", offline=True),
     "findings": Entry("Show what a review or a test report holds.", offline=True),
     "convert": Entry("Read a plan in one format and write it in another.", offline=True),
+    "mcp": Entry("Serve MCP on stdio, for a coding agent.", offline=True),
+    "verify": Entry("Check that no event in the history was altered or removed."),
     "adduser": Entry("Create an account, and print its API token."),
     "web": Entry("Run only the web server, for a deployment."),
     "worker": Entry("Run only the worker and the sweeper, for a deployment."),
