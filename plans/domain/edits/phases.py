@@ -86,7 +86,8 @@ def remove_phase(plan: Plan, number: int, state: BuildState = NOT_APPROVED) -> P
     # A V task waits for the rest of its phase, so none of the rest may wait for it.
     first = min(number, heir.number)
     plan = redirected(plan, {task.id for task in _tasks_of(plan, first) if task.is_validation}, ())
-    numbers, new_ids = Numbers(plan), {}
+    numbers = Numbers(plan)
+    new_ids: dict[str, str] = {}
     for group in [group for group in groups_of(plan).values() if phase_of(group.id) == number]:
         if held := [task for task in _tasks_of(plan, number) if task.place.group_id == group.id]:
             plan, home = group_like(plan, group, heir.number)

@@ -1,6 +1,12 @@
 """Which element of a new version of a design is which of the old."""
 
-from plans.domain.matching.elements import DesignChanges, Match, affected_tasks, match_elements
+from plans.domain.matching.elements import (
+    DesignChanges,
+    Match,
+    affected_tasks,
+    match_elements,
+    with_citations,
+)
 from plans.domain.matching.relinking import is_withdrawn, onto_design, without_dropped
 
 __all__ = [
@@ -10,5 +16,6 @@ __all__ = [
     "is_withdrawn",
     "match_elements",
     "onto_design",
+    "with_citations",
     "without_dropped",
 ]

@@ -39,14 +39,22 @@ class DesignChanges:
         """For each old element that is still there, its id now."""
         return {old.id: new.id for old, new in (*self.unchanged, *self.renumbered, *self.reworded)}
 
+    @cached_property
+    def moved_ids(self) -> Mapping[str, str]:
+        """As `new_ids`, for those whose id is another now."""
+        return {old: new for old, new in self.new_ids.items() if old != new}
+
 
 def match_elements(old: Sequence[Element], new: Sequence[Element]) -> DesignChanges:
+    if old == new:
+        return DesignChanges(unchanged=tuple(Match(element, element) for element in old))
     before, after = {e.id: e for e in old}, {e.id: e for e in new}
     pairing = Pairing(before, after)
     pairing.by_sign(lambda e: (e.id, e.text, e.section))
     pairing.by_sign(lambda e: wording(e) and (wording(e), e.document, e.section))
     pairing.by_sign(lambda e: (wording(e), e.id))
     pairing.by_sign(wording)
+    pairing.by_sign(lambda e: e.text)
     pairing.by_likeness(lambda e: subjects(wording(e)), _LEAST_LIKENESS, _nearness)
     # A plan from elsewhere may know an element by its id alone.
     pairing.take((id_, id_) for id_ in before if id_ in after and not (before[id_].text and after[id_].text))
@@ -79,6 +87,11 @@ def wording(element: Element) -> str:
     return " ".join(text.replace("**", "").split()).lstrip("_`[(| ")
 
 
+def with_citations(text: str, new_ids: Mapping[str, str]) -> str:
+    """The text, with the new id for each old one that it names."""
+    return _CITATION.sub(lambda word: new_ids.get(word[0], word[0]), text) if new_ids else text
+
+
 def _nearness(old: Element, new: Element) -> float:
     same_place = old.document == new.document and old.section == new.section
     return 0.2 * (old.id == new.id) + 0.1 * same_place
@@ -89,4 +102,4 @@ def _says_the_same(match: Match, new_ids: Mapping[str, str]) -> bool:
     if match.old.text == match.new.text or not match.old.text:
         return True
     old, new = wording(match.old), wording(match.new)
-    return new in {old, _CITATION.sub(lambda word: new_ids.get(word[0], word[0]), old)}
+    return new in {old, with_citations(old, new_ids)}

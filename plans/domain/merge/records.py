@@ -81,7 +81,7 @@ def _by_sign(records: Sequence[Record], sign: Callable[[Record], Hashable]) -> d
 
 def _numbered(records: Iterator[Numbered], live: Sequence[Numbered]) -> tuple[Numbered, ...]:
     """Where two have one id, the live one keeps it."""
-    merged = list(records)
+    merged: list[Numbered] = list(records)
     standing = {(record.id, record.text) for record in live}
     given = {record.id for record in merged if (record.id, record.text) in standing}
     used = {record.id for record in (*merged, *live)}

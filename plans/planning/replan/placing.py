@@ -1,0 +1,178 @@
+"""Gives each change in the design to a task, by rules."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from plans.domain.checks.workability import MOST_ELEMENTS
+from plans.domain.coverage import covering_tasks, uncovered
+from plans.domain.design import Element, Kind
+from plans.domain.edits import BuildState, add_group, add_task
+from plans.domain.edits.groups import find_group, group_like, groups_of, name_of, phase_of
+from plans.domain.edits.labels import once, with_tasks
+from plans.domain.edits.state import finished_ids
+from plans.domain.ids import place_of
+from plans.domain.plan import Origin, Plan, Status, Task
+from plans.planning.builtin.titles import step_for
+from plans.planning.replan.fitting import Fitting
+from plans.planning.replan.rewriting import reading_of
+from plans.planning.replan.sentences import sentence
+from plans.planning.replan.updating import updated
+from plans.planning.replan.version import Version
+
+
+class Placing:
+    def __init__(self, version: Version, state: BuildState) -> None:
+        self._version, self._state = version, state
+        self._plan = version.relinked
+        self._finished = finished_ids(self._plan)
+        self._fitting = Fitting(version)
+        self._joining: dict[str, list[str]] = defaultdict(list)
+        self._following: dict[tuple[str, ...], list[Element]] = defaultdict(list)
+        """The elements of each new task that carries on from others, by the ids of those."""
+
+    def plan(self) -> Plan:
+        self._scope_constraints()
+        self._follow_finished_work()
+        self._place(self._homeless())
+        self._quote_new_notes()
+        for before, elements in self._following.items():
+            for at in range(0, len(elements), MOST_ELEMENTS):
+                self._add_follower(before, elements[at : at + MOST_ELEMENTS])
+        return updated(self._version, self._plan, self._joining, self._state)
+
+    def _homeless(self) -> list[Element]:
+        """What had no task before, and says the same, is left as people left it."""
+        new_ids, reworded = self._version.changes.new_ids, self._version.reworded
+        left = {new_ids.get(element.id) for element in uncovered(self._version.current)} - reworded.keys()
+        lacking = [element for element in uncovered(self._plan) if element.id not in left]
+        originals = {element.id for element in lacking if not element.same_as}
+        return [element for element in lacking if element.same_as not in originals]
+
+    def _scope_constraints(self) -> None:
+        def scoped(rule: Element) -> Element:
+            scope = self._fitting.fresh.elements_by_id[rule.id].applies_to
+            bound = (
+                () if scope == "all" else (id_ for group in scope for id_ in self._fitting.in_group(group))
+            )
+            return replace(rule, applies_to=once(place_of(id_).group_id for id_ in bound) or "all")
+
+        rules = {e.id: scoped(e) for e in self._homeless() if e.kind is Kind.CONSTRAINT and not e.own_id}
+        self._plan = replace(self._plan, elements=tuple(rules.get(e.id, e) for e in self._plan.elements))
+
+    def _follow_finished_work(self) -> None:
+        covering, tasks = covering_tasks(self._plan), self._plan.tasks_by_id
+        changed = {*self._version.reworded, *(element.id for element in self._version.changes.added)}
+        for element in self._plan.elements:
+            if element.id not in changed or not element.needs_work or element.same_as:
+                continue
+            owners = [tasks[id_] for id_ in covering.get(element.id, ())]
+            citing = [task for task in owners if element.id in task.covers and task.id not in self._finished]
+            followed = {id_ for task in citing for id_ in task.depends_on}
+            done = [task.id for task in owners if task.id in self._finished and task.covers]
+            if done and followed.isdisjoint(done):
+                self._following[tuple(done)].append(element)
+
+    def _place(self, homeless: Sequence[Element]) -> None:
+        left = {element.id: element for element in homeless}
+        for fresh in self._fitting.fresh_in_order() if left else ():
+            elements = [left.pop(id_) for id_ in fresh.covers if id_ in left]
+            if alone := [element for element in elements if not self._join(element, fresh)]:
+                self._add_own(fresh, alone)
+        for element in left.values():
+            if not self._join(element, None):
+                self._add_own(None, [element])
+
+    def _join(self, element: Element, fresh: Task | None) -> bool:
+        """Whoever holds a task has read its brief already, so a task in progress takes nothing new."""
+        task = self._fitting.task_for(element, fresh)
+        if task is None:
+            return False
+        has_room = len(task.covers) + len(self._joining[task.id]) < MOST_ELEMENTS
+        if has_room and task.status not in {Status.DONE, Status.IN_PROGRESS}:
+            self._joining[task.id].append(element.id)
+        else:
+            self._following[task.id,].append(element)
+        return True
+
+    def _quote_new_notes(self) -> None:
+        notes = {element.id for element in self._version.changes.added if not element.needs_work}
+        for fresh in self._fitting.fresh.tasks if notes else ():
+            quoted = [id_ for id_ in fresh.references if id_ in notes]
+            for task_id, _ in self._fitting.counterparts([fresh]).most_common(1) if quoted else ():
+                task = self._plan.tasks_by_id[task_id]
+                if task.id not in self._finished:
+                    task = replace(task, references=once((*task.references, *quoted)))
+                    self._plan = with_tasks(self._plan, [task])
+
+    def _add_follower(self, before: Sequence[str], elements: Sequence[Element]) -> None:
+        earlier = [self._plan.tasks_by_id[id_] for id_ in before]
+        last, written = earlier[-1], self._written(elements)
+        if any(element.id in self._version.reworded for element in elements) or len(earlier) > 1:
+            say = self._version.say
+            why = sentence(say, "follow_up_objective", ids=say.series(before))
+            title = sentence(say, "follow_up_title", title=written.title)
+            written = replace(written, title=title, objective=say("space").join([why, written.objective]))
+        task = replace(
+            written,
+            depends_on=tuple(before),
+            files=once((*(last.files if len(earlier) == 1 else ()), *written.files)),
+            gates=last.gates,
+            owner_type=last.owner_type,
+            manual=last.manual,
+        )
+        self._add(last.place.group_id, task, ())
+
+    def _add_own(self, fresh: Task | None, elements: Sequence[Element]) -> None:
+        is_whole = fresh is not None and len(fresh.covers) == len(elements)
+        task = fresh if fresh and is_whole else self._written(elements)
+        earlier = (self._fitting.fresh.tasks_by_id[id_] for id_ in (fresh.depends_on if fresh else ()))
+        waits = [id_ for one in earlier for id_, _ in self._fitting.counterparts([one]).most_common(1)]
+        waits = [id_ for id_ in waits if not self._plan.tasks_by_id[id_].manual]
+        steps = [sub.title for sub in self._fitting.fresh.subtasks_of(task)] if is_whole else []
+        self._add(self._group_for(fresh, waits), replace(task, depends_on=tuple(waits)), steps)
+
+    def _group_for(self, fresh: Task | None, waits: Sequence[str]) -> str:
+        """That of the work which rules put beside it, in a phase no earlier than what it waits for."""
+        phases = [phase.number for phase in self._plan.phases]
+        earliest = max((place_of(id_).phase for id_ in waits), default=phases[0])
+        if fresh and fresh.is_test:
+            return f"P{max(earliest, min(fresh.place.phase, phases[-1]))}.{fresh.place.group}"
+        beside = self._fitting.in_group(fresh.place.group_id).most_common() if fresh else []
+        homes = [place_of(id_).group_id for id_, _ in beside if place_of(id_).group.isdecimal()]
+        if homes:
+            group = find_group(self._plan, homes[0])
+            self._plan, group_id = group_like(self._plan, group, max(earliest, phase_of(group.id)))
+            return group_id
+        number = max([earliest, *(n for n in phases if not fresh or n <= fresh.place.phase)])
+        number = self._state.landing(self._plan, number)
+        title = find_group(self._fitting.fresh, fresh.place.group_id).title if fresh else ""
+        title = title or self._version.say("area_logic")
+        for group in groups_of(self._plan).values():
+            if (phase_of(group.id), group.title) == (number, title) and name_of(group.id).isdecimal():
+                return group.id
+        self._plan, group_id = add_group(self._plan, number, title)
+        return group_id
+
+    def _written(self, elements: Sequence[Element]) -> Task:
+        task, say = reading_of(self._version.design, elements).task, self._version.say
+        command = self._plan.overview.test_command
+        passage = say("passage", id=elements[0].id)
+        # Rules title a task by its section, which says too little of one passage in it.
+        own_words = step_for(elements[0], say) if len(elements) == 1 else ""
+        return replace(
+            task,
+            title=own_words or task.title or say("address", name=passage),
+            covers=tuple(element.id for element in elements),
+            acceptance=task.acceptance or (say("matches_source", source=passage),),
+            gates=(command,) if command else (),
+            origin=Origin.DESIGN,
+        )
+
+    def _add(self, group_id: str, task: Task, steps: Iterable[str]) -> None:
+        self._plan, task_id = add_task(self._plan, group_id, task, self._state)
+        for step in steps:
+            part = Task(id="", title=step, owner_type=task.owner_type, manual=task.manual)
+            self._plan, _ = add_task(self._plan, task_id, part)
+        for element_id in task.covers:
+            self._fitting.owners[element_id].append(task_id)
