@@ -54,8 +54,9 @@ def digest(prose: str) -> str:
 def parsed(name: str, kind: type[T], data: Mapping[str, Any]) -> T:
     """Raises BadInput with the path of the first value that does not fit."""
     given = _without_nulls(data)
+    hashable: type = kind
     try:
-        value: T = _adapter(kind).validate_python([given])[0]
+        value: T = _adapter(hashable).validate_python([given])[0]
     except ValidationError as error:
         raise BadInput(f"{name}: {explain(error, given)}") from None
     return value

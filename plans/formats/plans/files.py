@@ -151,7 +151,7 @@ def _sorted(texts: Sequence[PlanText]) -> tuple[list[PlanText], list[PlanText], 
 
 def _read_one(file: PlanText, limits: Limits, tag: str) -> ReadPlan:
     if not json_text.looks_like_json(*file):
-        return (openspec_reader if is_own(file.text) else tasks_md).read(file, limits)
+        return openspec_reader.read(file, limits) if is_own(file.text) else tasks_md.read(file, limits)
     data = json_text.load(file.name, file.text, limits)
     if stages_reader.recognises(data):
         return stages_reader.read(file.name, data, limits)

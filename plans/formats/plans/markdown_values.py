@@ -1,6 +1,7 @@
 """Values on one line of Markdown, written so that they can be read back exactly."""
 
 import re
+import sys
 from collections.abc import Iterable, Iterator
 
 from plans.domain.design import Element
@@ -11,7 +12,7 @@ from plans.domain.plan import Plan
 from plans.domain.text import storable
 
 _SPAN = r"`[^`]++`|(?P<fence>`{2,64}+) (?P<fenced>.+?) (?P=fence)(?!`)"
-_ESCAPE = re.compile(r"`[^`]++`|\\(?P<mark>[!-/:-@\[-`{-~])|(?P<br><br>)|&#(?P<number>[0-9]{1,6});")
+_ESCAPE = re.compile(r"`[^`]++`|\\(?P<mark>[!-/:-@\[-`{-~])|(?P<br><br>)|&#(?P<number>[0-9]{1,7});")
 _ITEM = re.compile(rf"(?P<value>{_SPAN}|[^\s,`][^,(]*+)(?: ?\((?P<source>[^()]*+)\))?")
 _SOURCE = re.compile(r"(.*):([0-9]{1,9})(?:-([0-9]{1,9}))?", re.DOTALL)
 _WHOLE_SPAN = re.compile(_SPAN)
@@ -55,8 +56,8 @@ def from_inline(text: str) -> str:
 
 def _unescape(found: re.Match[str]) -> str:
     if found["number"]:
-        character = chr(int(found["number"]))
-        return character if storable(character) else found[0]
+        number = int(found["number"])
+        return chr(number) if number <= sys.maxunicode and storable(chr(number)) else found[0]
     return "\n" if found["br"] else found["mark"] or found[0]
 
 

@@ -97,7 +97,7 @@ def test_stages_from_elsewhere_become_phases():
 def test_phases_that_people_wrote_are_imported():
     overview = b"# Refunds\n## Goal\nRefund.\n## Phases\n- **Phase 1**: The tables\n- **Phase 2**: Later"
     checklist = b"# Phase 1 - Storage\n## P1.1 A\n1. [x] In `a.py`\n   - [ ] Sub\n1. [ ] B\n"
-    b"## Extra\n- [ ] C\n## Notes\nHi"
+    checklist += b"## Extra\n- [ ] C\n## Notes\nHi"
     found = read_plan_files([("PLAN.MD", overview), ("phase_1.md", checklist)])
     assert [each.id for each in found.plan.tasks] == ["P1.1.1", "P1.1.1.1", "P1.1.2", "P1.2.1"]
     assert (found.plan.tasks[0].files, {each.origin for each in found.plan.tasks}) == (("a.py",), {"import"})

@@ -14,7 +14,17 @@ from plans.formats.plans import export_plan, read_plan_files
 from tests.builders import element, plan, task
 from tests.formats.plans.samples import AWKWARD, FULL
 
-PIECES = [*AWKWARD, *"`\\*_[]()<>#&,;:|\"' \n\r\u2028\xa0", "``", "-->", "Manual: ", "none", "1. ", "a"]
+PIECES = [
+    *AWKWARD,
+    *"`\\*_[]()<>#&,;:|\"' \n\r\u2028\xa0",
+    "``",
+    "-->",
+    "Manual: ",
+    "none",
+    "\U00107f7c",
+    "1. ",
+    "a",
+]
 characters = st.characters(exclude_categories=["Cs"], exclude_characters="\0")
 texts = st.lists(st.sampled_from(PIECES) | characters, min_size=1, max_size=4).map("".join)
 lists = st.lists(texts, max_size=2, unique=True)
