@@ -4,9 +4,9 @@ import heapq
 import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, pairwise
 
 from plans.domain.findings.finding import Finding
 from plans.domain.paths import file_key
@@ -73,18 +73,18 @@ class _Pairing:
             self._pair_by_line(olds[shared], news[shared])
 
     def pair_reworded(self, place: Callable[[str], str]) -> None:
-        olds, news = _by_wording(self.known, self.taken.__contains__), {}
-        if olds:
-            news = _by_wording(self.new, self.pairs.__contains__)
-        gists = {wording: _gist(self.known[ats[0]]) for wording, ats in olds.items() if news}
+        if len(self.pairs) in {len(self.known), len(self.new)}:
+            return
+        olds, news = _by_wording(self.known, self.taken), _by_wording(self.new, self.pairs)
+        gists = {wording: _gist(self.known[ats[0]]) for wording, ats in olds.items()}
         by_word: dict[tuple[str, str, str], list[_Wording]] = defaultdict(list)
         for old, gist in gists.items():
-            for word in gist.title:
+            for word in _clues(gist):
                 by_word[old.kind, place(old.file), word].append(old)
         matches = []
         for wording, ats in news.items():
             gist = _gist(self.new[ats[0]])
-            keys = ((wording.kind, place(wording.file), word) for word in sorted(gist.title))
+            keys = ((wording.kind, place(wording.file), word) for word in _clues(gist))
             rarest = sorted((by_word[key] for key in keys if key in by_word), key=len)[:_RAREST_WORDS]
             for old in dict.fromkeys(old for alike in rarest for old in islice(alike, _CANDIDATES_BY_WORD)):
                 if _same_file(old.file, wording.file) and (likeness := _likeness(gists[old], gist)):
@@ -127,11 +127,11 @@ def _nearest_first(olds: Sequence[int], news: Sequence[int]) -> Iterator[tuple[i
             offer(before[left], after[right])
 
 
-def _by_wording(findings: Sequence[Finding], is_paired: Callable[[int], bool]) -> dict[_Wording, list[int]]:
+def _by_wording(findings: Sequence[Finding], paired: Container[int]) -> dict[_Wording, list[int]]:
     """A test case is known by its name alone, so those are left out."""
     found = defaultdict(list)
     for at, finding in enumerate(findings):
-        if not finding.test and not is_paired(at):
+        if not finding.test and at not in paired:
             found[_wording(finding)].append(at)
     return found
 
@@ -150,6 +150,12 @@ def _gist(finding: Finding) -> _Gist:
     detail = _LINE_NUMBERS.sub("", finding.detail[:_DETAIL_COMPARED])
     told = subjects(detail) - subjects(finding.file or "")
     return _Gist(subjects(title), told, subjects(title.rpartition(" ")[2]), frozenset(names))
+
+
+def _clues(gist: _Gist) -> list[str]:
+    """Words, and pairs of them, which stay rare even among thousands of titles from one file."""
+    words = sorted(gist.title)
+    return [*map(" ".join, pairwise(words)), *words]
 
 
 def _same_file(one: str, other: str) -> bool:

@@ -19,6 +19,7 @@ __all__ = ["FreeProse", "ReadReport", "Unrecognised", "fit_to_store", "read_repo
 _XML = re.compile(
     r"(?>\s*<!--.*?-->)*+\s*(?:<\?xml|<!DOCTYPE|<(?:\w+:)?test|<assemblies)", re.DOTALL | re.IGNORECASE
 )
+_FENCED_DATA = re.compile(r"```(?:json|sarif|xml)\n(.*)\n```", re.DOTALL)
 _JSON = re.compile(r'\s*(?:\{\s*(?:["}]|\Z)|\[\s*(?:[{"]|\]\s*\Z))')
 
 
@@ -29,6 +30,8 @@ def read_report(name: str, content: bytes, limits: Limits = DEFAULT_LIMITS) -> R
             f"Send it in parts, or raise {limits.variable('file_bytes')}."
         )
     text = decode(name, content)
+    if fenced := _FENCED_DATA.fullmatch(text.strip()):
+        text = fenced[1]
     reader = read_junit if _XML.match(text) else read_sarif if _JSON.match(text) else read_markdown
     report = reader(name, text, limits)
     check_count(name, len(report.findings), limits)

@@ -45,8 +45,10 @@ class Node:
 
     @property
     def number(self) -> int | None:
-        """Some tools write a line number as text."""
+        """Some tools write a line number as text, or as 12.0."""
         if isinstance(self.value, str) and self.value.isdecimal() and len(self.value) < 10:
+            return int(self.value)
+        if isinstance(self.value, float) and self.value.is_integer():
             return int(self.value)
         return None if self.value is None else int(self._as(int, "a whole number"))
 

@@ -195,6 +195,27 @@ STYLES = {
         - `shop/mail.py:7` The retry never stops
         ```
     """,
+    "a place under a title, and bare fields": """
+        ## High
+        **1. Cents are dropped**
+
+        `shop/refunds.py:40-52` casts the total.
+        ## Medium
+        - File: `shop/mail.py:7`
+        - Issue: The retry never stops
+        - Fix: count the attempts
+    """,
+    "places in bold": """
+        <details>
+        <summary>Suppressed comments (2)</summary>
+
+        **shop/refunds.py:40-52**
+        * Cents are dropped. Severity: high
+
+        **shop/mail.py:7**
+        * P2: The retry never stops.
+        </details>
+    """,
     "prose under a severity": """
         ## High
         Cents are dropped. The cast in `shop/refunds.py:40-52` comes first.
@@ -215,6 +236,8 @@ def test_every_style_gives_the_same_findings(text):
     [
         ("[Medium-High] Cents are dropped", "high"),
         ("**Low/Medium** - Cents are dropped", "medium"),
+        ("**[P2] Cents are dropped** `a.py:9`", "medium"),
+        ("**Severity: High** — `a.py:2` drops the cents", "high"),
         ("nit: Cents are dropped", "low"),
         ("Cents are dropped (non-blocking)", "low"),
         ("Cents are dropped. Severity: high", "high"),
@@ -236,6 +259,8 @@ def test_a_severity_is_a_mark_and_not_just_a_word(item, severity):
         ("[FIXED] Cents are dropped", "fixed"),
         ("Cents are dropped (fixed in 3f2a1c9)", "fixed"),
         ("Cents are dropped — ✅ Resolved", "fixed"),
+        ("Cents are dropped ✅ FIXED", "fixed"),
+        ("Cents are dropped NOT FIXED", "open"),
         ("~~Cents are dropped~~", "fixed"),
         ("[x] Cents are dropped", "fixed"),
         ("Cents are dropped\n  - Status: Fixed", "fixed"),
@@ -259,6 +284,13 @@ def test_a_section_of_resolved_findings_is_fixed():
         "## Resolved issues\n- High: Cents are dropped\n## Not fixed\n- High: The retry never stops"
     )
     assert [finding.state for finding in report.findings] == ["fixed", "open"]
+
+
+def test_a_title_that_sounds_like_a_topic_or_a_field_is_not_lost():
+    report = (
+        "## High\n**2. Error handling**\n`a.py:4` hides errors.\n## Low\n- Impact: stale data in `b.py:1`"
+    )
+    assert [location for _, location, _ in found(report)] == ["a.py:4", "b.py:1"]
 
 
 def test_the_same_words_at_two_lines_are_two_findings():
@@ -333,6 +365,7 @@ def test_a_wrong_total_gives_a_warning():
         "## Findings\n### High\n_None_\n### Medium\n(none)\n### Low\nNo issues found.",
         "## Findings\nNo findings. I checked:\n- `a.py:3`, for the lock",
         "**Findings:** none",
+        "## Findings\n| Severity | Finding |\n|---|---|\n| - | None |",
         "# Code review\nNo issues found. Checked for bugs.",
         "LGTM",
         "## AC Coverage\n- AC-1 ✅\n## Quality Issues Found\nNone. All checks pass.",
@@ -363,6 +396,10 @@ def test_a_report_that_says_it_found_nothing_is_clean(text):
 def test_what_cannot_be_made_out_never_passes_for_clean(text):
     with pytest.raises(Unrecognised, match=r"review\.md .* understands JUnit XML"):
         read(text)
+
+
+def test_spaces_pasted_from_a_page_are_spaces():
+    assert found("##\xa0High\n-\xa0`shop/refunds.py:40-52`\xa0Cents are dropped") == [CENTS]
 
 
 def test_deep_nesting_is_refused():

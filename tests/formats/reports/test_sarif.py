@@ -108,6 +108,12 @@ def test_a_small_log_cannot_spell_out_to_a_vast_one():
         read_report("scan", log.encode(), Limits(file_bytes=5000))
 
 
+def test_a_log_pasted_in_a_fence_is_read():
+    result = {"message": {"text": "Bad"}} | at({"uri": "a.py"}, startLine=3.0, endLine="4")
+    pasted = f"```json\n{json.dumps({'runs': [{'results': [result]}]})}\n```"
+    assert read_report("pasted", pasted.encode()).findings[0].location == "a.py:3-4"
+
+
 def test_no_results_is_clean():
     assert read({"tool": TOOL, "results": []}).findings == ()
 

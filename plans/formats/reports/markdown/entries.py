@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from plans.domain.findings import Finding, FindingKind, Severity, State
 from plans.domain.phrases import excerpt
@@ -13,7 +13,7 @@ from plans.formats.reports.markdown.places import Place, lines_in, places_in, wi
 _TITLE_WIDTH = 160
 _BOT_TAG = re.compile(r"(?<!\w)_[^\w\s]\S* [\w ]{3,30}_(?!\w)")
 _SENTENCE_END = re.compile(r"(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)\.\s+(?=[A-Z`*])|。")
-_EDGES = re.compile(r"\A[^\w`\"'“(\[<$@./]+|(?<![\s:|.,\u2013—·✅-])[\s:|.,\u2013—·✅-]+\Z")
+_EDGES = re.compile(r"\A[^\w`\"'“(\[<$@./]+|(?<![\s:|.,\u2013—·→✅-])[\s:|.,\u2013—·→✅-]+\Z")
 _PRAISE = re.compile(
     r"\W*(?:praise|kudos|lgtm|nice(?:ly)?(?![- ]to)|good|great|excellent|well[- ]done|looks good|i "
     r"(?:like|love))\b|\W*👍",
@@ -40,7 +40,7 @@ class Setting:
     severity: Severity | None = None
     kind: FindingKind = FindingKind.DEFECT
     state: State = State.OPEN
-    file: str | None = None
+    place: Place = field(default_factory=Place)
     is_summary: bool = False
 
 
@@ -75,8 +75,8 @@ class Statement:
         """The value of a field may share its line with other fields, or stand on the lines below."""
         for at, line in enumerate(self.rest):
             for part in re.split(r"\s[|·•]\s|\s(?=\*\*[A-Z]\w+(?::\*\*|\*\*:))", line):
-                if (field := field_of(part)) and field[0] == wanted:
-                    yield field[1] or " ".join(self.rest[at + 1 : at + 2])
+                if (found := field_of(part)) and found[0] == wanted:
+                    yield found[1] or " ".join(self.rest[at + 1 : at + 2])
 
     @property
     def severity(self) -> Severity | None:
@@ -131,8 +131,9 @@ class Statement:
                 ]
             )
         )
-        if setting.file and lines.line and not named and not any(place.line for place in in_head):
-            return lines._replace(file=setting.file)
+        lines = lines if lines.line else setting.place
+        if setting.place.file and lines.line and not named and not any(place.line for place in in_head):
+            return lines._replace(file=setting.place.file)
         cited = [*in_head, *(place for line in self.rest for place in places_in(line))]
         exact = [place for place in cited if place.line]
         if chosen := named or next((place for place in in_head if place.line), None):
@@ -140,7 +141,7 @@ class Statement:
             return chosen if chosen.line else next(same, lines._replace(file=chosen.file))
         if exact:
             return exact[0]
-        return lines._replace(file=setting.file or (cited[0].file if cited else None))
+        return lines._replace(file=setting.place.file or (cited[0].file if cited else None))
 
     def _state(self) -> State | None:
         if stated := list(self.values("state")):

@@ -46,11 +46,12 @@ _STILL_OPEN = re.compile(
     r"|reopened|regressed|still (?:open|present|fails)|confirmed|valid)\b",
     re.IGNORECASE,
 )
-# What may hold a mark: brackets, emphasis, an image's text, and the stretches between dashes, bars and colons.
+# What may hold a mark: an image's text, brackets, a short opening in code, or the last word.
 _ENCLOSED = re.compile(
     r"!\[[^\[\]]{1,30}\]\([^()]*\)|\[[^\[\]]{1,60}\](?!\()|【[^【】]{1,20}】|(?<![\w\]])\([^()]{1,60}\)"
-    r"|\*\*[^*]{1,40}\*\*|(?<!\w)_[^_]{1,40}_(?!\w)|\A`[^`]{1,12}`"
+    r"|\A`[^`]{1,12}`|(?:✅ ?\w+|\b(?<!(?i:not) )(?<!(?i:ly|be) )(?<!(?i:yet) )(?:FIXED|RESOLVED))(?=\W*\Z)"
 )
+_EMPHASISED = re.compile(r"\*\*[^*]{1,40}\*\*|(?<!\w)_[^_]{1,40}_(?!\w)")
 _SEPARATOR = re.compile(r"(\s[-\u2013|·/]{1,2}\s|—|[:\uff1a](?![\w/\\])|\uff1a|(?<=[a-z])\.\s)")
 _CODE = re.compile(r"(?!\A`[^`]{1,12}`)`[^`]*`")
 _STATED = re.compile(r"\b(?:severity|priority)[*_]*\s?[:=][*_\s]*[^\w\s]*\s?[\w-]+[*_]*", re.IGNORECASE)
@@ -161,7 +162,11 @@ def head_of(line: str) -> Head:
     is_struck = bool(re.match(r"\[[xX]\] |[^~]{0,25}~~[^~]{8,}~~(?:\W*\Z|\W*(?i:fixed|resolved|done))", line))
     text = re.sub(r"\A\[[ xX]\] |~~|</?(?:sub|b|strong|em|code)>", "", line)
     numbered = _NUMBER.match(text)
-    text, severities, states = _without_marks(_after(numbered, text))
+    severities: list[Severity | None] = []
+    states: list[State] = []
+    text = _without_separate_marks(
+        _without_enclosed_marks(_after(numbered, text), severities, states), severities, states
+    )
     if not numbered and (numbered := _NUMBER.match(text)):
         text = _after(numbered, text)
     if not severities and (shouted := _SHOUTED.match(text)):
@@ -182,11 +187,11 @@ def _after(match: re.Match[str] | None, text: str) -> str:
     return "**" * (match[0].count("**") % 2) + text[match.end() :].lstrip() if match else text
 
 
-def _without_marks(text: str) -> tuple[str, list[Severity | None], list[State]]:
-    severities: list[Severity | None] = []
-    states: list[State] = []
+def _without_enclosed_marks(text: str, severities: list[Severity | None], states: list[State]) -> str:
+    """Adds the marks that it takes out to the two lists."""
     spans = [(match.start(), match.end(), True) for match in _STATED.finditer(_masked(text))]
-    spans += [(match.start(), match.end(), False) for match in _ENCLOSED.finditer(_masked(text))]
+    for pattern in (_ENCLOSED, _EMPHASISED):
+        spans += [(match.start(), match.end(), False) for match in pattern.finditer(_masked(text))]
     cuts = []
     for start, end, is_stated in spans:
         piece, before = text[start:end], text[:start].rstrip("*_ ")
@@ -196,7 +201,13 @@ def _without_marks(text: str) -> tuple[str, list[Severity | None], list[State]]:
             cuts.append((start, end))
     for start, end in cuts:
         text = text[:start] + ("**" * (text[start:end].count("**") % 2)).ljust(end - start) + text[end:]
-    kept, start, opener = [], 0, ""
+    return text
+
+
+def _without_separate_marks(text: str, severities: list[Severity | None], states: list[State]) -> str:
+    """Those between dashes, bars and colons."""
+    kept: list[str] = []
+    start, opener = 0, ""
     for separator in [*_SEPARATOR.finditer(_masked(text)), None]:
         piece = text[start : separator.start() if separator else None]
         closer = separator[0] if separator else ""
@@ -206,7 +217,7 @@ def _without_marks(text: str) -> tuple[str, list[Severity | None], list[State]]:
         else:
             kept.append(piece + closer)
         start, opener = separator.end() if separator else 0, closer
-    return " ".join("".join(kept).split()).replace("** **", "").replace("****", ""), severities, states
+    return " ".join("".join(kept).split()).replace("** **", "").replace("****", "")
 
 
 def _masked(text: str) -> str:

@@ -20,7 +20,7 @@ LOOKED_AT = 1500
 """How much of a line is searched for marks. A finding's detail keeps all of it."""
 
 # A section ends at the next one whose rank is the same or less. Real headings rank from 1 to 6.
-_FOLD, _LABEL, _LEAD, _BOLD = 0, 7, 8, 9
+_FOLD, _LABEL, _LEAD, _BOLD, _PLACE = 0, 7, 8, 9, 10
 
 
 class Shape(Enum):
@@ -125,19 +125,25 @@ def _rows(tokens: Iterator[Token]) -> list[list[str]]:
 
 def _paragraphs(lines: Sequence[str], start: int) -> Iterator[Block]:
     """A field or a rated line starts afresh, even with no blank line before it."""
-    starts = [at for at, line in enumerate(lines) if not at or field_of(line) or _is_lead(line, lines[0])]
+    lists_places = _starts_with_place(lines[0])
+    starts = [
+        at
+        for at, line in enumerate(lines)
+        if not at or field_of(line) or _is_marked(line) or (lists_places and _starts_with_place(line))
+    ]
     for first, after in zip(starts, [*starts[1:], len(lines)], strict=True):
         yield Block(Shape.PARAGRAPH, start + first, start + after, list(lines[first:after]))
 
 
-def _is_lead(line: str, opening: str) -> bool:
-    """Whether a line of text starts a finding. `opening` is the first line of its paragraph."""
+def _is_marked(line: str) -> bool:
+    """Whether a line of text has the marks of a finding's first line."""
     head = head_of(line)
-    if head.severity or head.colour or head.is_called_finding or re.match(r"`\d+(?:-\d+)?`:", line):
-        return True
-    if head.number:
-        return line.startswith("**")
-    return all((place := leading_place(each)) and place.line for each in {line, opening})
+    is_numbered = head.is_called_finding or (head.number and line.startswith("**"))
+    return bool(head.severity or head.colour or is_numbered or re.match(r"`\d+(?:-\d+)?`:", line))
+
+
+def _starts_with_place(line: str) -> bool:
+    return bool((place := leading_place(line)) and place.line)
 
 
 def _place(block: Block, stack: list[Block]) -> None:
@@ -171,9 +177,13 @@ def _promote(block: Block, section: Block) -> None:
         block.rank = _LABEL
     elif field_of(line) or (is_advice(line) and section.rank > 1 and not meaning_of(section.head)):
         return
-    elif _is_lead(line, line):
+    elif _is_marked(line):
         block.rank = _LEAD
-    elif re.fullmatch(r"\*\*[^*]+[^*:]\*\*", line) and not (section.rank == _LEAD and not section.children):
+    elif _starts_with_place(line):
+        block.rank = _PLACE
+    elif re.fullmatch(r"\*\*[^*]+[^*:]\*\*", line) and not (
+        section.rank in {_LEAD, _PLACE} and not section.children
+    ):
         block.rank = _BOLD
     else:
         return

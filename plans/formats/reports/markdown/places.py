@@ -50,6 +50,7 @@ def without_places(text: str) -> str:
     text = re.sub(
         r"\A`[\d-]+`:|\A\W*[Ll]ines? \d+(?:[-\u2013]\d+)?\W*[:\u2013—-]", "", _LINK.sub(_linked, text)
     )
+    text = re.sub(r"\A(?:`[^`\s]+:[\d-]+`(?:,| and) )+(?=`)", "", text)
     for place, start, end in reversed(list(_spans(text))):
         before, after = text[:start], text[end:]
         is_first = not re.search(r"\w", before) and (

@@ -10,6 +10,7 @@ from plans.formats.reports.markdown.entries import Entry, Setting, Statement
 from plans.formats.reports.markdown.headings import Meaning, Role
 from plans.formats.reports.markdown.marks import field_of
 from plans.formats.reports.markdown.outline import Block, Shape
+from plans.formats.reports.markdown.places import places_in
 from plans.formats.reports.markdown.tables import Row, rows_of
 from plans.formats.reports.markdown.verdicts import Mark
 
@@ -47,6 +48,9 @@ class Search:
             # What follows "None" is an account of what was checked, unless it is rated.
             self.says_none = True
             setting = replace(setting, role=None, severity=None)
+        if setting.role is Role.FINDINGS and structure.is_one_record(parent):
+            self._add(parent, parent, setting, Statement("", parent.prose()[len(parent.lines) :]))
+            return
         for block in parent.children:
             if block.shape is Shape.TABLE:
                 self._table(block, setting)
@@ -84,8 +88,8 @@ class Search:
             self._section(block, meaning, setting)
             return
         statement = structure.statement_of(block)
-        if file := structure.file_heading(block):
-            self._within(block, replace(setting, file=file))
+        if place := structure.file_heading(block):
+            self._within(block, replace(setting, place=place))
         elif setting.role is Role.CHECKLIST and (mark := _mark_of(block)):
             self._check(
                 mark, statement, statement.head.number, block.source(self._lines), (block.start, 0), setting
@@ -122,12 +126,13 @@ class Search:
 
     def _is_finding(self, block: Block, setting: Setting, statement: Statement) -> bool:
         field, own, head = field_of(block.head), structure.own_statement(block), statement.head
+        is_field = (
+            field
+            and field[0] not in {"title", "place"}
+            and not any(each.line for each in places_in(block.head))
+        )
         is_title = block.rank == 1 and _ABOUT_A_REVIEW.search(block.head) and not head.is_called_finding
-        if (
-            is_title
-            or (field and field[0] not in {"title", "place"})
-            or not structure.says_something(statement)
-        ):
+        if is_title or is_field or not structure.says_something(statement):
             return False
         has_fields = any(map(field_of, own.rest))
         if structure.holds_findings(block) and not (
@@ -146,7 +151,7 @@ class Search:
         if setting.is_summary or not self.is_review:
             return False
         is_described = any(own.values("place")) and any(own.values("title"))
-        return head.is_called_finding or is_described or bool(setting.file and place.line)
+        return head.is_called_finding or is_described or bool(setting.place.file and place.line)
 
     def _add(self, block: Block, parent: Block, setting: Setting, statement: Statement) -> None:
         is_listed = setting.role is Role.FINDINGS or block.is_heading
@@ -166,7 +171,14 @@ class Search:
         for at, row in enumerate(rows_of(table.rows, is_checklist=is_checklist)):
             text = " | ".join(row.cells)
             if is_checklist and (mark := verdicts.mark_of(row.status) or verdicts.mark_of(text)):
-                self._check(mark, row.statement, row.number, row.detail, (table.start, at), setting)
+                self._check(
+                    mark,
+                    row.statement,
+                    row.number or row.statement.head.number,
+                    row.detail,
+                    (table.start, at),
+                    setting,
+                )
             elif not is_checklist and self._is_finding_row(row, setting):
                 finding = row.statement.finding(setting, row.detail)
                 self.entries.append(
@@ -174,6 +186,7 @@ class Search:
                 )
             else:
                 self.remarks.append(text)
+                self.says_none |= setting.role is Role.FINDINGS and verdicts.says_none(row.statement.first)
 
     def _is_finding_row(self, row: Row, setting: Setting) -> bool:
         statement = row.statement

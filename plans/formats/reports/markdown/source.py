@@ -17,7 +17,7 @@ _MARKED_ROW = re.compile(r"[✅❌✗✘✓✔].")
 
 def tidy(text: str) -> tuple[list[str], bool]:
     """The lines, and whether the text ends inside a code block or a comment."""
-    text = _FRONT_MATTER.sub("", _COLOUR.sub("", text)).rstrip()
+    text = _FRONT_MATTER.sub("", _COLOUR.sub("", text)).replace("\xa0", " ").rstrip()
     if (wrapped := _WRAPPED.match(text)) and not re.match(r"[^`]*\n```\n", wrapped[2]):
         text = wrapped[2]
     if "<summary>" in text:

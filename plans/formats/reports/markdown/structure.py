@@ -7,7 +7,7 @@ from plans.formats.reports.markdown.entries import Setting, Statement
 from plans.formats.reports.markdown.headings import Meaning, Role, meaning_of
 from plans.formats.reports.markdown.marks import field_of, head_of, is_advice
 from plans.formats.reports.markdown.outline import Block, Shape
-from plans.formats.reports.markdown.places import leading_place, without_places
+from plans.formats.reports.markdown.places import Place, leading_place, without_places
 
 _ONLY_A_COUNT = re.compile(r"\W*\d+\W*(?:\Z|\(|(?:issues?|findings?|items?|fixed|open)\b)", re.IGNORECASE)
 _WRAPPED_LINES = 8
@@ -46,9 +46,39 @@ def meaning_in(block: Block, setting: Setting) -> Meaning | None:
     own = own_statement(block)
     if meaning.role is Role.FINDINGS and not own.head.number:
         return meaning
+    if (
+        (meaning.role is Role.TOPIC or own.head.number)
+        and setting.role is Role.FINDINGS
+        and _is_one_account(block)
+    ):
+        return None
     has_fields = any(own.values("place")) or any(own.values("severity"))
     is_rated = own.head.severity and own.head.number and meaning.role is not Role.FINDINGS
     return None if (has_fields and setting.role is Role.FINDINGS) or is_rated else meaning
+
+
+def _is_one_account(block: Block) -> bool:
+    """Whether prose stands under it, where a topic would have a list."""
+    if not block.children or holds_findings(block) or _lists_places(block):
+        return len(block.lines) > 1
+    first = block.children[0]
+    is_prose = first.shape is Shape.PARAGRAPH or (first.shape is Shape.SECTION and leading_place(first.head))
+    return (
+        bool(is_prose)
+        and not first.head.endswith(":")
+        and not verdicts.says_none_of_a_kind(first.head)
+        and not verdicts.says_none(first.head)
+    )
+
+
+def _lists_places(block: Block) -> bool:
+    return len(block.children) > 1 and all(leading_place(child.head) for child in block.children)
+
+
+def is_one_record(block: Block) -> bool:
+    """Whether all that stands under it is the fields of a single finding."""
+    keys = [(field_of(child.head) or ("",))[0] for child in block.children if child.shape is not Shape.CODE]
+    return len(keys) > 1 and all(keys) and keys.count("title") == 1
 
 
 def _is_a_title(block: Block) -> bool:
@@ -57,7 +87,7 @@ def _is_a_title(block: Block) -> bool:
     return block.start < 5 and any(meaning and meaning.role is Role.FINDINGS for meaning in below)
 
 
-def file_heading(block: Block) -> str | None:
+def file_heading(block: Block) -> Place | None:
     """The file that a heading or an item names, if it says nothing else and has entries under it."""
     head = head_of(block.head)
     text = head.text.replace("**", "").removeprefix("File:")
@@ -65,9 +95,9 @@ def file_heading(block: Block) -> str | None:
     if not place or re.search(r"\w", without_places(text)) or any(map(field_of, own_statement(block).rest)):
         return None
     if place.line:
-        return place.file if holds_findings(block) else None
+        return place if holds_findings(block) else None
     return (
-        place.file
+        place
         if any(child.shape in {Shape.SECTION, Shape.ITEM, Shape.TABLE} for child in block.children)
         else None
     )
@@ -101,4 +131,6 @@ def only_sorts(block: Block) -> bool:
     ):
         return True
     is_short = len(block.head.split()) <= _WORDS_OF_A_TOPIC and block.head.isascii()
-    return is_short and all(child.shape in {Shape.ITEM, Shape.TABLE} for child in inner)
+    return is_short and (
+        _lists_places(block) or all(child.shape in {Shape.ITEM, Shape.TABLE} for child in inner)
+    )
