@@ -49,6 +49,7 @@ SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = _base.scheme == "https"
 
 INSTALLED_APPS = [
     "plans",
+    "django.contrib.admin.apps.SimpleAdminConfig",
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.humanize",
@@ -72,6 +73,7 @@ MIDDLEWARE = [
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "allauth.account.middleware.AccountMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
+    "plans.guards.GuardMiddleware",
     "plans.views.middleware.PortalMiddleware",
 ]
 ROOT_URLCONF = "planner_site.urls"
@@ -148,6 +150,20 @@ else:
 DATABASES = {"default": _database}
 # Counts sign-in attempts, so every web process must share it.
 CACHES = {"default": {"BACKEND": "django.core.cache.backends.db.DatabaseCache", "LOCATION": "plans_cache"}}
+
+# Email
+
+SENDS_EMAIL = bool(text("EMAIL_URL"))
+if SENDS_EMAIL:
+    if urlsplit(text("EMAIL_URL")).scheme not in {"smtp", "smtps", "smtp+tls", "smtp+ssl"}:
+        raise ImproperlyConfigured("EMAIL_URL must start with smtp://, smtp+tls:// or smtp+ssl://.")
+    _smtp = environ.Env.email_url_config(text("EMAIL_URL"))
+    EMAIL_USE_TLS, EMAIL_USE_SSL = bool(_smtp.get("EMAIL_USE_TLS")), bool(_smtp.get("EMAIL_USE_SSL"))
+    EMAIL_HOST = _smtp["EMAIL_HOST"]
+    EMAIL_PORT = _smtp["EMAIL_PORT"] or (465 if EMAIL_USE_SSL else 587 if EMAIL_USE_TLS else 25)
+    EMAIL_HOST_USER, EMAIL_HOST_PASSWORD = _smtp["EMAIL_HOST_USER"] or "", _smtp["EMAIL_HOST_PASSWORD"] or ""
+EMAIL_TIMEOUT = 15
+DEFAULT_FROM_EMAIL = text("PLANNER_EMAIL_FROM", "Planner <planner@localhost>")
 
 # Jobs
 

@@ -1,3 +1,5 @@
+from zoneinfo import available_timezones
+
 from django.contrib.auth.password_validation import validate_password
 from django.core.exceptions import ValidationError
 from django.core.validators import validate_email
@@ -5,10 +7,11 @@ from django.db import transaction
 
 from plans.actions.changes import changing_account
 from plans.actions.names import one_line
+from plans.actions.outbox import queue_emails
 from plans.actions.site_lock import one_at_a_time
 from plans.actions.teams import create_team, set_role
 from plans.domain.errors import BadInput, WrongState
-from plans.models import Chain, EventType, Membership, Role, Team, User, Via
+from plans.models import Chain, Email, EventType, Membership, Role, Team, User, Via
 from plans.queries.access import OPERATOR, Actor
 
 
@@ -65,6 +68,38 @@ def set_password(actor: Actor, user: User, password: str) -> None:
     with changing_account(actor, user) as change:
         user.save(update_fields=["password"])
         change.record(EventType.PASSWORD_SET, user.email)
+
+
+def request_password_reset(user: User) -> None:
+    """Anyone may ask, since only the account's own address is sent the link."""
+    with changing_account(Actor("Someone not signed in", Via.PORTAL), user) as change:
+        change.record(EventType.RESET_REQUESTED, user.email)
+        queue_emails(
+            Email.Kind.PASSWORD_RESET,
+            [user.email],
+            occasion=f"reset {user.pk}, event {change.chain.length}",
+            subject="Reset your password for Planner",
+            facts={"user": user.pk},
+        )
+
+
+def change_account(actor: Actor, user: User, *, name: str, timezone: str, phase_emails: bool) -> None:
+    if timezone and timezone not in available_timezones():
+        raise BadInput(f"{timezone!r} is no time zone. Give one such as Europe/Lisbon.")
+    name = one_line("The name", name, limit=150, required=False)
+    with changing_account(actor, user) as change:
+        user.refresh_from_db()
+        wanted = {"name": name, "timezone": timezone, "phase_emails": phase_emails}
+        if after := {field: value for field, value in wanted.items() if getattr(user, field) != value}:
+            change.record(
+                EventType.ACCOUNT_CHANGED,
+                user.email,
+                before={field: getattr(user, field) for field in after},
+                after=after,
+            )
+            vars(user).update(after)
+            user.save(update_fields=after)
+        change.nothing_changed()
 
 
 def clean_email(email: str) -> str:

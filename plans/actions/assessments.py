@@ -1,9 +1,12 @@
-from plans.actions.row_sync import Table
+from plans.actions.row_sync import Table, set_lists
+from plans.domain import ids
 from plans.domain.checks import Report, check
 from plans.domain.plan import Plan
 from plans.domain.verdict import verdict_of
-from plans.models import Assessment, Problem, Project
+from plans.models import Assessment, Problem, Project, Wait
 from plans.queries.plan_values import load_plan
+
+_FIXES_FIRST = 1_000_000
 
 
 def reassess(project: Project, plan: Plan | None = None) -> Assessment:
@@ -49,8 +52,17 @@ def _store_problems(project: Project, report: Report) -> None:
 
 
 def _store_order(project: Project, report: Report) -> None:
-    Table(project.tasks.filter(parent=None), "key").put(
-        {"key": key, "wave": number, "chain_length": report.graph.remaining[key]}
-        for number, wave in enumerate(report.graph.waves, 1)
+    graph, tasks = report.graph, Table(project.tasks.filter(parent=None), "key")
+    tasks.put(
+        {
+            "key": key,
+            "wave": number,
+            "chain_length": graph.remaining[key],
+            "priority": graph.remaining[key] + _FIXES_FIRST * (ids.place_of(key).group == ids.FIXES),
+        }
+        for number, wave in enumerate(graph.waves, 1)
         for key in wave
     )
+    pks = tasks.pks()
+    waits = {pk: [(pks[other],) for other in graph.depends_on(key)] for key, pk in pks.items()}
+    set_lists(Wait.objects.filter(task__project=project), ["on_id"], waits)

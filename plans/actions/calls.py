@@ -5,8 +5,8 @@ from django.utils import timezone
 
 from plans.actions.run_work import renew_lease
 from plans.domain.text import marked
-from plans.models import Call, Run
-from plans.planning.calls import Answer, Request
+from plans.models import Call, Report, Run
+from plans.planning.calls import Answer, MemoryLog, Request
 
 
 def replay_call(run: Run, request: Request) -> Answer | None:
@@ -28,28 +28,34 @@ def replay_call(run: Run, request: Request) -> Answer | None:
 @transaction.atomic
 def store_request(run: Run, request: Request) -> None:
     renew_lease(run)
-    asked = {
-        name: getattr(request, name)
-        for name in ["name", "step", "model", "attempt", "system", "prompt", "schema"]
-    }
-    run.calls.update_or_create(key=request.key, defaults=asked | {"asked_at": timezone.now()})
+    run.calls.update_or_create(key=request.key, defaults=_asked(request))
 
 
 def store_answer(run: Run, request: Request, answer: Answer, *, replayed: bool = False) -> None:
     """Needs no lease: an answer that was paid for is kept, even by a worker that has just lost the run."""
-    run.calls.filter(key=request.key, answered_at=None).update(
-        answered_at=timezone.now(),
-        answer=marked(answer.text),
-        cut_off=answer.cut_off,
-        input_tokens=answer.input_tokens,
-        output_tokens=answer.output_tokens,
-        cost=answer.cost,
-        seconds=answer.seconds,
-        replayed=replayed,
-    )
+    run.calls.filter(key=request.key, answered_at=None).update(**_answered(answer), replayed=replayed)
 
 
 @transaction.atomic
 def store_rejection(run: Run, request: Request, reason: str) -> None:
     renew_lease(run)
-    run.calls.filter(key=request.key).update(rejection=reason)
+    run.calls.filter(key=request.key).update(rejection=marked(reason), answered_at=None)
+
+
+def store_report_calls(report: Report, log: MemoryLog) -> None:
+    """Part of an action: keeps the calls in which a model read a report."""
+    for key, request in log.requests.items():
+        Call.objects.create(report=report, key=key, **_asked(request), **_answered(log.answers[key]))
+
+
+def _asked(request: Request) -> dict[str, object]:
+    names = ["name", "step", "model", "attempt", "system", "prompt", "schema"]
+    return {name: getattr(request, name) for name in names} | {"asked_at": timezone.now()}
+
+
+def _answered(answer: Answer) -> dict[str, object]:
+    names = ["cut_off", "input_tokens", "output_tokens", "cost", "seconds"]
+    return {name: getattr(answer, name) for name in names} | {
+        "answer": marked(answer.text),
+        "answered_at": timezone.now(),
+    }

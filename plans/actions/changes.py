@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from django.db import transaction
 from django.utils import timezone
 
-from plans.domain.errors import NotAllowed, NotFound
+from plans.domain.errors import NotAllowed, NotFound, WrongState
 from plans.models import Chain, Event, EventType, Project, Role, Task, Team, User
 from plans.queries.access import Actor, require_role, require_whole_account
 
@@ -68,7 +68,9 @@ class ProjectChange(Change):
 
 
 @contextmanager
-def changing_project(actor: Actor, project: Project, role: Role = Role.MEMBER) -> Iterator[ProjectChange]:
+def changing_project(
+    actor: Actor, project: Project, role: Role = Role.MEMBER, *, even_archived: bool = False
+) -> Iterator[ProjectChange]:
     with transaction.atomic():
         locked = (
             Project.objects.select_related("chain")
@@ -79,6 +81,8 @@ def changing_project(actor: Actor, project: Project, role: Role = Role.MEMBER) -
         if locked is None or actor.only_project_id not in {None, locked.pk}:
             raise NotFound(f"There is no project {project.slug!r} in your teams.")
         require_role(actor, locked.team_id, role)
+        if locked.archived and actor.user and not even_archived:
+            raise WrongState(f"{locked} is archived. A lead can take it out of the archive.")
         change = ProjectChange(actor, locked.chain, locked)
         yield change
         change.require_event()

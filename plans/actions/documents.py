@@ -11,7 +11,7 @@ from plans.actions.names import one_line
 from plans.domain import design
 from plans.domain.errors import BadInput, NotFound
 from plans.domain.paths import is_safe
-from plans.formats.documents import read_design, read_document
+from plans.formats.documents import read_design, read_files
 from plans.models import Document, DocumentVersion, EventType, Project, Role
 from plans.queries.access import Actor, require_role
 from plans.queries.documents import current_versions
@@ -27,8 +27,9 @@ class Upload:
 class Reading:
     """Uploads that were read without fault, together with the rest of their design."""
 
-    files: Sequence[tuple[Upload, design.Document]]
+    files: Sequence[tuple[bytes, design.Document]]
     design: design.Design
+    notices: Sequence[str]
 
     @property
     def suggested_name(self) -> str:
@@ -47,35 +48,38 @@ def upload_documents(actor: Actor, project: Project, uploads: Sequence[Upload]) 
     """A known name makes a new version. If any file is refused, none is stored."""
     require_role(actor, project.team_id, Role.MEMBER)
     reading = read_uploads(uploads, beside=[version.as_value() for version in current_versions(project)])
-    return Uploaded(store_documents(actor, project, reading), reading.design.notices)
+    return Uploaded(store_documents(actor, project, reading), reading.notices)
 
 
 def read_uploads(uploads: Sequence[Upload], beside: Sequence[design.Document] = ()) -> Reading:
     """Reads before any lock is taken, so that a slow file holds up nobody."""
     if not uploads:
         raise BadInput("There is no design to read. Send at least one file.")
-    files = [
-        (upload, read_document(_clean_name(upload.name), upload.content, settings.LIMITS))
-        for upload in uploads
-    ]
+    readings = [read_files(_clean_name(upload.name), upload.content, settings.LIMITS) for upload in uploads]
+    files = [file for reading in readings for file in reading.files]
+    for _, document in files:
+        _clean_name(document.name)
     names = Counter(document.name for _, document in files)
     if repeated := [name for name, count in names.items() if count > 1]:
         raise BadInput(f"Two files are called {repeated[0]}. Rename one, or send them with their folders.")
     whole = [document for document in beside if document.name not in names] + [
         document for _, document in files
     ]
-    return Reading(files, read_design(whole, settings.LIMITS))
+    read = read_design(whole, settings.LIMITS)
+    return Reading(
+        files, read, [*(notice for reading in readings for notice in reading.notices), *read.notices]
+    )
 
 
 def store_documents(actor: Actor, project: Project, reading: Reading) -> list[DocumentVersion]:
     versions = []
     with changing_project(actor, project) as change:
-        for upload, read in reading.files:
+        for content, read in reading.files:
             document, _ = Document.objects.get_or_create(project=project, name=read.name)
             document.current = version = document.versions.create(
                 number=document.versions.count() + 1,
-                content=upload.content,
-                size=len(upload.content),
+                content=content,
+                size=len(content),
                 text=read.text,
                 uploaded_by=actor.user,
             )

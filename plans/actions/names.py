@@ -29,3 +29,9 @@ def free_slug(table: type[Model], name: str, *, default: str) -> str:
         *_TAKEN_BY_PAGES,
     }
     return next(slug for n in count(1) if (slug := f"{stem}-{n}" if n > 1 else stem) not in taken)
+
+
+def required_text(what: str, text: str) -> str:
+    if not text.strip():
+        raise BadInput(f"{what} is empty. Give one.")
+    return text.strip()

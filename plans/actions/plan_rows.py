@@ -11,7 +11,8 @@ from plans.domain import ids
 from plans.domain.design import Element
 from plans.domain.paths import file_key
 from plans.domain.plan import Plan, Task
-from plans.queries.plan_values import OVERVIEW
+from plans.models.reviews import PATCH
+from plans.queries.plan_values import CHALLENGE, OVERVIEW
 
 
 def write_plan(project: models.Project, plan: Plan) -> None:
@@ -22,6 +23,10 @@ def write_plan(project: models.Project, plan: Plan) -> None:
     questions.put(mine | _keyed(asdict(question)) for question in plan.questions)
     waivers = Table(project.waivers.all(), "code", "subject")
     waivers.put(mine | asdict(waiver) for waiver in plan.waivers)
+    objections = Table(project.objections.all(), "key")
+    objections.put(
+        mine | _keyed(asdict(o)) | {"patch": PATCH.dump_python(o.patch, mode="json")} for o in plan.objections
+    )
     elements = Table(project.elements.all(), "key")
     elements.put(mine | _element_columns(element, at) for at, element in enumerate(plan.elements))
 
@@ -37,6 +42,7 @@ def write_plan(project: models.Project, plan: Plan) -> None:
         for at, group in enumerate(phase.groups)
     )
     tasks = Table(project.tasks.all(), "key")
+    tasks.follow({former: task.id for task in plan.tasks for former in task.former_ids})
 
     def placed(task: Task) -> Columns:
         parent = None if task.is_top_level else tasks.pk(task.place.top_id)
@@ -46,8 +52,13 @@ def write_plan(project: models.Project, plan: Plan) -> None:
     tasks.put(placed(task) for task in plan.top_level_tasks)
     tasks.put(placed(task) for task in plan.tasks if not task.is_top_level)
     write_relations(project.tasks.all(), plan.tasks, tasks.pks(), elements.pks())
+    former_ids = Table(project.former_ids.all(), "key")
+    leads_to = dict.fromkeys(plan.retired_ids) | {
+        id_: tasks.pk(t.id) for t in plan.tasks for id_ in t.former_ids
+    }
+    former_ids.put(mine | {"key": key, "task_id": task} for key, task in leads_to.items())
     # Last, so that a cascade cannot take a row that has only moved.
-    for table in (tasks, groups, phases, elements, waivers, questions):
+    for table in (former_ids, tasks, groups, phases, elements, waivers, objections, questions):
         table.drop_the_rest()
 
 
@@ -67,6 +78,7 @@ def task_columns(task: Task) -> Columns:
         "origin": task.origin,
         "source_id": task.source_id or "",
         "status": task.status,
+        "validates": task.is_validation,
     }
 
 
@@ -95,8 +107,11 @@ def write_relations(
 
     set_lists(
         models.TaskFile.objects.filter(task__in=rows),
-        ("path", "key"),
-        {task_pks[task.id]: [(path, file_key(path)) for path in task.files] for task in tasks},
+        ("path", "key", "owner_id"),
+        {
+            task_pks[task.id]: [(path, file_key(path), task_pks[task.place.top_id]) for path in task.files]
+            for task in tasks
+        },
     )
     set_lists(
         models.Dependency.objects.filter(task__in=rows),
@@ -118,6 +133,8 @@ def _write_head(project: models.Project, plan: Plan) -> None:
         "engine": plan.engine or "",
         "model": plan.model,
         "fallbacks": list(plan.fallbacks),
+        "date": plan.date,
+        "challenge": CHALLENGE.dump_python(plan.challenge, mode="json"),
         "document_names": list(plan.documents),
         "state": project.state if project.has_plan else models.Project.State.DRAFT,
     }

@@ -4,11 +4,13 @@ from dataclasses import asdict, dataclass, replace
 from django.db import transaction
 
 from plans.actions.assessments import reassess
-from plans.actions.changes import changing_project
+from plans.actions.changes import changing_project, changing_team
 from plans.actions.documents import Upload, read_uploads, store_documents
 from plans.actions.names import free_slug, one_line
+from plans.actions.phases import advance
 from plans.actions.runs import start_run
 from plans.actions.site_lock import one_at_a_time
+from plans.domain.errors import BadInput
 from plans.domain.paths import DEFAULT_EXEMPT
 from plans.domain.plan import Engine
 from plans.models import Chain, EventType, Project, Role, Run, Team
@@ -21,6 +23,8 @@ class ProjectSettings:
     branch: str = ""
     guidance: str = ""
     require_review: bool = True
+    claim_seconds: int = 1800
+    retries: int = 2
     exempt_files: Sequence[str] = DEFAULT_EXEMPT
 
     @classmethod
@@ -28,6 +32,8 @@ class ProjectSettings:
         return cls(**{name: getattr(project, name) for name in cls.__dataclass_fields__})
 
     def cleaned(self) -> dict[str, object]:
+        if not (1 <= self.claim_seconds <= 7 * 86_400 and 0 <= self.retries <= 100):
+            raise BadInput("A claim lasts from one second to a week, and a task has from 0 to 100 retries.")
         return asdict(self) | {
             "name": one_line("The project's name", self.name, limit=200),
             "branch": one_line("The branch", self.branch, limit=255, required=False),
@@ -63,7 +69,35 @@ def change_project(actor: Actor, project: Project, settings: ProjectSettings) ->
         if "exempt_files" in after and project.has_plan:
             reassess(project)
         change.record(EventType.PROJECT_CHANGED, project.slug, before=before, after=after)
+        advance(change)  # A phase may have been waiting only for its review.
     return project
+
+
+def set_archived(actor: Actor, project: Project, archived: bool) -> Project:
+    """An archived project can be read, and nothing else."""
+    with changing_project(actor, project, Role.LEAD, even_archived=True) as change:
+        project = change.project
+        if project.archived != archived:
+            project.archived = archived
+            project.save(update_fields=["archived"])
+            change.record(
+                EventType.PROJECT_ARCHIVED if archived else EventType.PROJECT_UNARCHIVED, project.slug
+            )
+        change.nothing_changed()
+    return project
+
+
+def delete_project(actor: Actor, project: Project, confirmation: str) -> None:
+    """For good, with its design and its history. The team's history keeps the last hash of that."""
+    with changing_team(actor, project.team) as team_change:
+        if confirmation.strip() not in {project.slug, project.name}:
+            raise BadInput(f"To delete the project for good, confirm with its name: {project.name}")
+        with changing_project(actor, project, Role.LEAD, even_archived=True) as change:
+            details = {"name": project.name, "events": change.chain.length, "last_hash": change.chain.head}
+            team_change.record(EventType.PROJECT_DELETED, project.slug, before=details)
+            change.project.delete()
+            change.chain.delete()
+            change.nothing_changed()
 
 
 def plan_new_project(
@@ -81,4 +115,7 @@ def plan_new_project(
     with transaction.atomic():
         project = create_project(actor, team, settings)
         store_documents(actor, project, reading)
-        return start_run(actor, project, engine)
+        run = start_run(actor, project, engine)
+        run.notices = list(reading.notices)
+        run.save(update_fields=["notices"])
+    return run

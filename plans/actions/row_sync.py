@@ -20,6 +20,12 @@ class Table(Generic[Row]):
         self._unclaimed = {self._key_of(vars(row)): row for row in rows}
         self._kept: dict[Any, Row] = {}
 
+    def follow(self, renamed: Mapping[Any, Any]) -> None:
+        """Lets the row with an old key stand for the new one."""
+        for old, new in renamed.items():
+            if old in self._unclaimed and new not in self._unclaimed:
+                self._unclaimed[new] = self._unclaimed.pop(old)
+
     def put(self, wanted: Iterable[Columns]) -> None:
         new, changed, changed_columns = [], [], set()
         for given in wanted:

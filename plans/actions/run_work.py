@@ -4,8 +4,6 @@ Leases, steps and calls are the run's own record and make no events. Its start, 
 """
 
 import uuid
-from collections.abc import Iterator
-from contextlib import contextmanager
 from datetime import datetime, timedelta
 
 from django.conf import settings
@@ -13,15 +11,11 @@ from django.db import transaction
 from django.db.models import F
 from django.utils import timezone
 
-from plans.actions.assessments import reassess
 from plans.actions.changes import ProjectChange, changing_project
-from plans.actions.plan_rows import write_plan
-from plans.actions.revisions import take_revision
 from plans.actions.runs import finish, queue
-from plans.domain.plan import Plan
-from plans.models import EventType, Revision, Run, Via
+from plans.models import EventType, Run
 from plans.planning.progress import Step
-from plans.queries.access import PLANNER, Actor
+from plans.queries.access import PLANNER
 
 MOST_WORKERS_LOST = 5
 
@@ -37,13 +31,14 @@ def claim_run(run_id: int) -> Run | None:
     if run is None:
         return None
     with changing_project(PLANNER, run.project) as change:
+        change.nothing_changed()
         started = run.started_at or timezone.now()
         if not queued.update(
             status=Run.Status.RUNNING, lease=uuid.uuid4(), due_at=_lease_end(), started_at=started
         ):
-            change.nothing_changed()
             return None
-        change.record(EventType.RUN_STARTED, run.pk)
+        if run.started_at is None:
+            change.record(EventType.RUN_STARTED, run.pk)
         run.refresh_from_db()
     return run
 
@@ -76,25 +71,6 @@ def add_notice(run: Run, notice: str) -> None:
         run.save(update_fields=["notices"])
 
 
-def succeed(run: Run, plan: Plan) -> None:
-    with _ending(run) as change:
-        project = change.project
-        write_plan(project, plan)
-        project.sources.set(run.sources.values_list("pk", flat=True))
-        assessment = reassess(project, plan)
-        revision = take_revision(change, plan, Revision.Cause.RUN)
-        details = {"revision": revision.number, "tasks": len(plan.top_level_tasks), "score": assessment.score}
-        change.record(EventType.PLAN_DRAFTED, project.slug, after=details, reason=f"Run {run.pk}")
-        finish(run, Run.Status.SUCCEEDED)
-        change.record(EventType.RUN_SUCCEEDED, run.pk, by=PLANNER)
-
-
-def fail(run: Run, error: str) -> None:
-    with _ending(run) as change:
-        finish(run, Run.Status.FAILED, error)
-        change.record(EventType.RUN_FAILED, run.pk, reason=error, by=PLANNER)
-
-
 def sweep_runs() -> None:
     """Sends again for runs whose message was lost, or whose worker died."""
     due = Run.objects.filter(status__in=[Run.Status.QUEUED, Run.Status.RUNNING], due_at__lte=timezone.now())
@@ -119,14 +95,6 @@ def _recover(change: ProjectChange, run: Run) -> None:
         error = f"Its worker stopped {run.workers_lost} times. See the worker's log and memory, then resume the run."
         finish(run, Run.Status.FAILED, error)
         change.record(EventType.RUN_FAILED, run.pk, reason=error)
-
-
-@contextmanager
-def _ending(run: Run) -> Iterator[ProjectChange]:
-    author = Actor(run.model or f"The {run.engine} engine", Via.JOB)
-    with changing_project(author, run.project) as change:
-        renew_lease(run)
-        yield change
 
 
 def _lease_end() -> datetime:

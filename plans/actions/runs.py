@@ -1,44 +1,102 @@
 """What people do with runs. What workers do with them is in run_work.py."""
 
+from collections.abc import Sequence
 from datetime import timedelta
 
 from django.utils import timezone
 
-from plans.actions.changes import changing_project
+from plans.actions.changes import ProjectChange, changing_project
+from plans.actions.names import required_text
 from plans.actions.waking import WORK_RUN, wake_on_commit
-from plans.domain.errors import BadInput, WrongState
-from plans.domain.plan import Engine
-from plans.models import EventType, Project, Run, RunStep
+from plans.domain.edits.state import open_task
+from plans.domain.errors import BadInput, NotFound, WrongState
+from plans.domain.plan import Engine, Plan
+from plans.domain.text import marked
+from plans.formats.plans import plan_to_data
+from plans.models import Call, EventType, Project, Run, RunStep
 from plans.planning.pipeline import steps_of
 from plans.queries.access import Actor
 from plans.queries.documents import current_versions
+from plans.queries.drafts import preview_of
 from plans.queries.model_settings import configured_model, default_engine
-from plans.queries.runs import get_run
+from plans.queries.plan_values import get_task, load_plan
+from plans.queries.runs import get_run, waiting_calls
 
 LONGEST_WAIT_SECONDS = 60
 
 
 def start_run(actor: Actor, project: Project, engine: Engine | None = None, *, afresh: bool = False) -> Run:
+    """Plans the design. Where there is a plan by the same engine and guidance, only what has changed is planned."""
     with changing_project(actor, project) as change:
         project, engine = change.project, engine or default_engine()
-        _require_no_unfinished_run(project)
         sources = list(current_versions(project).values_list("pk", flat=True))
         if not sources:
             raise WrongState(f"{project} has no design yet. Upload one first.")
-        run = project.runs.create(
-            engine=engine,
-            model=_model_for(engine),
-            afresh=afresh,
-            guidance=project.guidance,
-            started_by=actor.user,
+        live = load_plan(project) if project.has_plan else None
+        last = (
+            project.runs.filter(kind=Run.Kind.PLAN, status=Run.Status.SUCCEEDED)
+            .only("guidance", "project")
+            .first()
         )
-        run.sources.set(sources)
-        RunStep.objects.bulk_create(RunStep(run=run, name=step) for step in steps_of(engine))
-        queue(run)
-        change.record(
-            EventType.RUN_QUEUED, run.pk, after={"engine": engine, "model": run.model, "afresh": afresh}
+        same_guidance = engine == Engine.BUILTIN or last is None or last.guidance == project.guidance
+        goes_on = project.engine == engine and same_guidance and not afresh
+        return _start(
+            change, Run(engine=engine, afresh=afresh), sources, base=live, start=live if goes_on else None
         )
-    return run
+
+
+def start_challenge(actor: Actor, project: Project, engine: Engine | None = None) -> Run:
+    with changing_project(actor, project) as change:
+        return _rework(change, Run(kind=Run.Kind.CHALLENGE, engine=engine or _engine_for(change.project)))
+
+
+def start_revision(actor: Actor, project: Project, instruction: str, engine: Engine | None = None) -> Run:
+    """A model proposes a draft that follows the instruction."""
+    run = Run(kind=Run.Kind.REVISE, instruction=required_text("The instruction", instruction))
+    with changing_project(actor, project) as change:
+        run.engine = _with_a_model(engine or _engine_for(change.project))
+        return _rework(change, run)
+
+
+def start_split(
+    actor: Actor, project: Project, key: str, instruction: str = "", engine: Engine | None = None
+) -> Run:
+    """A model proposes a draft in which the task is split."""
+    with changing_project(actor, project) as change:
+        task = open_task(load_plan(change.project), get_task(change.project, key).key)
+        engine = _with_a_model(engine or _engine_for(change.project))
+        return _rework(
+            change, Run(kind=Run.Kind.SPLIT, engine=engine, instruction=instruction, subjects=[task.id])
+        )
+
+
+def apply_waiting_answers(change: ProjectChange) -> None:
+    """Part of an action. With no model, an answer reaches its tasks through their briefs alone."""
+    project = change.project
+    if project.unapplied_answers and not project.runs.filter(status__in=Run.UNFINISHED).exists():
+        if (engine := _engine_for(project)) != Engine.BUILTIN:
+            _rework(change, Run(kind=Run.Kind.ANSWERS, engine=engine, subjects=project.unapplied_answers))
+        project.unapplied_answers = []
+        project.save(update_fields=["unapplied_answers"])
+
+
+def answer_call(actor: Actor, run: Run, name: str, answer: str) -> Call:
+    """Relays an answer. The run goes on, and judges it, once every waiting call has one."""
+    with changing_project(actor, run.project) as change:
+        run = get_run(change.project, run.pk)
+        call = run.calls.filter(name=name).last()
+        if call is None:
+            raise NotFound(f"{run} has no call {name!r}. List its waiting calls.")
+        if run.status != Run.Status.WAITING or call.answered_at:
+            raise WrongState(f"{name} is not waiting for an answer. {run} is {run.status}.")
+        call.answer, call.rejection, call.answered_at = marked(answer), "", timezone.now()
+        call.seconds = (call.answered_at - call.asked_at).total_seconds()
+        call.save()
+        change.record(EventType.CALL_ANSWERED, name, after={"run": run.pk})
+        if not waiting_calls(run).exists():
+            run.messages_sent = 0
+            queue(run)
+    return call
 
 
 def cancel_run(actor: Actor, run: Run) -> Run:
@@ -46,9 +104,7 @@ def cancel_run(actor: Actor, run: Run) -> Run:
     with changing_project(actor, run.project) as change:
         run = get_run(change.project, run.pk)
         if run.is_finished:
-            raise WrongState(
-                f"{run} has already {'been ' if run.status == Run.Status.CANCELLED else ''}{run.status}."
-            )
+            raise WrongState(f"{run} has already ended. Its status is {run.status}.")
         finish(run, Run.Status.CANCELLED)
         change.record(EventType.RUN_CANCELLED, run.pk)
     return run
@@ -64,7 +120,7 @@ def resume_run(actor: Actor, run: Run) -> Run:
             raise WrongState(
                 f"A later run has taken the place of {run}. Start a new one: it replays the same answers."
             )
-        run.model = _model_for(Engine(run.engine))
+        run.model = _model_for(run.engine)
         run.error, run.finished_at, run.messages_sent, run.workers_lost = "", None, 0, 0
         queue(run)
         change.record(EventType.RUN_RESUMED, run.pk)
@@ -83,21 +139,57 @@ def queue(run: Run) -> None:
 
 def finish(run: Run, status: Run.Status, error: str = "") -> None:
     """Part of an action."""
-    run.status, run.error, run.lease, run.finished_at = status, error, None, timezone.now()
-    run.activity = ""
+    run.status, run.error, run.activity, run.lease, run.finished_at = status, error, "", None, timezone.now()
     run.save(update_fields=["status", "error", "activity", "lease", "finished_at"])
 
 
-def _require_no_unfinished_run(project: Project) -> None:
-    if run := project.runs.filter(status__in=Run.UNFINISHED).first():
-        raise WrongState(f"{run} is still {run.status}. Wait for it, or cancel it.")
+def _rework(change: ProjectChange, run: Run) -> Run:
+    """A run on the plan that there is. Where a draft is pending, it works on that."""
+    project = change.project
+    if not project.has_plan:
+        raise WrongState(f"{project} has no plan yet. Upload a design and plan it.")
+    if preview := preview_of(project):
+        sources, live, start = preview.draft.sources.all(), preview.live, preview.plan
+    else:
+        sources, live = project.sources.all(), (start := load_plan(project))
+    return _start(change, run, list(sources.values_list("pk", flat=True)), base=live, start=start)
 
 
-def _model_for(engine: Engine) -> str:
+def _start(
+    change: ProjectChange, run: Run, sources: Sequence[int], *, base: Plan | None, start: Plan | None
+) -> Run:
+    project = change.project
+    if other := project.runs.filter(status__in=Run.UNFINISHED).first():
+        raise WrongState(f"{other} is still {other.status}. Wait for it, or cancel it.")
+    run.project, run.guidance, run.started_by = project, project.guidance, change.actor.user
+    run.model = _model_for(run.engine)
+    run.base, run.start = (plan and plan_to_data(plan) for plan in (base, start))
+    queue(run)
+    run.sources.set(sources)
+    RunStep.objects.bulk_create(RunStep(run=run, name=step) for step in steps_of(Engine(run.engine)))
+    details = {"kind": run.kind, "engine": run.engine, "model": run.model, "afresh": run.afresh}
+    change.record(EventType.RUN_QUEUED, run.pk, after=details, reason=run.instruction)
+    return run
+
+
+def _engine_for(project: Project) -> Engine:
+    """A plan that was relayed goes on being relayed, until a model is connected."""
+    return Engine.RELAY if project.engine == Engine.RELAY and not configured_model() else default_engine()
+
+
+def _with_a_model(engine: Engine) -> Engine:
     if engine == Engine.BUILTIN:
+        raise BadInput(
+            "That takes a model. Connect one in Settings, or let your coding agent answer with the relay engine."
+        )
+    return engine
+
+
+def _model_for(engine: str) -> str:
+    if engine != Engine.MODEL:
         return ""
-    if engine == Engine.RELAY:
-        raise BadInput("The relay engine is not available. Plan with builtin or model.")
     if settings := configured_model():
         return settings.model
-    raise BadInput("No model is connected. Set PLANNER_MODEL, or plan with the builtin engine.")
+    raise BadInput(
+        "No model is connected. Connect one in Settings or set PLANNER_MODEL, or use another engine."
+    )

@@ -1,9 +1,13 @@
 from plans.actions.changes import changing_team
+from plans.actions.claims import release_task
+from plans.actions.discussion import assign_task
 from plans.actions.names import free_slug, one_line
 from plans.actions.site_lock import one_at_a_time
-from plans.domain.errors import WrongState
+from plans.domain.errors import NotFound, WrongState
+from plans.domain.plan import Status
 from plans.models import Chain, EventType, Membership, Role, Team, User
-from plans.queries.access import Actor
+from plans.queries.access import PLANNER, Actor
+from plans.queries.ready import OPEN
 
 
 def create_team(actor: Actor, name: str) -> Team:
@@ -45,3 +49,21 @@ def _keep_a_lead(leaving: Membership) -> None:
         raise WrongState(
             f"{leaving.user} is the only lead of {leaving.team}. Make someone else a lead first."
         )
+
+
+def remove_member(actor: Actor, team: Team, user: User) -> None:
+    """Anyone may leave. Taking someone else out takes a lead."""
+    with changing_team(actor, team, Role.VIEWER if actor.user == user else Role.LEAD) as change:
+        membership = team.memberships.filter(user=user).first()
+        if membership is None:
+            raise NotFound(f"{user} is not in {team}.")
+        _keep_a_lead(membership)
+        # Or their tasks would wait for them for ever.
+        for task in user.assigned_tasks.filter(project__team=team, status__in=OPEN).select_related("project"):
+            assign_task(PLANNER, task.project, task.key, "")
+        for task in user.claimed_tasks.filter(project__team=team, status=Status.IN_PROGRESS).select_related(
+            "project"
+        ):
+            release_task(PLANNER, task.project, task.key, reason=f"{user.email} left the team.")
+        membership.delete()
+        change.record(EventType.MEMBER_REMOVED, user.email, before={"role": membership.role})

@@ -1,8 +1,8 @@
 from django.http import HttpRequest
 from ninja.security import HttpBearer
 
-from plans.models import Project
-from plans.queries.access import Actor, actor_with_token, get_project
+from plans.models import Project, User
+from plans.queries.access import Actor, actor_with_token, get_project, require_whole_account
 
 
 class Request(HttpRequest):
@@ -18,3 +18,10 @@ class TokenAuth(HttpBearer):
 
 def project_of(request: Request, slug: str) -> Project:
     return get_project(request.auth, slug)
+
+
+def user_of(request: Request) -> User:
+    """The token's owner, for what lies outside any one project."""
+    require_whole_account(request.auth)
+    assert request.auth.user is not None
+    return request.auth.user

@@ -4,10 +4,13 @@ import json
 from typing import Any
 
 from django.http import HttpRequest
+from django.utils.datastructures import MultiValueDict
 from ninja import Schema
 from ninja.parser import Parser
 
+from plans.domain.errors import BadInput
 from plans.domain.text import storable
+from plans.guards import NUL
 
 
 class BodyParser(Parser):
@@ -17,6 +20,13 @@ class BodyParser(Parser):
             raise ValueError("it holds a NUL or half of a surrogate pair")
         return body
 
+    def parse_querydict(
+        self, data: MultiValueDict[str, Any], list_fields: list[str], request: HttpRequest
+    ) -> Any:
+        if not all(storable(value) for value in data.values() if isinstance(value, str)):
+            raise BadInput(NUL)
+        return super().parse_querydict(data, list_fields, request)
 
-class Error(Schema):
-    detail: str
+
+class Reason(Schema):
+    reason: str = ""

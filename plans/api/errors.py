@@ -1,6 +1,7 @@
 """Every failure leaves the API as JSON with a `detail`."""
 
 import logging
+from dataclasses import asdict
 from http import HTTPStatus
 
 from django.core.exceptions import RequestDataTooBig, SuspiciousOperation, TooManyFilesSent
@@ -9,7 +10,10 @@ from django.http.multipartparser import MultiPartParserError
 from django.views.decorators.csrf import csrf_exempt
 from ninja.errors import AuthenticationError, HttpError, ValidationError
 
+from plans.actions.edits import EditConflict
 from plans.domain.errors import PlannerError
+from plans.domain.gate import Refused
+from plans.formats.plans.report_data import problem_to_data
 from plans.statuses import status_of
 
 logger = logging.getLogger(__name__)
@@ -19,6 +23,14 @@ HANDLED = [Exception, HttpError, AuthenticationError, ValidationError]
 
 def answer_error(request: HttpRequest, error: Exception | type[Exception]) -> HttpResponse:
     match error:
+        case Refused():
+            return _error(
+                status_of(error), str(error), problems=[problem_to_data(each) for each in error.problems]
+            )
+        case EditConflict():
+            return _error(
+                status_of(error), str(error), theirs=asdict(error.theirs), yours=asdict(error.yours)
+            )
         case PlannerError():
             return _error(status_of(error), str(error))
         case AuthenticationError():
@@ -54,5 +66,5 @@ def _field(location: tuple[object, ...]) -> str:
     return ".".join(map(str, location[2:] if location[0] == "body" else location[1:])) or "body"
 
 
-def _error(status: int, detail: str) -> JsonResponse:
-    return JsonResponse({"detail": detail}, status=status)
+def _error(status: int, detail: str, **more: object) -> JsonResponse:
+    return JsonResponse({"detail": detail, **more}, status=status)

@@ -1,10 +1,12 @@
 from datetime import datetime
-from typing import Any
+from typing import Any, Literal
 
-from ninja import Query, Router, Schema
+from django.http.response import HttpResponseBase
+from ninja import Field, Query, Router, Schema
 
 from plans.api.auth import Request, project_of
 from plans.api.paging import Page, Window
+from plans.downloads import history_download
 from plans.queries.history import events_of
 
 router = Router(tags=["History"])
@@ -24,7 +26,21 @@ class EventOut(Schema):
     hash: str
 
 
+class EventFilter(Schema):
+    actor: str = ""
+    task: str = ""
+    kind: str = Field(default="", description="An action, or the part of one before its dot: `task`, say.")
+
+
 @router.get("/projects/{slug:slug}/events", response=Page[EventOut])
-def list_events(request: Request, slug: str, window: Query[Window]) -> object:
+def list_events(request: Request, slug: str, where: Query[EventFilter], window: Query[Window]) -> object:
     """Newest first."""
-    return window.page(events_of(project_of(request, slug)))
+    return window.page(events_of(project_of(request, slug), **where.dict()))
+
+
+@router.get("/projects/{slug:slug}/events/export")
+def export_events(
+    request: Request, slug: str, where: Query[EventFilter], format: Literal["csv", "jsonl"] = "jsonl"
+) -> HttpResponseBase:
+    """All of them, oldest first."""
+    return history_download(events_of(project_of(request, slug), **where.dict()), format, name=slug)

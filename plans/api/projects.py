@@ -3,7 +3,13 @@ from datetime import datetime
 
 from ninja import Field, Query, Router, Schema, Status
 
-from plans.actions.projects import ProjectSettings, change_project, create_project
+from plans.actions.projects import (
+    ProjectSettings,
+    change_project,
+    create_project,
+    delete_project,
+    set_archived,
+)
 from plans.api.auth import Request, project_of
 from plans.api.paging import Page, Window
 from plans.domain.errors import BadInput
@@ -23,6 +29,8 @@ class ProjectChanges(Schema):
     require_review: bool | None = Field(
         default=None, description="Whether a finished phase waits for a report."
     )
+    claim_seconds: int | None = Field(default=None, description="How long a silent agent keeps a task.")
+    retries: int | None = Field(default=None, description="How often a failed task is handed out again.")
     exempt_files: list[str] | None = Field(
         default=None, description="Patterns of files that any task may write."
     )
@@ -48,7 +56,10 @@ class ProjectOut(Schema):
     branch: str
     guidance: str
     require_review: bool
+    claim_seconds: int
+    retries: int
     exempt_files: list[str]
+    archived: bool
     active_phase: int | None
     phases: list[PhaseOut]
     created_at: datetime
@@ -85,6 +96,23 @@ def edit_project(request: Request, slug: str, body: ProjectChanges) -> object:
     return change_project(
         request.auth, project, replace(ProjectSettings.of(project), **body.dict(exclude_none=True))
     )
+
+
+@router.post("/projects/{slug:slug}/archive", response=ProjectOut)
+def archive(request: Request, slug: str) -> object:
+    return set_archived(request.auth, project_of(request, slug), True)
+
+
+@router.post("/projects/{slug:slug}/unarchive", response=ProjectOut)
+def unarchive(request: Request, slug: str) -> object:
+    return set_archived(request.auth, project_of(request, slug), False)
+
+
+@router.delete("/projects/{slug:slug}", response={204: None})
+def delete(request: Request, slug: str, confirm: str = "") -> object:
+    """For good, with its history. `confirm` must be its name or slug."""
+    delete_project(request.auth, project_of(request, slug), confirm)
+    return Status(204, None)
 
 
 def _only_team(actor: Actor) -> Team:

@@ -1,6 +1,6 @@
 from ninja import NinjaAPI
 
-from plans.api import documents, events, plan, projects, runs
+from plans.api import calls, documents, edits, events, plan, projects, reports, review, runs, tasks, teams
 from plans.api.auth import TokenAuth
 from plans.api.bodies import BodyParser
 from plans.api.errors import HANDLED, answer_error
@@ -15,5 +15,5 @@ api = NinjaAPI(
 )
 for kind in HANDLED:
     api.add_exception_handler(kind, answer_error)
-for module in [projects, documents, runs, plan, events]:
+for module in [projects, documents, runs, calls, plan, review, tasks, edits, reports, events, teams]:
     api.add_router("", module.router)

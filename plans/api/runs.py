@@ -2,7 +2,7 @@ from datetime import datetime
 
 from ninja import Field, Query, Router, Schema, Status
 
-from plans.actions.runs import cancel_run, resume_run, start_run
+from plans.actions.runs import cancel_run, resume_run, start_challenge, start_revision, start_run, start_split
 from plans.api.auth import Request, project_of
 from plans.api.paging import Page, Window
 from plans.domain.plan import Engine
@@ -21,6 +21,14 @@ class NewRun(Schema):
     )
 
 
+class Rework(Schema):
+    engine: Engine | None = None
+
+
+class Revision(Rework):
+    instruction: str = ""
+
+
 class StepOut(Schema):
     name: str
     status: str
@@ -37,6 +45,7 @@ class UsageOut(Schema):
 
 class RunSummary(Schema):
     id: int
+    kind: Run.Kind
     status: Run.Status
     engine: Engine
     model: str
@@ -82,3 +91,23 @@ def cancel(request: Request, slug: str, run_id: int) -> object:
 def resume(request: Request, slug: str, run_id: int) -> object:
     """Runs a failed or cancelled run again. No answered call is made twice."""
     return Status(202, resume_run(request.auth, get_run(project_of(request, slug), run_id)))
+
+
+@router.post("/projects/{slug:slug}/plan/challenge", response={202: RunOut})
+def challenge(request: Request, slug: str, body: Rework = Rework()) -> object:
+    """Challenges the plan, or its pending draft, again."""
+    return Status(202, start_challenge(request.auth, project_of(request, slug), body.engine))
+
+
+@router.post("/projects/{slug:slug}/plan/revise", response={202: RunOut})
+def revise(request: Request, slug: str, body: Revision) -> object:
+    """A model proposes a draft that follows the instruction."""
+    return Status(202, start_revision(request.auth, project_of(request, slug), body.instruction, body.engine))
+
+
+@router.post("/projects/{slug:slug}/tasks/{task_id}/propose-split", response={202: RunOut})
+def propose_split(request: Request, slug: str, task_id: str, body: Revision = Revision()) -> object:
+    """A model proposes a draft in which the task is split."""
+    return Status(
+        202, start_split(request.auth, project_of(request, slug), task_id, body.instruction, body.engine)
+    )

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from typing import Self
 
-from plans.domain.errors import BadInput
+from plans.domain.errors import BadInput, TooLarge
 
 MB = 1024 * 1024
 
@@ -26,6 +26,13 @@ class Limits:
     def variable(name: str) -> str:
         """The environment variable that sets a limit, for the message that refuses an input."""
         return f"PLANNER_MAX_{name.upper()}"
+
+    def require_room_for(self, tasks: int) -> None:
+        if tasks > self.tasks:
+            raise TooLarge(
+                f"The plan would have {tasks:,} tasks, and the limit is {self.tasks:,}. "
+                f"Split the work, or raise {self.variable('tasks')}."
+            )
 
     @classmethod
     def from_environment(cls, environment: Mapping[str, str]) -> Self:

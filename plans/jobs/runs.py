@@ -9,16 +9,20 @@ from dataclasses import dataclass
 from django.conf import settings
 from django.db import InterfaceError, OperationalError, connection
 
-from plans.actions import calls, run_work
+from plans.actions import calls, run_results, run_work
 from plans.actions.run_work import LeaseLost
 from plans.domain.errors import ModelUnavailable, PlannerError
-from plans.domain.plan import Engine
+from plans.domain.plan import Engine, Plan
+from plans.formats.plans import plan_from_data
 from plans.models import Run
-from plans.planning.calls import Answer, Model, Request
-from plans.planning.pipeline import Planning, make_plan
+from plans.planning import pipeline
+from plans.planning.calls import Answer, Model, Request, Waiting
+from plans.planning.pipeline import Planning
 from plans.planning.progress import Step
 from plans.planning.providers import connect
-from plans.queries.model_settings import configured_model
+from plans.planning.replan import replan
+from plans.queries.drafts import build_state
+from plans.queries.model_settings import configured_model, configured_review_model
 
 logger = logging.getLogger(__name__)
 
@@ -29,21 +33,42 @@ def work_run(run_id: int) -> None:
         return
     with suppress(LeaseLost), _keeping_lease(run):
         try:
-            run_work.succeed(run, make_plan(_planning(run)))
+            run_results.succeed(run, _result_of(run))
+        except Waiting as waiting:
+            run_results.wait(run, waiting.requests)
         except (LeaseLost, OperationalError, InterfaceError):
             raise  # If the database is away, the lease runs out and the sweeper queues the run again.
         except PlannerError as error:
-            run_work.fail(run, str(error))
+            run_results.fail(run, str(error))
         except Exception as error:
             logger.exception("%s failed", run)
-            run_work.fail(
+            run_results.fail(
                 run,
                 f"Planner met a fault of its own ({type(error).__name__}). The worker's log has the details.",
             )
 
 
+def _result_of(run: Run) -> Plan:
+    job = _planning(run)
+    if run.start is None:
+        return pipeline.make_plan(job)
+    plan = plan_from_data(run.start)
+    match Run.Kind(run.kind):
+        case Run.Kind.PLAN:
+            return replan(job, plan, build_state(run.project))
+        case Run.Kind.CHALLENGE:
+            return pipeline.challenge_plan(job, plan)
+        case Run.Kind.ANSWERS:
+            return pipeline.apply_answers(job, plan, run.subjects)
+        case Run.Kind.REVISE:
+            return pipeline.revise_plan(job, plan, run.instruction)
+        case Run.Kind.SPLIT:
+            return pipeline.split_task(job, plan, run.subjects[0], run.instruction)
+
+
 def _planning(run: Run) -> Planning:
-    record = RunRecord(run)
+    record, asks = RunRecord(run), run.engine == Engine.MODEL
+    reviewer = configured_review_model() if asks else None
     return Planning(
         documents=[
             version.as_value()
@@ -53,7 +78,8 @@ def _planning(run: Run) -> Planning:
         guidance=run.guidance,
         branch=run.project.branch,
         engine=Engine(run.engine),
-        model=_model() if run.engine == Engine.MODEL else None,
+        model=_model() if asks else None,
+        review_model=connect(reviewer) if reviewer else None,
         log=record,
         progress=record,
         limits=settings.LIMITS,

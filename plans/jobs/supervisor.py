@@ -8,26 +8,25 @@ import sys
 import threading
 from contextlib import suppress
 
-from plans.jobs.sweeper import sweep
+from plans.jobs.sweeper import start_sweeping
 
 logger = logging.getLogger(__name__)
-
-SWEEP_SECONDS = 1
 
 
 def supervise() -> None:
     """Returns on Ctrl-C or SIGTERM."""
     stop = stop_signal()
-    worker = _start_worker()
+    worker, sweepers = _start_worker(), start_sweeping(stop)
     try:
-        while not stop.wait(SWEEP_SECONDS):
+        while not stop.wait(1):
             if worker.poll() is not None:
                 logger.warning("The worker ended with status %s. Starting another.", worker.returncode)
                 _end(worker)
                 worker = _start_worker()
-            sweep()
     finally:
         _end(worker)
+    for sweeper in sweepers:
+        sweeper.join(5)  # So that an email on its way is marked as sent.
 
 
 def stop_signal() -> threading.Event:

@@ -1,21 +1,34 @@
 """Finds work that nobody is doing. Any number of sweepers may run at once."""
 
 import logging
+import threading
+from collections.abc import Callable
 
 from django.db import close_old_connections
 
+from plans.actions.claims import sweep_claims
 from plans.actions.run_work import sweep_runs
+from plans.emails.sending import send_due_emails
 
 logger = logging.getLogger(__name__)
 
-SWEEPS = [sweep_runs]
+SWEEP_SECONDS = 1
+SWEEPS = [sweep_runs, sweep_claims, send_due_emails]
 
 
-def sweep() -> None:
-    for one in SWEEPS:
+def start_sweeping(stop: threading.Event) -> list[threading.Thread]:
+    """A thread for each, and none of them in Celery: neither a slow model nor a slow mail server holds up the rest."""
+    threads = [threading.Thread(target=_repeat, args=[sweep, stop], daemon=True) for sweep in SWEEPS]
+    for thread in threads:
+        thread.start()
+    return threads
+
+
+def _repeat(sweep: Callable[[], None], stop: threading.Event) -> None:
+    while not stop.wait(SWEEP_SECONDS):
         try:
-            one()
+            sweep()
         except Exception:  # The sweeper is what recovers from faults, so it must outlive them.
-            logger.exception("%s failed, and will be tried again", one.__name__)
+            logger.exception("%s failed, and will be tried again", sweep.__name__)
         finally:
             close_old_connections()

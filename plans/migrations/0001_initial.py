@@ -69,6 +69,14 @@ class Migration(migrations.Migration):
                         max_length=10,
                     ),
                 ),
+                ("started_at", models.DateTimeField(blank=True, null=True)),
+                ("completed_at", models.DateTimeField(blank=True, null=True)),
+                (
+                    "completions",
+                    models.PositiveIntegerField(
+                        default=0, help_text="A late fix can open the last phase again."
+                    ),
+                ),
             ],
             options={
                 "ordering": ["number"],
@@ -97,6 +105,14 @@ class Migration(migrations.Migration):
                 ("name", models.CharField(blank=True, max_length=150)),
                 ("is_active", models.BooleanField(default=True)),
                 ("is_staff", models.BooleanField(default=False)),
+                (
+                    "timezone",
+                    models.CharField(blank=True, help_text="Empty for the browser's own.", max_length=64),
+                ),
+                (
+                    "phase_emails",
+                    models.BooleanField(default=True, help_text="Be told when a phase is complete."),
+                ),
                 ("created_at", models.DateTimeField(auto_now_add=True)),
                 (
                     "groups",
@@ -178,6 +194,22 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.CreateModel(
+            name="ModelConnection",
+            fields=[
+                ("id", models.PositiveSmallIntegerField(default=1, primary_key=True, serialize=False)),
+                ("model", models.CharField(max_length=200)),
+                ("review_model", models.CharField(blank=True, max_length=200)),
+                ("url", models.CharField(blank=True, max_length=500)),
+                ("context", models.PositiveIntegerField(blank=True, null=True)),
+                ("encrypted_key", models.TextField(blank=True)),
+            ],
+            options={
+                "constraints": [
+                    models.CheckConstraint(condition=models.Q(("id", 1)), name="one_model_connection")
+                ],
+            },
+        ),
+        migrations.CreateModel(
             name="Group",
             fields=[
                 (
@@ -243,6 +275,23 @@ class Migration(migrations.Migration):
                         help_text="Patterns of files that any task may write.",
                     ),
                 ),
+                (
+                    "claim_seconds",
+                    models.PositiveIntegerField(
+                        default=1800, help_text="How long a silent agent keeps a task."
+                    ),
+                ),
+                (
+                    "retries",
+                    models.PositiveIntegerField(
+                        default=2, help_text="How often a failed task is handed out again."
+                    ),
+                ),
+                ("archived", models.BooleanField(default=False)),
+                (
+                    "sample",
+                    models.BooleanField(default=False, help_text="Planner made it, from recorded calls."),
+                ),
                 ("created_at", models.DateTimeField(auto_now_add=True)),
                 ("title", models.TextField(blank=True)),
                 ("goal", models.TextField(blank=True)),
@@ -257,6 +306,14 @@ class Migration(migrations.Migration):
                 ),
                 ("model", models.TextField(blank=True)),
                 ("fallbacks", models.JSONField(blank=True, default=list)),
+                ("date", models.TextField(blank=True)),
+                ("challenge", models.JSONField(blank=True, null=True)),
+                (
+                    "unapplied_answers",
+                    models.JSONField(
+                        blank=True, default=list, help_text="Questions whose answers wait for a run."
+                    ),
+                ),
                 ("document_names", models.JSONField(blank=True, default=list)),
                 (
                     "chain",
@@ -319,6 +376,69 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.CreateModel(
+            name="Objection",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("key", models.TextField(verbose_name="id")),
+                (
+                    "raised_by",
+                    models.CharField(
+                        choices=[
+                            ("architect", "Architect"),
+                            ("product_manager", "Product manager"),
+                            ("investigator", "Investigator"),
+                            ("contrarian", "Contrarian"),
+                        ],
+                        max_length=20,
+                    ),
+                ),
+                (
+                    "audit",
+                    models.CharField(
+                        choices=[
+                            ("traceability", "Traceability"),
+                            ("coverage", "Coverage"),
+                            ("size", "Size"),
+                            ("dependencies", "Dependencies"),
+                            ("scope", "Scope"),
+                            ("structure", "Structure"),
+                        ],
+                        max_length=20,
+                    ),
+                ),
+                ("text", models.TextField()),
+                ("round", models.IntegerField()),
+                ("tasks", models.JSONField(blank=True, default=list)),
+                ("elements", models.JSONField(blank=True, default=list)),
+                (
+                    "verdict",
+                    models.CharField(
+                        choices=[("open", "Open"), ("accepted", "Accepted"), ("dismissed", "Dismissed")],
+                        max_length=10,
+                    ),
+                ),
+                ("decided_by", models.TextField(blank=True)),
+                ("reason", models.TextField(blank=True)),
+                ("patch", models.JSONField(blank=True, default=list)),
+                (
+                    "project",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="objections",
+                        to="plans.project",
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["id"],
+            },
+        ),
+        migrations.CreateModel(
             name="Element",
             fields=[
                 (
@@ -373,6 +493,32 @@ class Migration(migrations.Migration):
             options={
                 "ordering": ["position"],
             },
+        ),
+        migrations.CreateModel(
+            name="Draft",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("base", models.JSONField(help_text="The live plan as it stood when this was proposed.")),
+                (
+                    "plan",
+                    models.JSONField(help_text="New tasks get their final ids only when it is accepted."),
+                ),
+                ("author", models.TextField()),
+                ("reason", models.TextField(help_text="Where it came from, in a few words.")),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
+                ("sources", models.ManyToManyField(blank=True, related_name="+", to="plans.documentversion")),
+                (
+                    "project",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="draft", to="plans.project"
+                    ),
+                ),
+            ],
         ),
         migrations.AddField(
             model_name="document",
@@ -461,10 +607,20 @@ class Migration(migrations.Migration):
                 ("name", models.CharField(max_length=255)),
                 ("content", models.BinaryField()),
                 ("digest", models.CharField(max_length=64)),
+                ("format", models.TextField()),
                 ("source", models.CharField(blank=True, max_length=200)),
                 ("branch", models.CharField(blank=True, max_length=255)),
                 ("commit", models.CharField(blank=True, max_length=200)),
-                ("created_at", models.DateTimeField(auto_now_add=True)),
+                ("size", models.PositiveIntegerField(help_text="The findings that it holds, new or not.")),
+                ("warnings", models.JSONField(blank=True, default=list)),
+                (
+                    "set_aside",
+                    models.TextField(
+                        blank=True, help_text="Why it makes no task and closes no phase, if it does not."
+                    ),
+                ),
+                ("sent_by", models.TextField()),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
                 (
                     "project",
                     models.ForeignKey(
@@ -518,46 +674,26 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
-            name="Draft",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                (
-                    "operations",
-                    models.JSONField(
-                        help_text="A patch on the live rows. New tasks get their ids on approval."
-                    ),
-                ),
-                ("created_at", models.DateTimeField(auto_now_add=True)),
-                ("sources", models.ManyToManyField(blank=True, related_name="+", to="plans.documentversion")),
-                (
-                    "project",
-                    models.OneToOneField(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="draft", to="plans.project"
-                    ),
-                ),
-                (
-                    "base",
-                    models.ForeignKey(
-                        help_text="The plan as it then stood.",
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="+",
-                        to="plans.revision",
-                    ),
-                ),
-            ],
-        ),
-        migrations.CreateModel(
             name="Run",
             fields=[
                 (
                     "id",
                     models.BigAutoField(
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "kind",
+                    models.CharField(
+                        choices=[
+                            ("plan", "Plan"),
+                            ("challenge", "Challenge"),
+                            ("answers", "Work in the answers"),
+                            ("revise", "Revise"),
+                            ("split", "Split"),
+                        ],
+                        default="plan",
+                        max_length=10,
                     ),
                 ),
                 (
@@ -575,6 +711,28 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("guidance", models.TextField(blank=True)),
+                (
+                    "instruction",
+                    models.TextField(blank=True, help_text="How to revise the plan, or split the task."),
+                ),
+                (
+                    "subjects",
+                    models.JSONField(
+                        blank=True, default=list, help_text="The ids of its questions, or its task."
+                    ),
+                ),
+                (
+                    "base",
+                    models.JSONField(
+                        blank=True, help_text="The live plan, which its result is merged against.", null=True
+                    ),
+                ),
+                (
+                    "start",
+                    models.JSONField(
+                        blank=True, help_text="The plan that it works on, unless it starts afresh.", null=True
+                    ),
+                ),
                 (
                     "status",
                     models.CharField(
@@ -676,9 +834,22 @@ class Migration(migrations.Migration):
                 ),
                 ("seconds", models.FloatField(default=0)),
                 (
+                    "report",
+                    models.ForeignKey(
+                        help_text="Set instead of the run, where the call read a report.",
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="calls",
+                        to="plans.report",
+                    ),
+                ),
+                (
                     "run",
                     models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="calls", to="plans.run"
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="calls",
+                        to="plans.run",
                     ),
                 ),
             ],
@@ -772,8 +943,52 @@ class Migration(migrations.Migration):
                         max_length=11,
                     ),
                 ),
+                ("claim", models.CharField(blank=True, max_length=32)),
+                (
+                    "agent",
+                    models.CharField(blank=True, help_text="Empty where a person holds it.", max_length=100),
+                ),
+                ("claim_expires_at", models.DateTimeField(blank=True, db_index=True, null=True)),
+                ("failures", models.PositiveIntegerField(default=0)),
+                (
+                    "note",
+                    models.TextField(blank=True, help_text="Why it is done, failed, blocked or skipped."),
+                ),
+                ("started_at", models.DateTimeField(blank=True, null=True)),
+                ("finished_at", models.DateTimeField(blank=True, null=True)),
+                ("commit", models.CharField(blank=True, max_length=200)),
                 ("wave", models.PositiveIntegerField(editable=False, null=True)),
                 ("chain_length", models.PositiveIntegerField(default=1, editable=False)),
+                (
+                    "priority",
+                    models.PositiveIntegerField(
+                        default=1, editable=False, help_text="Fixes, then the longest chain."
+                    ),
+                ),
+                (
+                    "validates",
+                    models.BooleanField(default=False, editable=False, help_text="It is in a V group."),
+                ),
+                (
+                    "assignee",
+                    models.ForeignKey(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="assigned_tasks",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "claimed_by",
+                    models.ForeignKey(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="claimed_tasks",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
                 (
                     "group",
                     models.ForeignKey(
@@ -878,6 +1093,9 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+            options={
+                "ordering": ["id"],
+            },
         ),
         migrations.CreateModel(
             name="Finding",
@@ -888,14 +1106,59 @@ class Migration(migrations.Migration):
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
-                ("kind", models.CharField(max_length=12)),
-                ("severity", models.CharField(max_length=7)),
-                ("state", models.CharField(max_length=10)),
+                (
+                    "kind",
+                    models.CharField(
+                        choices=[
+                            ("defect", "Defect"),
+                            ("test_failure", "Test failure"),
+                            ("coverage_gap", "Coverage gap"),
+                        ],
+                        max_length=12,
+                    ),
+                ),
+                (
+                    "severity",
+                    models.CharField(
+                        choices=[
+                            ("high", "High"),
+                            ("medium", "Medium"),
+                            ("low", "Low"),
+                            ("unrated", "Unrated"),
+                        ],
+                        max_length=7,
+                    ),
+                ),
+                (
+                    "state",
+                    models.CharField(
+                        choices=[
+                            ("open", "Open"),
+                            ("fixed", "Fixed"),
+                            ("suppressed", "Suppressed"),
+                            ("dismissed", "Dismissed"),
+                        ],
+                        max_length=10,
+                    ),
+                ),
                 ("title", models.TextField()),
                 ("detail", models.TextField(blank=True)),
                 ("file", models.TextField(blank=True)),
-                ("line", models.PositiveIntegerField(blank=True, null=True)),
-                ("end_line", models.PositiveIntegerField(blank=True, null=True)),
+                ("line", models.BigIntegerField(blank=True, null=True)),
+                ("end_line", models.BigIntegerField(blank=True, null=True)),
+                ("test", models.TextField(blank=True)),
+                ("reason", models.TextField(blank=True, help_text="Why it was closed or dismissed.")),
+                ("closed_at", models.DateTimeField(blank=True, null=True)),
+                (
+                    "repeats",
+                    models.OneToOneField(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="repeat",
+                        to="plans.finding",
+                    ),
+                ),
                 (
                     "project",
                     models.ForeignKey(
@@ -907,9 +1170,21 @@ class Migration(migrations.Migration):
                 (
                     "report",
                     models.ForeignKey(
+                        help_text="The first to tell of it.",
                         on_delete=django.db.models.deletion.CASCADE,
                         related_name="findings",
                         to="plans.report",
+                    ),
+                ),
+                (
+                    "owner",
+                    models.ForeignKey(
+                        blank=True,
+                        help_text="Writes its file.",
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="file_findings",
+                        to="plans.task",
                     ),
                 ),
                 (
@@ -1044,7 +1319,19 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("path", models.TextField()),
-                ("key", models.TextField(help_text="The same for every spelling of one file.")),
+                (
+                    "key",
+                    models.TextField(db_index=True, help_text="The same for every spelling of one file."),
+                ),
+                (
+                    "owner",
+                    models.ForeignKey(
+                        help_text="The top-level task that it goes with.",
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="owned_files",
+                        to="plans.task",
+                    ),
+                ),
                 (
                     "task",
                     models.ForeignKey(
@@ -1120,6 +1407,109 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="Invitation",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("email", models.EmailField(max_length=254)),
+                (
+                    "role",
+                    models.CharField(
+                        choices=[("viewer", "Viewer"), ("member", "Member"), ("lead", "Lead")], max_length=10
+                    ),
+                ),
+                ("expires_at", models.DateTimeField()),
+                (
+                    "team",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="invitations",
+                        to="plans.team",
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["email"],
+            },
+        ),
+        migrations.CreateModel(
+            name="Email",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "kind",
+                    models.CharField(
+                        choices=[
+                            ("phase", "Phase complete"),
+                            ("invitation", "Invitation"),
+                            ("password_reset", "Password reset"),
+                        ],
+                        max_length=20,
+                    ),
+                ),
+                (
+                    "occasion",
+                    models.CharField(
+                        help_text="What it tells of. Nobody is told of one twice.", max_length=100
+                    ),
+                ),
+                ("recipient", models.EmailField(max_length=254)),
+                ("subject", models.TextField()),
+                ("facts", models.JSONField()),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
+                (
+                    "status",
+                    models.CharField(
+                        choices=[
+                            ("queued", "Queued"),
+                            ("sent", "Sent"),
+                            ("failed", "Failed"),
+                            ("kept", "Not sent: no mail server is set"),
+                        ],
+                        max_length=10,
+                    ),
+                ),
+                ("attempts", models.PositiveIntegerField(default=0)),
+                (
+                    "due_at",
+                    models.DateTimeField(
+                        default=django.utils.timezone.now, help_text="When it is next tried."
+                    ),
+                ),
+                ("error", models.TextField(blank=True)),
+                (
+                    "project",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="emails",
+                        to="plans.project",
+                    ),
+                ),
+                (
+                    "team",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="emails",
+                        to="plans.team",
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["-id"],
+            },
+        ),
+        migrations.CreateModel(
             name="Token",
             fields=[
                 (
@@ -1158,6 +1548,34 @@ class Migration(migrations.Migration):
             ],
             options={
                 "ordering": ["-id"],
+            },
+        ),
+        migrations.CreateModel(
+            name="Wait",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "on",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="awaited_by",
+                        to="plans.task",
+                    ),
+                ),
+                (
+                    "task",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="waits", to="plans.task"
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["id"],
             },
         ),
         migrations.CreateModel(
@@ -1212,6 +1630,10 @@ class Migration(migrations.Migration):
                 name="one_active_phase",
             ),
         ),
+        migrations.AddConstraint(
+            model_name="objection",
+            constraint=models.UniqueConstraint(fields=("project", "key"), name="one_objection_an_id"),
+        ),
         migrations.AddIndex(
             model_name="element",
             index=models.Index(fields=["project", "kind"], name="plans_eleme_project_701d00_idx"),
@@ -1261,6 +1683,10 @@ class Migration(migrations.Migration):
             model_name="question",
             constraint=models.UniqueConstraint(fields=("project", "key"), name="one_question_an_id"),
         ),
+        migrations.AddIndex(
+            model_name="report",
+            index=models.Index(fields=["project", "digest"], name="plans_repor_project_66b99e_idx"),
+        ),
         migrations.AddConstraint(
             model_name="revision",
             constraint=models.UniqueConstraint(fields=("project", "number"), name="one_revision_a_number"),
@@ -1293,6 +1719,13 @@ class Migration(migrations.Migration):
             model_name="task",
             index=models.Index(fields=["project", "status"], name="plans_task_project_af7a81_idx"),
         ),
+        migrations.AddIndex(
+            model_name="task",
+            index=models.Index(
+                fields=["phase", "status", "parent", "-priority", "position"],
+                name="plans_task_phase_i_9154c3_idx",
+            ),
+        ),
         migrations.AddConstraint(
             model_name="task",
             constraint=models.UniqueConstraint(fields=("project", "key"), name="one_task_an_id"),
@@ -1321,6 +1754,10 @@ class Migration(migrations.Migration):
             model_name="formerid",
             constraint=models.UniqueConstraint(fields=("project", "key"), name="one_former_id"),
         ),
+        migrations.AddIndex(
+            model_name="finding",
+            index=models.Index(fields=["project", "state"], name="plans_findi_project_b653f5_idx"),
+        ),
         migrations.AddConstraint(
             model_name="event",
             constraint=models.UniqueConstraint(fields=("chain", "number"), name="one_event_a_number"),
@@ -1344,6 +1781,20 @@ class Migration(migrations.Migration):
             model_name="membership",
             constraint=models.CheckConstraint(
                 condition=models.Q(("role__in", ["viewer", "member", "lead"])), name="known_role"
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="invitation",
+            constraint=models.UniqueConstraint(fields=("team", "email"), name="one_invitation_an_address"),
+        ),
+        migrations.AddIndex(
+            model_name="email",
+            index=models.Index(fields=["status", "due_at"], name="plans_email_status_eb5b88_idx"),
+        ),
+        migrations.AddConstraint(
+            model_name="email",
+            constraint=models.UniqueConstraint(
+                fields=("occasion", "recipient"), name="one_email_an_occasion"
             ),
         ),
         migrations.AddConstraint(

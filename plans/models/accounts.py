@@ -13,6 +13,8 @@ class User(AbstractBaseUser, PermissionsMixin):
     name = models.CharField(max_length=150, blank=True)
     is_active = models.BooleanField(default=True)
     is_staff = models.BooleanField(default=False)
+    timezone = models.CharField(max_length=64, blank=True, help_text="Empty for the browser's own.")
+    phase_emails = models.BooleanField(default=True, help_text="Be told when a phase is complete.")
     created_at = models.DateTimeField(auto_now_add=True)
     chain = models.OneToOneField("Chain", models.PROTECT, editable=False)
 
@@ -64,6 +66,20 @@ class Membership(models.Model):
 
     def __str__(self) -> str:
         return f"{self.user}, {self.role} of {self.team}"
+
+
+class Invitation(models.Model):
+    team = models.ForeignKey(Team, models.CASCADE, related_name="invitations")
+    email = models.EmailField()
+    role = models.CharField(max_length=10, choices=Role)
+    expires_at = models.DateTimeField()
+
+    class Meta:
+        ordering = ["email"]
+        constraints = [models.UniqueConstraint(fields=["team", "email"], name="one_invitation_an_address")]
+
+    def __str__(self) -> str:
+        return f"{self.email} to {self.team}"
 
 
 class Token(models.Model):

@@ -30,6 +30,12 @@ class Project(models.Model):
     exempt_files = models.JSONField(
         default=default_exempt_files, blank=True, help_text="Patterns of files that any task may write."
     )
+    claim_seconds = models.PositiveIntegerField(
+        default=1800, help_text="How long a silent agent keeps a task."
+    )
+    retries = models.PositiveIntegerField(default=2, help_text="How often a failed task is handed out again.")
+    archived = models.BooleanField(default=False)
+    sample = models.BooleanField(default=False, help_text="Planner made it, from recorded calls.")
     created_at = models.DateTimeField(auto_now_add=True)
     chain = models.OneToOneField("Chain", models.PROTECT, editable=False)
 
@@ -40,6 +46,11 @@ class Project(models.Model):
     engine = models.CharField(max_length=10, choices=choices_of(Engine), blank=True)
     model = models.TextField(blank=True)
     fallbacks = models.JSONField(default=list, blank=True)
+    date = models.TextField(blank=True)
+    challenge = models.JSONField(null=True, blank=True)
+    unapplied_answers = models.JSONField(
+        default=list, blank=True, help_text="Questions whose answers wait for a run."
+    )
     document_names = models.JSONField(default=list, blank=True)
     sources = models.ManyToManyField(
         DocumentVersion,

@@ -1,9 +1,12 @@
 """What stands between a draft and its approval."""
 
 from django.db import models
+from pydantic import TypeAdapter
 
-from plans.domain import plan
+from plans.domain import plan, review
 from plans.models.choices import choices_of
+
+PATCH = TypeAdapter(tuple[review.Change, ...])
 
 
 class Question(models.Model):
@@ -32,6 +35,43 @@ class Question(models.Model):
             blocking=self.blocking,
             answer=self.answer,
             elements=tuple(self.elements),
+        )
+
+
+class Objection(models.Model):
+    project = models.ForeignKey("Project", models.CASCADE, related_name="objections")
+    key = models.TextField("id")
+    raised_by = models.CharField(max_length=20, choices=choices_of(review.Reviewer))
+    audit = models.CharField(max_length=20, choices=choices_of(review.Audit))
+    text = models.TextField()
+    round = models.IntegerField()
+    tasks = models.JSONField(default=list, blank=True)
+    elements = models.JSONField(default=list, blank=True)
+    verdict = models.CharField(max_length=10, choices=choices_of(review.Ruling))
+    decided_by = models.TextField(blank=True)
+    reason = models.TextField(blank=True)
+    patch = models.JSONField(default=list, blank=True)
+
+    class Meta:
+        ordering = ["id"]
+        constraints = [models.UniqueConstraint(fields=["project", "key"], name="one_objection_an_id")]
+
+    def __str__(self) -> str:
+        return self.text
+
+    def as_value(self) -> review.Objection:
+        return review.Objection(
+            id=self.key,
+            raised_by=review.Reviewer(self.raised_by),
+            audit=review.Audit(self.audit),
+            text=self.text,
+            round=self.round,
+            tasks=tuple(self.tasks),
+            elements=tuple(self.elements),
+            verdict=review.Ruling(self.verdict),
+            decided_by=self.decided_by,
+            reason=self.reason,
+            patch=PATCH.validate_python(self.patch),
         )
 
 

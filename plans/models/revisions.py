@@ -29,14 +29,14 @@ class Revision(models.Model):
 
 
 class Draft(models.Model):
-    """Changes proposed to an approved plan, which goes on working until a lead applies them."""
+    """A proposed plan that waits beside the live one. Accepting it merges the two, against their common base."""
 
     project = models.OneToOneField("Project", models.CASCADE, related_name="draft")
-    base = models.ForeignKey(
-        Revision, models.CASCADE, related_name="+", help_text="The plan as it then stood."
-    )
-    operations = models.JSONField(help_text="A patch on the live rows. New tasks get their ids on approval.")
+    base = models.JSONField(help_text="The live plan as it stood when this was proposed.")
+    plan = models.JSONField(help_text="New tasks get their final ids only when it is accepted.")
     sources = models.ManyToManyField(DocumentVersion, blank=True, related_name="+")
+    author = models.TextField()
+    reason = models.TextField(help_text="Where it came from, in a few words.")
     created_at = models.DateTimeField(auto_now_add=True)
 
     def __str__(self) -> str:

@@ -10,6 +10,12 @@ from plans.planning.calls import Answer
 from plans.planning.progress import Step
 
 
+class RunManager(models.Manager["Run"]):
+    def get_queryset(self) -> models.QuerySet["Run"]:
+        """Without its two copies of the plan, which only its worker reads."""
+        return super().get_queryset().defer("base", "start")
+
+
 class Run(models.Model):
     """A background job that plans. This row is the truth: a Celery message only wakes a worker."""
 
@@ -21,15 +27,31 @@ class Run(models.Model):
         FAILED = "failed"
         CANCELLED = "cancelled"
 
+    class Kind(models.TextChoices):
+        PLAN = "plan"
+        CHALLENGE = "challenge"
+        ANSWERS = "answers", "Work in the answers"
+        REVISE = "revise"
+        SPLIT = "split"
+
     UNFINISHED = (Status.QUEUED, Status.RUNNING, Status.WAITING)
 
     project = models.ForeignKey("Project", models.CASCADE, related_name="runs")
+    kind = models.CharField(max_length=10, choices=Kind, default=Kind.PLAN)
     engine = models.CharField(max_length=10, choices=choices_of(Engine))
     model = models.TextField(blank=True)
     afresh = models.BooleanField(default=False, help_text="Ignore the answers that earlier runs stored.")
     # Fixed when it is queued, so that a resumed run asks the same questions.
     sources = models.ManyToManyField(DocumentVersion, related_name="+")
     guidance = models.TextField(blank=True)
+    instruction = models.TextField(blank=True, help_text="How to revise the plan, or split the task.")
+    subjects = models.JSONField(default=list, blank=True, help_text="The ids of its questions, or its task.")
+    base = models.JSONField(
+        null=True, blank=True, help_text="The live plan, which its result is merged against."
+    )
+    start = models.JSONField(
+        null=True, blank=True, help_text="The plan that it works on, unless it starts afresh."
+    )
 
     status = models.CharField(max_length=10, choices=Status, default=Status.QUEUED)
     error = models.TextField(blank=True)
@@ -46,6 +68,8 @@ class Run(models.Model):
     )
     messages_sent = models.PositiveIntegerField(default=0)
     workers_lost = models.PositiveIntegerField(default=0)
+
+    objects = RunManager()
 
     class Meta:
         ordering = ["-id"]
@@ -107,7 +131,14 @@ class RunStep(models.Model):
 class Call(models.Model):
     """One request to a model, and its answer."""
 
-    run = models.ForeignKey(Run, models.CASCADE, related_name="calls")
+    run = models.ForeignKey(Run, models.CASCADE, null=True, related_name="calls")
+    report = models.ForeignKey(
+        "Report",
+        models.CASCADE,
+        null=True,
+        related_name="calls",
+        help_text="Set instead of the run, where the call read a report.",
+    )
     key = models.CharField(
         max_length=64, db_index=True, help_text="A hash of the request, model and attempt."
     )

@@ -20,6 +20,11 @@ class Phase(models.Model):
     reason = models.TextField(blank=True)
     exit_criteria = models.JSONField(default=list, blank=True)
     status = models.CharField(max_length=10, choices=Status, default=Status.PLANNED)
+    started_at = models.DateTimeField(null=True, blank=True)
+    completed_at = models.DateTimeField(null=True, blank=True)
+    completions = models.PositiveIntegerField(
+        default=0, help_text="A late fix can open the last phase again."
+    )
 
     class Meta:
         ordering = ["number"]
@@ -82,13 +87,50 @@ class Task(models.Model):
     source_id = models.TextField(blank=True)
     status = models.CharField(max_length=11, choices=choices_of(Status), default=Status.TODO.value)
 
+    assignee = models.ForeignKey(
+        "User", models.SET_NULL, null=True, blank=True, related_name="assigned_tasks"
+    )
+    # The last claim. It holds the task only while that is in progress.
+    claim = models.CharField(max_length=32, blank=True)
+    claimed_by = models.ForeignKey(
+        "User", models.SET_NULL, null=True, blank=True, related_name="claimed_tasks"
+    )
+    agent = models.CharField(max_length=100, blank=True, help_text="Empty where a person holds it.")
+    claim_expires_at = models.DateTimeField(null=True, blank=True, db_index=True)
+    failures = models.PositiveIntegerField(default=0)
+    note = models.TextField(blank=True, help_text="Why it is done, failed, blocked or skipped.")
+    started_at = models.DateTimeField(null=True, blank=True)
+    finished_at = models.DateTimeField(null=True, blank=True)
+    commit = models.CharField(max_length=200, blank=True)
+
     # Worked out from the graph whenever the plan changes shape, so that no page or claim has to.
     wave = models.PositiveIntegerField(null=True, editable=False)
     chain_length = models.PositiveIntegerField(default=1, editable=False)
+    priority = models.PositiveIntegerField(
+        default=1, editable=False, help_text="Fixes, then the longest chain."
+    )
+    validates = models.BooleanField(default=False, editable=False, help_text="It is in a V group.")
+
+    PROGRESS_FIELDS = (
+        "status",
+        "claim",
+        "claimed_by",
+        "agent",
+        "claim_expires_at",
+        "failures",
+        "note",
+        "started_at",
+        "finished_at",
+        "commit",
+    )
 
     class Meta:
         ordering = ["position"]
-        indexes = [models.Index(fields=["project", "position"]), models.Index(fields=["project", "status"])]
+        indexes = [
+            models.Index(fields=["project", "position"]),
+            models.Index(fields=["project", "status"]),
+            models.Index(fields=["phase", "status", "parent", "-priority", "position"]),
+        ]
         constraints = [
             models.UniqueConstraint(fields=["project", "key"], name="one_task_an_id"),
             one_of("status", Status, name="known_task_status"),
@@ -104,6 +146,11 @@ class Task(models.Model):
     def place(self) -> ids.Place:
         return ids.place_of(self.key)
 
+    @property
+    def holder(self) -> str:
+        person = str(self.claimed_by or "someone who has left")
+        return f"{self.agent}, for {person}" if self.agent else person
+
 
 class FormerId(models.Model):
     """An id that was given out after approval and is now retired. It is never given again."""
@@ -115,6 +162,7 @@ class FormerId(models.Model):
     )
 
     class Meta:
+        ordering = ["id"]
         constraints = [models.UniqueConstraint(fields=["project", "key"], name="one_former_id")]
 
     def __str__(self) -> str:
@@ -138,6 +186,19 @@ class Dependency(models.Model):
 
     def __str__(self) -> str:
         return f"{self.task.key} waits for {self.on.key if self.on else self.unknown}"
+
+
+class Wait(models.Model):
+    """The dependencies between top-level tasks, with those of their sub-tasks lifted up. Claims read these."""
+
+    task = models.ForeignKey(Task, models.CASCADE, related_name="waits")
+    on = models.ForeignKey(Task, models.CASCADE, related_name="awaited_by")
+
+    class Meta:
+        ordering = ["id"]
+
+    def __str__(self) -> str:
+        return f"{self.task.key} waits for {self.on.key}"
 
 
 class Link(models.Model):
@@ -165,8 +226,11 @@ class Link(models.Model):
 
 class TaskFile(models.Model):
     task = models.ForeignKey(Task, models.CASCADE, related_name="files")
+    owner = models.ForeignKey(
+        Task, models.CASCADE, related_name="owned_files", help_text="The top-level task that it goes with."
+    )
     path = models.TextField()
-    key = models.TextField(help_text="The same for every spelling of one file.")
+    key = models.TextField(db_index=True, help_text="The same for every spelling of one file.")
 
     class Meta:
         ordering = ["id"]

@@ -1,11 +1,32 @@
-from django.db.models import QuerySet
+from collections.abc import Iterator
 
-from plans.models import Chain, Event, Project
+from django.db.models import F, Q, QuerySet
+
+from plans.models import Chain, Event, Project, Team, User
 
 
-def events_of(project: Project) -> QuerySet[Event]:
-    """Newest first."""
-    return Event.objects.filter(chain=project.chain_id)
+def events_of(project: Project, *, actor: str = "", task: str = "", kind: str = "") -> QuerySet[Event]:
+    """Newest first. `kind` is an action, or the part of one before its dot."""
+    events = Event.objects.filter(chain=project.chain_id)
+    if actor:
+        events = events.filter(actor=actor)
+    if task:
+        # By its row too, so that a task's history follows it through a move.
+        rows = project.tasks.filter(Q(key=task) | Q(former_ids__key=task)).values_list("pk", flat=True)
+        events = events.filter(task__in=found) if (found := list(rows)) else events.filter(target=task)
+    if kind:
+        events = events.filter(action=kind) if "." in kind else events.filter(action__startswith=f"{kind}.")
+    return events
+
+
+def chains() -> Iterator[tuple[str, Chain]]:
+    """Every chain, with the name of what it belongs to."""
+    yield from (
+        (f"project {each.slug}", each.chain)
+        for each in Project.objects.select_related("chain").only("slug", "chain")
+    )
+    yield from ((f"team {each.name}", each.chain) for each in Team.objects.select_related("chain"))
+    yield from ((f"account {each.email}", each.chain) for each in User.objects.select_related("chain"))
 
 
 def first_break(chain: Chain) -> str | None:
@@ -22,4 +43,7 @@ def first_break(chain: Chain) -> str | None:
         return f"event {expected} is missing"
     if previous != chain.head:
         return f"event {chain.length} was altered"
+    # One statement, so that an event and the length that counts it are seen together or not at all.
+    if stray := chain.events.filter(number__gt=F("chain__length")).last():
+        return f"event {stray.number} lies past the end of the chain"
     return None

@@ -3,10 +3,15 @@
 from allauth.account.forms import default_token_generator
 from allauth.account.utils import user_pk_to_url_str
 from django.conf import settings
+from django.core.signing import BadSignature, Signer
 from django.urls import reverse
+from django.utils import timezone
 from django.utils.crypto import constant_time_compare, salted_hmac
 
-from plans.models import User
+from plans.domain.errors import NotFound
+from plans.models import Invitation, User
+
+_INVITATIONS = Signer(salt="invitation", sep=".")
 
 
 def absolute(path: str) -> str:
@@ -25,6 +30,19 @@ def opens_first_start(key: str) -> bool:
 def set_password_link(user: User) -> str:
     parts = {"uidb36": user_pk_to_url_str(user), "key": default_token_generator.make_token(user)}
     return absolute(reverse("account_reset_password_from_key", kwargs=parts))
+
+
+def invitation_link(invitation_id: int) -> str:
+    return absolute(reverse("invitation", args=[_INVITATIONS.sign(str(invitation_id))]))
+
+
+def invitation_with_key(key: str) -> Invitation:
+    try:
+        return Invitation.objects.select_related("team").get(
+            pk=_INVITATIONS.unsign(key), expires_at__gt=timezone.now()
+        )
+    except (BadSignature, Invitation.DoesNotExist):
+        raise NotFound("This invitation is used up, withdrawn or too old. Ask a lead for another.") from None
 
 
 def _first_start_key() -> str:

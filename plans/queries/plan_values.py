@@ -1,7 +1,9 @@
 """Rows read back as the domain's values, in a fixed number of queries."""
 
+import hashlib
+import json
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from django.db.models import Q, QuerySet, TextField
@@ -11,10 +13,13 @@ from pydantic import TypeAdapter
 from plans import models
 from plans.domain.brief import Brief, brief_for
 from plans.domain.design import Kind
+from plans.domain.diff import TASK_FIELDS
 from plans.domain.errors import NotFound
 from plans.domain.plan import Complexity, Engine, Group, Origin, Overview, Phase, Plan, Status, Task
+from plans.domain.review import Challenge
 
 OVERVIEW = TypeAdapter(Overview)
+CHALLENGE: TypeAdapter[Challenge | None] = TypeAdapter(Challenge | None)
 
 
 def load_plan(project: models.Project) -> Plan:
@@ -23,6 +28,9 @@ def load_plan(project: models.Project) -> Plan:
     return replace(
         plan_head(project),
         questions=tuple(question.as_value() for question in project.questions.all()),
+        objections=tuple(objection.as_value() for objection in project.objections.all()),
+        challenge=CHALLENGE.validate_python(project.challenge),
+        retired_ids=tuple(project.former_ids.filter(task=None).values_list("key", flat=True)),
         waivers=tuple(waiver.as_value() for waiver in project.waivers.all()),
         elements=tuple(element.as_value() for element in project.elements.all()),
         phases=tuple(_phase_value(phase) for phase in project.phases.prefetch_related("groups")),
@@ -39,6 +47,7 @@ def plan_head(project: models.Project) -> Plan:
         model=project.model,
         fallbacks=tuple(project.fallbacks),
         branch=project.branch,
+        date=project.date,
         documents=tuple(project.document_names),
         overview=OVERVIEW.validate_python(project.overview),
     )
@@ -46,7 +55,8 @@ def plan_head(project: models.Project) -> Plan:
 
 def get_task(project: models.Project, key: str) -> models.Task:
     """The task with that id, or the one that had it before it moved."""
-    task = project.tasks.filter(key=key).first() or project.tasks.filter(former_ids__key=key).first()
+    tasks = project.tasks.select_related("phase")
+    task = tasks.filter(key=key).first() or tasks.filter(former_ids__key=key).first()
     if task is None:
         raise NotFound(f"{project} has no task {key}.")
     return task
@@ -83,9 +93,16 @@ def plan_around(task: models.Task) -> Plan:
 
 
 def task_values(tasks: QuerySet[models.Task]) -> tuple[Task, ...]:
-    rows = list(tasks)
-    # SQLite caps the parameters of a query, so a long list goes as a sub-query.
-    among: Iterable[models.Task] = rows if len(rows) < 500 else tasks.all()
+    return values_of(list(tasks))
+
+
+def values_of(rows: Sequence[models.Task]) -> tuple[Task, ...]:
+    if not rows:
+        return ()
+    # SQLite caps the parameters of a query, so for many rows it is the whole project's that are read.
+    among: Iterable[models.Task] = (
+        rows if len(rows) < 500 else models.Task.objects.filter(project=rows[0].project_id)
+    )
     files = _grouped(models.TaskFile.objects.filter(task__in=among).values_list("task", "path"))
     dependencies = _grouped(
         models.Dependency.objects.filter(task__in=among).values_list(
@@ -95,6 +112,7 @@ def task_values(tasks: QuerySet[models.Task]) -> tuple[Task, ...]:
     links = models.Link.objects.filter(task__in=among).values_list(
         "task", "kind", Coalesce("element__key", "unknown")
     )
+    former_ids = _grouped(models.FormerId.objects.filter(task__in=among).values_list("task", "key"))
     cited = _grouped(((task, kind), key) for task, kind, key in links)
     return tuple(
         Task(
@@ -115,9 +133,19 @@ def task_values(tasks: QuerySet[models.Task]) -> tuple[Task, ...]:
             manual=row.manual,
             origin=Origin(row.origin),
             source_id=row.source_id or None,
+            former_ids=tuple(former_ids[row.pk]),
         )
         for row in rows
     )
+
+
+def task_value(task: models.Task) -> Task:
+    return values_of([task])[0]
+
+
+def version_of(task: Task) -> str:
+    """Changes with whatever an editor can change. Progress is no conflict."""
+    return hashlib.sha256(json.dumps([getattr(task, name) for name in TASK_FIELDS]).encode()).hexdigest()[:16]
 
 
 def _grouped(pairs: Iterable[tuple[object, str]]) -> defaultdict[object, list[str]]:

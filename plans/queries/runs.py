@@ -1,10 +1,10 @@
 from decimal import Decimal
 from typing import NamedTuple
 
-from django.db.models import Count, Sum
+from django.db.models import Count, QuerySet, Sum
 
 from plans.domain.errors import NotFound
-from plans.models import Project, Run
+from plans.models import Call, Project, Run
 
 
 class Usage(NamedTuple):
@@ -19,6 +19,10 @@ def get_run(project: Project, run_id: int) -> Run:
     if run is None:
         raise NotFound(f"{project} has no run {run_id}.")
     return run
+
+
+def waiting_calls(run: Run) -> QuerySet[Call]:
+    return run.calls.filter(answered_at=None) if run.status == Run.Status.WAITING else run.calls.none()
 
 
 def usage_of(run: Run) -> Usage:

@@ -1,7 +1,7 @@
 import pytest
 from django.utils import timezone
 
-from plans.actions import run_work
+from plans.actions import run_results, run_work
 from plans.actions.documents import upload_documents
 from plans.actions.runs import cancel_run, resume_run, start_run
 from plans.domain.errors import BadInput, WrongState
@@ -61,7 +61,7 @@ def test_a_worker_that_lost_its_lease_commits_nothing(run):
     assert let_time_pass().status == "queued"
     run_work.claim_run(run.pk)
     with pytest.raises(run_work.LeaseLost):
-        run_work.succeed(slow, Plan(title="Stale"))
+        run_results.succeed(slow, Plan(title="Stale"))
     assert not run.project.revisions.exists()
 
 

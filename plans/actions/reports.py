@@ -1,0 +1,154 @@
+"""A report comes in: its findings are matched with those already known, and the grave ones become tasks."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+
+from django.conf import settings
+from django.utils import timezone
+
+from plans.actions.calls import store_report_calls
+from plans.actions.changes import ProjectChange, changing_project
+from plans.actions.documents import Upload
+from plans.actions.findings import close_finding, make_fix_tasks
+from plans.actions.names import one_line
+from plans.actions.phases import advance
+from plans.domain import findings as domain
+from plans.domain.errors import WrongState
+from plans.domain.plan import Origin, Status
+from plans.formats.decoding import decode
+from plans.formats.reports import ReadReport, Unrecognised, read_report
+from plans.models import EventType, Finding, Project, Report, Role
+from plans.planning.calls import MemoryLog
+from plans.planning.providers import connect
+from plans.queries.access import Actor, require_role
+from plans.queries.model_settings import configured_model
+
+
+@dataclass(frozen=True)
+class Received:
+    report: Report
+    created_tasks: Sequence[str] = ()
+    is_repeat: bool = False
+
+
+def submit_report(
+    actor: Actor, project: Project, upload: Upload, *, source: str = "", branch: str = "", commit: str = ""
+) -> Received:
+    require_role(actor, project.team_id, Role.MEMBER)
+    _require_approval(project)
+    identity = {
+        "digest": hashlib.sha256(upload.content).hexdigest(),
+        "source": one_line("The source", source, limit=200, required=False),
+        "branch": one_line("The branch", branch, limit=255, required=False),
+        "commit": one_line("The commit", commit, limit=200, required=False),
+    }
+    name, calls = one_line("The report's name", upload.name, limit=255), MemoryLog()
+    read = _read(name, upload.content, calls)  # Before the lock, since a model may be asked.
+    with changing_project(actor, project) as change:
+        project = change.project
+        same = project.reports.filter(**identity).defer("content").first()
+        if same and not project.tasks.filter(status=Status.DONE, finished_at__gt=same.created_at).exists():
+            change.nothing_changed()
+            return Received(same, is_repeat=True)
+        report = project.reports.create(
+            name=name,
+            content=upload.content,
+            format=read.format,
+            size=len(read.findings),
+            warnings=list(read.warnings),
+            set_aside=_reason_to_set_aside(project, identity["branch"], identity["commit"]),
+            sent_by=actor.name,
+            **identity,
+        )
+        store_report_calls(report, calls)
+        details = {
+            "report": report.pk,
+            "findings": report.size,
+            "branch": report.branch,
+            "commit": report.commit,
+        }
+        change.record(EventType.REPORT_RECEIVED, name, after=details, reason=report.set_aside)
+        if report.set_aside:
+            Finding.objects.bulk_create(_row(report, finding) for finding in read.findings)
+            return Received(report)
+        created = make_fix_tasks(change, _take_in(change, report, read))
+        advance(change)
+    return Received(report, created)
+
+
+def _require_approval(project: Project) -> None:
+    if not project.is_approved:
+        raise WrongState("The plan is not approved yet, so a report has nowhere to go. Approve it first.")
+
+
+def _read(name: str, content: bytes, calls: MemoryLog) -> ReadReport:
+    try:
+        return read_report(name, content, settings.LIMITS)
+    except Unrecognised:
+        if not (model := configured_model()):
+            raise
+    from plans.planning.report_reading import read_prose  # Late, with all that asking a model imports.
+
+    return read_prose(name, decode(name, content), connect(model), calls)
+
+
+def _reason_to_set_aside(project: Project, branch: str, commit: str) -> str:
+    ours, theirs = (name.removeprefix("refs/heads/") for name in (project.branch, branch))
+    if ours and theirs and ours != theirs:
+        return f"It is for the branch {branch}, and the project's is {project.branch}."
+    first = project.reports.filter(commit=commit, set_aside="").defer("content").last() if commit else None
+    fixes = project.tasks.filter(origin=Origin.FINDING, status=Status.DONE, validates=False)
+    if first and (fix := fixes.filter(finished_at__gt=first.created_at).exclude(commit=commit).first()):
+        return f"Its commit, {commit}, was already reported before the fix {fix.key}."
+    return ""
+
+
+def _take_in(change: ProjectChange, report: Report, read: ReadReport) -> list[Finding]:
+    """Brings the known findings up to date, stores the new ones, and returns those that need a task."""
+    known = list(change.project.findings.filter(report__set_aside="", repeat=None).select_related("task"))
+    pairs = domain.pair_up([row.as_value() for row in known], read.findings)
+    new, due = [], []
+    for at, finding in enumerate(read.findings):
+        old = known[pairs[at]] if at in pairs else None
+        row = old if old and _is_still(change, old, finding, report) else _row(report, finding, repeats=old)
+        if row is not old:
+            new.append(row)
+        if finding.makes_task and row.state == Finding.State.OPEN and not row.task_id:
+            due.append(row)
+    Finding.objects.bulk_create(new, 500)
+    failing = {finding.test for finding in read.findings}
+    for row in known:
+        if row.state == Finding.State.OPEN and row.test in read.passed_tests and row.test not in failing:
+            close_finding(change, row, Finding.State.FIXED, f"The test passes in {report.name}.")
+    return due
+
+
+def _is_still(change: ProjectChange, old: Finding, seen: domain.Finding, report: Report) -> bool:
+    """Updates a finding that was seen again. False if it has come back after its fix, and so is a new one."""
+    if seen.state != domain.State.OPEN:
+        if old.state == Finding.State.OPEN:
+            close_finding(change, old, Finding.State(seen.state), f"{report.name} marks it as {seen.state}.")
+        return True
+    if old.state == Finding.State.DISMISSED:
+        return True
+    if old.state != Finding.State.OPEN and not (old.task and not Status(old.task.status).settled):
+        return False
+    latest = {
+        "state": Finding.State.OPEN,
+        "severity": seen.severity,
+        "line": seen.line,
+        "end_line": seen.end_line,
+    }
+    if changed := [name for name, value in latest.items() if getattr(old, name) != value]:
+        vars(old).update(latest)
+        old.save(update_fields=changed)
+    return True
+
+
+def _row(report: Report, finding: domain.Finding, repeats: Finding | None = None) -> Finding:
+    columns = asdict(finding) | {"file": finding.file or ""}
+    closed_at = None if finding.state == domain.State.OPEN else timezone.now()
+    return Finding(
+        project_id=report.project_id, report=report, repeats=repeats, closed_at=closed_at, **columns
+    )

@@ -1,0 +1,52 @@
+"""The last step of every action that changes the plan's shape."""
+
+from collections.abc import Iterable
+
+from django.conf import settings
+
+from plans.actions.assessments import reassess
+from plans.actions.changes import ProjectChange
+from plans.actions.plan_rows import write_plan
+from plans.actions.task_states import set_status
+from plans.domain.plan import Plan, Status
+from plans.formats.plans import plan_to_data
+from plans.models import Draft, EventType, Revision
+from plans.queries.ready import OPEN
+
+
+def store_plan(
+    change: ProjectChange, plan: Plan, sources: Iterable[int] | None = None, *, reason: str = ""
+) -> None:
+    """`sources` are the document versions that its elements point into, where those have changed."""
+    settings.LIMITS.require_room_for(len(plan.tasks))
+    _skip_removed_tasks(change, plan, reason or "It was removed from the plan.")
+    write_plan(change.project, plan)
+    reassess(change.project, plan)
+    if sources is not None:
+        change.project.sources.set(sources)
+
+
+def replace_plan(change: ProjectChange, plan: Plan, sources: Iterable[int]) -> None:
+    """Starts again, before the first approval. An id may then mean another task, so no row is kept."""
+    assert not change.project.is_approved
+    change.project.phases.all().delete()
+    change.project.questions.all().delete()
+    Draft.objects.filter(project=change.project).delete()
+    store_plan(change, plan, sources)
+
+
+def take_revision(change: ProjectChange, plan: Plan, cause: Revision.Cause) -> Revision:
+    project = change.project
+    revision = project.revisions.create(
+        number=project.revisions.count() + 1, cause=cause, plan=plan_to_data(plan), author=change.actor.name
+    )
+    revision.sources.set(project.sources.values_list("pk", flat=True))
+    return revision
+
+
+def _skip_removed_tasks(change: ProjectChange, plan: Plan, reason: str) -> None:
+    """A removed task that had work on it stays, as skipped, and that ends its claim and its findings."""
+    skipped = {task.id for task in plan.top_level_tasks if task.status is Status.SKIPPED}
+    still_open = change.project.tasks.filter(status__in=OPEN).values_list("key", flat=True)
+    for key in sorted(skipped.intersection(still_open)):
+        set_status(change, change.project.tasks.get(key=key), Status.SKIPPED, EventType.TASK_SKIPPED, reason)

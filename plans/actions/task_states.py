@@ -1,0 +1,79 @@
+"""What the actions on a task share: its lock, the rules of who may touch it, and the change of its status."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from django.utils import timezone
+
+from plans.actions.changes import ProjectChange, changing_project
+from plans.domain.errors import WrongState
+from plans.domain.phrases import listing
+from plans.domain.plan import Origin, Status
+from plans.models import EventType, Finding, Phase, Project, Role, Task
+from plans.queries.access import Actor
+from plans.queries.plan_values import get_task
+from plans.queries.ready import OPEN, awaited_by
+
+
+@contextmanager
+def working_on(
+    actor: Actor, project: Project, key: str, role: Role = Role.MEMBER
+) -> Iterator[tuple[ProjectChange, Task]]:
+    with changing_project(actor, project, role) as change:
+        task = get_task(change.project, key)
+        if not change.project.is_approved:
+            raise WrongState("The plan is not approved yet. A lead must approve it before work starts.")
+        yield change, task
+
+
+def require_status(task: Task, *allowed: Status) -> None:
+    if task.status not in allowed:
+        wanted = " or ".join(status.replace("_", " ") for status in allowed)
+        raise WrongState(f"{task.key} is {task.status.replace('_', ' ')}. For this it must be {wanted}.")
+
+
+def require_turn(task: Task) -> None:
+    """Its phase has come, and all that it waits for is settled."""
+    if awaited := awaited_by(task):
+        raise WrongState(f"{task.key} waits for {listing(awaited, most=20)}. Finish that first.")
+    if task.phase.status == Phase.Status.PLANNED:
+        raise WrongState(
+            f"{task.key} is in phase {task.phase.number}, which has not started. Finish the active phase."
+        )
+
+
+def require_holder(actor: Actor, task: Task, claim: str) -> None:
+    """Whoever holds a task shows its claim, or is the person who made it."""
+    if claim and claim != task.claim:
+        raise WrongState(f"That is not the current claim on {task.key}. Leave the task, and claim another.")
+    if (
+        not claim
+        and task.status == Status.IN_PROGRESS
+        and task.claimed_by_id
+        and task.claimed_by != actor.user
+    ):
+        raise WrongState(f"{task.key} is held by {task.holder}. Ask them, or a lead, to release it.")
+
+
+def set_status(
+    change: ProjectChange, task: Task, status: Status, event: EventType, reason: str = "", **details: object
+) -> None:
+    """Saves the task. Its sub-tasks and its findings end with it."""
+    before, task.status = task.status, status
+    if status is not Status.IN_PROGRESS:  # Whoever takes it next is told why the last try ended.
+        task.note, task.claim_expires_at = reason, None
+    task.finished_at = timezone.now() if status.settled else None
+    task.save(update_fields=Task.PROGRESS_FIELDS)
+    if status.settled:
+        under = Task.objects.filter(parent=task.parent_id or task.pk, key__startswith=f"{task.key}.")
+        under.filter(status__in=OPEN).update(status=status, finished_at=task.finished_at)
+        _close_findings(task)
+    change.record(event, task, before={"status": before}, after={"status": status, **details}, reason=reason)
+
+
+def _close_findings(task: Task) -> None:
+    if task.origin == Origin.FINDING:
+        state = Finding.State.FIXED if task.status == Status.DONE else Finding.State.DISMISSED
+        task.findings.filter(state=Finding.State.OPEN).update(
+            state=state, reason=task.note, closed_at=task.finished_at
+        )

@@ -1,0 +1,62 @@
+"""A task as the API gives it: its fields in the plan's JSON, and how the work on it stands."""
+
+from dataclasses import fields
+from datetime import datetime
+
+from django.db.models import QuerySet
+from pydantic import BaseModel, Field
+
+from plans import models
+from plans.domain.plan import Complexity, Origin, Status, Task
+from plans.queries.plan_values import task_value, values_of, version_of
+
+
+class TaskOut(BaseModel):
+    id: str
+    title: str
+    objective: str
+    status: Status
+    covers: list[str]
+    references: list[str]
+    depends_on: list[str]
+    files: list[str]
+    acceptance: list[str]
+    edge_cases: list[str]
+    tests: list[str]
+    gates: list[str]
+    owner_type: str
+    complexity: Complexity
+    manual: bool
+    origin: Origin
+    source_id: str | None
+    former_ids: list[str]
+
+    version: str = Field(description="Send it with an edit, to learn of anyone else's since.")
+    assignee: str | None
+    agent: str
+    expires_at: datetime | None
+    failures: int
+    note: str
+    commit: str
+    started_at: datetime | None
+    finished_at: datetime | None
+
+
+def tasks_data(tasks: QuerySet[models.Task]) -> list[dict[str, object]]:
+    rows = list(tasks.select_related("assignee"))
+    return list(map(task_data, rows, values_of(rows)))
+
+
+def task_data(row: models.Task, value: Task | None = None) -> dict[str, object]:
+    value = value or task_value(row)
+    return {field.name: getattr(value, field.name) for field in fields(value)} | {
+        "version": version_of(value),
+        "assignee": row.assignee.email if row.assignee else None,
+        "agent": row.agent,
+        "expires_at": row.claim_expires_at,
+        "failures": row.failures,
+        "note": row.note,
+        "commit": row.commit,
+        "started_at": row.started_at,
+        "finished_at": row.finished_at,
+    }

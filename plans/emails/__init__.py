@@ -1,0 +1,1 @@
+"""The door for email: what each message says, and its sending."""

@@ -1,0 +1,32 @@
+"""Refuses, for every door at once, the requests that no view could handle."""
+
+from collections.abc import Callable
+from http import HTTPStatus
+
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.utils.deprecation import MiddlewareMixin
+
+NUL = "The request holds a NUL character, which no text may. Remove it, and send the request again."
+
+
+class GuardMiddleware(MiddlewareMixin):
+    def process_view(
+        self, request: HttpRequest, view: Callable[..., object], *_: object
+    ) -> HttpResponse | None:
+        # The API reads a form only once it knows the token, and checks it then.
+        forms = [request.GET] if _is_api(request) else [request.GET, request.POST]
+        if "\0" in request.path or any(
+            "\0" in value for form in forms for _, values in form.lists() for value in values
+        ):
+            return _refusal(request, NUL, HTTPStatus.UNPROCESSABLE_ENTITY)
+        return None
+
+
+def _is_api(request: HttpRequest) -> bool:
+    return request.path.startswith("/api/")
+
+
+def _refusal(request: HttpRequest, message: str, status: HTTPStatus) -> HttpResponse:
+    if _is_api(request):
+        return JsonResponse({"detail": message}, status=status)
+    return HttpResponse(message, content_type="text/plain; charset=utf-8", status=status)
