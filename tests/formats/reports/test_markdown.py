@@ -390,6 +390,7 @@ def test_a_report_that_says_it_found_nothing_is_clean(text):
         "# Test report\n40 passed, 2 failed",
         "# Refunds\n## Story 1 - Refund an order (Priority: P1)\nA clerk refunds an order.",
         "## High\nNone\n## Low\n```\ncut off",
+        "# Tasks: Reports\n## Phase 3: User Story 1 - Export (Priority: P1)\n- [ ] T1 Write `a.py`",
         "<html><body>502 Bad Gateway</body></html>",
     ],
 )

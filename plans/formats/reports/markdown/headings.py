@@ -105,11 +105,15 @@ _NAMED = [
 ]
 _MEANINGS = [(re.compile(pattern), meaning) for pattern, meaning in _NAMED]
 _LONGEST = 90
+# Designs and task lists have priorities too, and may be sent in a report's place by mistake.
+_OF_A_PLAN = re.compile(r"(?:Phase \d+: )?User Story \d")
 
 
 @lru_cache(maxsize=4096)
 def meaning_of(heading: str) -> Meaning | None:
     """None for a heading with a subject of its own, which may be a finding."""
+    if _OF_A_PLAN.match(heading):
+        return Meaning(Role.TOPIC)
     if len(heading) > _LONGEST or "`" in heading:
         return None
     main = re.sub(r"\([^()]*\)|\A\W*\d+[.)\d]*\s", " ", heading)

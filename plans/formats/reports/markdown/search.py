@@ -140,9 +140,10 @@ class Search:
         ):
             return False
         place = statement.place(setting)
+        is_placed = place.line or (place.file and (any(own.values("place")) or place.file in statement.first))
         if own.severity or (head.colour and (place.line or has_fields)):
             return bool(
-                setting.role is Role.FINDINGS or self.is_review or place.file or head.is_called_finding
+                setting.role is Role.FINDINGS or self.is_review or is_placed or head.is_called_finding
             )
         if statement.is_praise or (not setting.severity and statement.is_approval):
             return False
