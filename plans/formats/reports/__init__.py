@@ -6,6 +6,7 @@ from dataclasses import replace
 from plans.domain.errors import TooLarge
 from plans.domain.findings import Finding
 from plans.domain.limits import DEFAULT_LIMITS, Limits
+from plans.domain.phrases import excerpt
 from plans.domain.text import marked
 from plans.formats.decoding import decode
 from plans.formats.reports.junit import read_junit
@@ -48,7 +49,7 @@ def _storable(finding: Finding) -> Finding:
     line = finding.line if finding.file and 0 < (finding.line or 0) <= LAST_LINE else None
     return replace(
         finding,
-        title=marked(finding.title),
+        title=marked(finding.title.strip() or excerpt(finding.detail) or "Untitled finding"),
         detail=marked(finding.detail),
         file=marked(finding.file) if finding.file else None,
         line=line,

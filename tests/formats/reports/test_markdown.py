@@ -403,6 +403,12 @@ def test_spaces_pasted_from_a_page_are_spaces():
     assert found("##\xa0High\n-\xa0`shop/refunds.py:40-52`\xa0Cents are dropped") == [CENTS]
 
 
+def test_a_finding_with_no_words_still_has_a_title():
+    assert [title for _, _, title in found("## High\n- File: `a.py:3`\n- Issue: ?")] == [
+        "- File: `a.py:3` - Issue: ?"
+    ]
+
+
 def test_deep_nesting_is_refused():
     with pytest.raises(TooLarge, match="PLANNER_MAX_NESTING"):
         read("## High\n" + "- " * 300 + "deep")
