@@ -7,11 +7,12 @@ from enum import Enum, auto
 from functools import lru_cache
 
 from markdown_it import MarkdownIt
+from markdown_it.rules_block import StateBlock
 from markdown_it.token import Token
 
 from plans.domain.limits import Limits
 from plans.formats.documents.headings import LABEL, is_plain_text, unmarked_headings
-from plans.formats.documents.markup import plain
+from plans.formats.documents.markup import plain, width
 from plans.formats.documents.own_ids import OwnId, defined_by_heading
 from plans.formats.documents.paragraphs import statement_starts
 from plans.formats.documents.sizes import too_deep
@@ -47,6 +48,8 @@ _FORMS = {
 }
 _ASIDES = {Topic.NON_GOALS, Topic.QUESTIONS, Topic.EXPLANATION, Topic.RISKS}
 _ITEM_NUMBER = re.compile(r"\d{1,3}(?=\. )")
+_NESTING_MARKS = re.compile(r"(?:[ \t>]|[-*+] |\d{1,9}[.)] )++")
+_DEEPEST_LAZY_QUOTE = 3
 DIAGRAM_LANGUAGES = {"mermaid", "plantuml", "puml", "dot", "graphviz", "d2"}
 
 
@@ -88,8 +91,15 @@ def parse(source: Source, limits: Limits) -> list[Block]:
     plain_text = is_plain_text(source)
     headings = dict(unmarked_headings(source, plain_text=plain_text))
     lines = ["#" if at in headings else _for_parser(source, at) for at in range(len(source.visible))]
+    marks = [match[0] if (match := _NESTING_MARKS.match(line)) else "" for line in lines]
+    # Refused before the parser, which would read the rest of the line again for each level.
+    if any(len(mark.replace(">", " > ").split()) > limits.nesting for mark in marks):
+        raise too_deep(source.name, limits)
+    quotes = [mark.count(">") for mark in marks]
     try:
-        tokens = _parser(limits.nesting, indented_code=not plain_text).parse("\n".join(lines))
+        tokens = _parser(limits.nesting, indented_code=not plain_text).parse(
+            "\n".join(lines), {"quotes": quotes}
+        )
     except RecursionError:
         raise too_deep(source.name, limits) from None
     blocks = _tree(tokens, source, limits)
@@ -125,8 +135,15 @@ def _demote_empty_headings(blocks: list[Block], unmarked: Container[int]) -> Non
         if block.form is not Form.HEADING or heads_something or defined_by_heading(block.text):
             continue
         in_outline = any(topic_of(heading.text) is Topic.REQUIREMENTS for heading in above[1:-1])
-        if is_normative(block.text) or ((in_outline or block.start in unmarked) and not topic_of(block.text)):
+        doubtful = in_outline or (block.start in unmarked and not _groups_labels(block, following))
+        if is_normative(block.text) or (doubtful and not topic_of(block.text)):
             block.form = Form.PARAGRAPH
+
+
+def _groups_labels(label: Block, following: Block | None) -> bool:
+    """Bold labels have only one level, so "Contracts" above "Service interface" seems to head nothing."""
+    is_name = len(label.text.split()) <= 2 and width(label.text) <= 24
+    return is_name and following is not None and label.level == following.level == LABEL
 
 
 def _for_parser(source: Source, at: int) -> str:
@@ -149,7 +166,13 @@ def _parser(nesting: int, *, indented_code: bool) -> MarkdownIt:
     # It counts a list and its item as two.
     parser = MarkdownIt("commonmark", {"maxNesting": 2 * nesting + 4, "html": False}).enable("table")
     parser.disable(["inline", "text_join", "reference", "lheading"])
+    parser.block.ruler.push("deep_quote_end", _ends_deep_quote, {"alt": ["blockquote"]})
     return parser if indented_code else parser.disable("code")
+
+
+def _ends_deep_quote(state: StateBlock, line: int, _end: int, silent: bool) -> bool:
+    """A line without its marks may carry on a quote, but every level would read all such lines again."""
+    return silent and state.env["quotes"][line - 1] > _DEEPEST_LAZY_QUOTE
 
 
 def _tree(tokens: list[Token], source: Source, limits: Limits) -> list[Block]:

@@ -23,7 +23,9 @@ _TRACING_COLUMN = re.compile(
 def mark_definitions(blocks: list[Block], *, in_requirements: bool) -> None:
     for block, above in zip(blocks, headings_above(blocks), strict=True):
         topics = {topic_of(heading.text) for heading in above}
-        _mark(block, among_criteria=Topic.CRITERIA in topics)
+        innermost = next(filter(None, (topic_of(heading.text) for heading in reversed(above))), None)
+        listed = innermost is Topic.REQUIREMENTS and block.form is Form.LIST
+        _mark(block, among_criteria=Topic.CRITERIA in topics or listed)
         if topics & {Topic.TRACEABILITY, Topic.REFERENCE}:
             _unmark_mentions(block)
     _unmark_lone_ids(blocks)

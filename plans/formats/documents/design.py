@@ -53,7 +53,8 @@ def read_design(documents: Sequence[Document], limits: Limits = DEFAULT_LIMITS) 
     outlines = {document: outline_of(document, limits) for document in ordered if document.language}
     unmark_tracing_rows([each.blocks for each in parsed])
     in_code = [element for document, outline in outlines.items() for element in outline.elements(document)]
-    in_prose = [_element(each.source, passage, kind) for each, passage, kind in _classified(parsed)]
+    classified = _classified(parsed, work_elsewhere=any(element.needs_work for element in in_code))
+    in_prose = [_element(each.source, passage, kind) for each, passage, kind in classified]
     places = {document.name: place for place, document in enumerate(ordered)}
     elements, clashes = with_unique_ids(sorted(in_prose + in_code, key=lambda each: places[each.document]))
     task_lists = [
@@ -115,7 +116,7 @@ def _parse(document: Document, limits: Limits) -> _Parsed:
     return _Parsed(source, blocks, title_heading(blocks), of_tasks)
 
 
-def _classified(parsed: Sequence[_Parsed]) -> list[tuple[_Parsed, Passage, Kind]]:
+def _classified(parsed: Sequence[_Parsed], *, work_elsewhere: bool) -> list[tuple[_Parsed, Passage, Kind]]:
     found = []
     for each in parsed:
         passages = cut(each.source, each.blocks, each.title)
@@ -123,7 +124,7 @@ def _classified(parsed: Sequence[_Parsed]) -> list[tuple[_Parsed, Passage, Kind]
             [Kind.CONTEXT] * len(passages) if each.is_task_list else classify(passages, title=each.heading)
         )
         found += [(each, passage, kind) for passage, kind in zip(passages, kinds, strict=True)]
-    if any(kind.usually_needs_work for _, _, kind in found):
+    if work_elsewhere or any(kind.usually_needs_work for _, _, kind in found):
         return found
     return [
         (each, passage, Kind.REQUIREMENT if kind is Kind.CONTEXT and each.is_summary(passage) else kind)

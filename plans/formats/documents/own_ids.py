@@ -33,7 +33,11 @@ _SEPARATOR = re.compile(r"[\])】]? ?(?:$|[:|–—→(\[【]|-+ |\.(?: |$))|[\]
 _SENTENCE_GOES_ON = re.compile(
     r"[\])】]? ?(?:[,/&+、'’~…はがをのとにで和与及的]|(?:[-–—]|\.\.+) ?[A-Z]{1,10}[-_]?\d|\([^()]*\),"
     r"|(?:and|or|to|through|is|are|was|were|has|have|requires?|says?|states?|covers?|depends|applies|means"
-    r"|needs?|above|below|also|in|of|will|must|should)\b)"
+    r"|needs?|that|which|can|may|above|below|also|in|of|will|must|should)\b)"
+)
+# In "FR-8 users can export" the id is not the subject, as it is in "FR-8 needs a queue".
+_OWN_SUBJECT = re.compile(
+    r" (?:(?:an?|the|each|every|all|when|if|while|as an?) |(?:[a-z-]+ ){1,2}(?:can|cannot|may|shall|must|should)\b)"
 )
 _STORY = re.compile(
     r"\W*(?:user story|story|historia de usuario|história de usuário|ユーザーストーリー|用户故事) ?#?"
@@ -73,7 +77,8 @@ def defined_by(line: str, *, heading: bool = False) -> OwnId | None:
     if not match or _NOT_AN_ID.fullmatch(match["id"]) or _SENTENCE_GOES_ON.match(match["rest"]):
         return None
     set_apart = heading or f"{match['id']}**" in line or _SEPARATOR.match(match["rest"])
-    opens_sentence = (first := match["rest"].lstrip()[:1]).isalpha() and not first.islower()
+    first = match["rest"].lstrip()[:1]
+    opens_sentence = first.isalpha() and (not first.islower() or bool(_OWN_SUBJECT.match(match["rest"])))
     return (
         OwnId(match["id"].replace(" ", "-"), match["prefix"].upper()) if set_apart or opens_sentence else None
     )

@@ -17,6 +17,8 @@ from plans.formats.documents.wording import is_normative, is_open
 SHORT_ITEM = 140
 """The mean width up to which a list's items are short."""
 LONG_LIST = 30
+LONG_TABLE = 2
+SHORTEST_STATEMENT = 16
 _SET_ASIDE = {Topic.NON_GOALS, Topic.QUESTIONS}
 _LINK_TARGET = re.compile(r"\]\([^()\s]*\)")
 _NEGATION = re.compile(r"\b(?:no|not|never|except|without)\b|n['’]t\b|不|ない", re.IGNORECASE)
@@ -185,7 +187,7 @@ class _Cutter:
     def falls_apart(self, block: Block) -> bool:
         if block.form is Form.LIST:
             return self.is_long(block) or any(map(self.stands_alone, block.children))
-        return any(map(_has_ids, block.children))
+        return any(map(_has_ids, block.children)) or (block.form is Form.TABLE and _lists_requirements(block))
 
     def stands_alone(self, item: Block) -> bool:
         """Whether an item would be misread as part of its list."""
@@ -204,6 +206,22 @@ class _Cutter:
 
 def _has_ids(block: Block) -> bool:
     return any(inner.own_id for inner in block.walk())
+
+
+def _lists_requirements(table: Block) -> bool:
+    """Whether each row is a requirement. Those of other tables, such as a table's columns, belong together."""
+    header, *rows = table.children
+    topics = [topic_of(plain(cell)) if len(cell.split()) <= 2 else None for cell in header.cells]
+    column = next(
+        (at for at, topic in enumerate(topics) if topic in {Topic.REQUIREMENTS, Topic.CRITERIA}), None
+    )
+    stated = sum(
+        is_normative(row.opening) or (column is not None and width(row.cells[column]) >= SHORTEST_STATEMENT)
+        for row in rows
+    )
+    return len(rows) > LONG_TABLE and (
+        2 * stated > len(rows) or (column is not None and len(rows) > LONG_LIST)
+    )
 
 
 def _announces(paragraph: Block) -> bool:

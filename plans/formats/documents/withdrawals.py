@@ -45,9 +45,16 @@ def withdrawn_lines(source: Source, blocks: list[Block]) -> set[int]:
             is_statement = inner.form in {Form.ITEM, Form.PARAGRAPH} or (
                 inner.form is Form.ROW and inner.own_id
             )
-            if is_statement and _is_withdrawn(inner.opening):
+            if is_statement and _is_withdrawn(_from_its_id(inner)):
                 lines.update(range(inner.start, inner.end))
     return lines
+
+
+def _from_its_id(block: Block) -> str:
+    """A row's id need not be in its first cell."""
+    own = block.own_id.text if block.own_id else ""
+    at = next((at for at, cell in enumerate(block.cells) if plain(cell).startswith(own)), 0)
+    return " | ".join(block.cells[at:]) or block.opening
 
 
 def _heading_is_withdrawn(source: Source, heading: Block, body: list[Block]) -> bool:

@@ -1,9 +1,11 @@
+from dataclasses import replace
 from textwrap import dedent
 
 import pytest
 
 from plans.domain.design import Document
-from plans.formats.documents import read_design
+from plans.formats.documents import read_design, read_files
+from tests.formats.documents.saving import SAMPLES
 
 
 @pytest.fixture(scope="session")
@@ -22,3 +24,26 @@ def read():
 @pytest.fixture(scope="session")
 def own_ids(read):
     return lambda texts: [element.id for element in read(texts).elements if element.own_id]
+
+
+@pytest.fixture(scope="session")
+def upload():
+    """Reads a file as an upload is read. The design's notices include the file's."""
+
+    def upload(name, content=None):
+        content = (SAMPLES / name).read_bytes() if content is None else content
+        reading = read_files(name, content.encode() if isinstance(content, str) else content)
+        design = read_design([document for _, document in reading.files])
+        return replace(design, notices=(*reading.notices, *design.notices))
+
+    return upload
+
+
+@pytest.fixture(scope="session")
+def ids(upload):
+    """A file's own ids. One that needs no work is in brackets."""
+    return lambda *file: [
+        element.id if element.needs_work else f"({element.id})"
+        for element in upload(*file).elements
+        if element.own_id
+    ]

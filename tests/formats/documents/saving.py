@@ -2,6 +2,7 @@
 
 import io
 import zipfile
+import zlib
 from pathlib import Path
 
 SAMPLES = Path(__file__).parent / "samples"
@@ -47,3 +48,34 @@ def use(number, of_definition, *, start=None):
         f'<w:lvlOverride w:ilvl="0"><w:startOverride w:val="{start}"/></w:lvlOverride>' if start else ""
     )
     return f'<w:num w:numId="{number}"><w:abstractNumId w:val="{of_definition}"/>{override}</w:num>'
+
+
+def stream(data, entries=""):
+    packed = zlib.compress(data)
+    return b"<<%b /Filter /FlateDecode /Length %d>>\nstream\n%b\nendstream" % (
+        entries.encode(),
+        len(packed),
+        packed,
+    )
+
+
+def pdf_file(content, *drawn, pages=1):
+    """Every page has the same content, in which /X names the first of the objects that follow it."""
+    font = b"/Font <</F <</Type /Font /Subtype /Type1 /BaseFont /Helvetica>> >>"
+    objects = [
+        b"<</Type /Catalog /Pages 2 0 R>>",
+        b"<</Type /Pages /Count %d /Kids [%b]>>" % (pages, b"3 0 R " * pages),
+        b"<</Type /Page /MediaBox [0 0 612 792] /Contents 4 0 R /Resources <<%b /XObject <</X 5 0 R>> >> >>"
+        % font,
+        stream(content),
+        *drawn,
+    ]
+    file, table = b"%PDF-1.4\n", b"xref\n0 %d\n0000000000 65535 f \n" % (len(objects) + 1)
+    for number, body in enumerate(objects, 1):
+        table += b"%010d 00000 n \n" % len(file)
+        file += b"%d 0 obj\n%b\nendobj\n" % (number, body)
+    return (
+        file
+        + table
+        + b"trailer <</Root 1 0 R /Size %d>>\nstartxref\n%d\n%%%%EOF" % (len(objects) + 1, len(file))
+    )

@@ -113,6 +113,22 @@ def test_code_that_is_not_indented_under_its_item_hides_nothing_after_it(own_ids
     assert own_ids("- FR-1: Run\n  ```\n# FR-9: code\n  ```\n- FR-2: Stop") == ["FR-1", "FR-2"]
 
 
+def test_each_row_of_a_table_of_requirements_stands_alone(read):
+    rows = "".join(f"| Clerks export report number {n} | High |\n" for n in range(5))
+    design = read(f"| Requirement | Priority |\n|-|-|\n{rows}\n| Column | Type |\n|-|-|\n{rows}")
+    lines = [element.lines for element in design.elements if element.needs_work]
+    assert lines == [(3, 3), (4, 4), (5, 5), (6, 6), (7, 7), (9, 15)]
+
+
+def test_a_bold_label_above_another_is_no_element(read):
+    design = read("# Shop\n## Till\n**契約定義**\n\n**Service Interface**:\n```ts\ninterface Till {}\n```")
+    assert [element.lines for element in design.elements] == [(6, 8)]
+
+
+def test_lines_without_marks_do_not_carry_on_a_deep_quote(read):
+    assert [element.lines for element in read("> " * 99 + "Deep.\nAfter it.").elements] == [(1, 1), (2, 2)]
+
+
 def test_an_unclosed_fence_is_noticed(read):
     assert "line 2 is never closed" in read("# Shop\n```\n- FR-1: Pay").notices[0]
 

@@ -83,6 +83,8 @@ def test_a_named_requirement_holds_its_scenarios_and_removing_one_is_work(read):
             "> **FR-1**: Pay\n\n<details>\n<summary>More</summary>\n- FR-2: Refuse\n</details>",
             ["FR-1", "FR-2"],
         ),
+        ("- FR-8 users can export\n- FR-9 the clerk sees it", ["FR-8", "FR-9"]),
+        ("## Requirements\n- 3.1 Clerks refund orders\n## Notes\n- 2.5 days a week", ["3.1"]),
         ("- FR-1：返金できる\n- FR-2 拒否できる", ["FR-1", "FR-2"]),
         ("# SHOP-142: Refunds\n## Needs\n- F1: Pay\n- F2: Refuse", ["F1", "F2"]),
     ],
@@ -96,6 +98,7 @@ def test_ids_are_kept_as_written(own_ids, text, expected):
     [
         "See FR-1 for more.",
         "FR-1 is met by the service.",
+        "- FR-1 adds a queue that can grow",
         "- **FR-1** and **FR-2** need a queue",
         "- FR-1, FR-2: the service",
         "- FR-1–FR-4: the service",

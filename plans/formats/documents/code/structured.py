@@ -53,6 +53,9 @@ def load(name: str, text: str, limits: Limits) -> yaml.Node | None:
         mark = getattr(error, "problem_mark", None)
         where = f" at line {mark.line + 1}" if mark else ""
         cause = getattr(error, "problem", None) or getattr(error, "reason", error)
+        # libyaml looks ahead along a line, and so may meet a bound of its own first.
+        if "nesting depth" in str(cause):
+            raise too_deep(name, limits, "lists or mappings") from None
         raise BadInput(
             f"{name} is not valid {'JSON' if is_json else 'YAML'}{where}: {cause}. Mend it, and give it again."
         ) from None

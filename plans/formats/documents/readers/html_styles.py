@@ -68,7 +68,7 @@ class Sheet:
                 ).strip()
         if of_list.tag != "ol":
             return BULLET
-        form = _FORMS.get(self.declared(of_list).get("list-style-type", ""), of_list.get("type"))
+        form = _FORMS.get(self.declared(of_list).get("list-style-type", ""), of_list.get("type", "1"))
         return numeral(number, form if form in _FORMS.values() else "1") + "."
 
     def _drawn(self, match: re.Match[str], number: int) -> str:

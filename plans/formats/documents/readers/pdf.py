@@ -11,7 +11,7 @@ from plans.formats.documents.readers.conversion import Conversion, left_out
 from plans.formats.documents.readers.pdf_layout import body_size, parts_of
 from plans.formats.documents.readers.pdf_lines import Line, lines_of
 from plans.formats.documents.readers.pdf_margins import take_margins
-from plans.formats.documents.readers.pdf_pages import Page, read_pages
+from plans.formats.documents.readers.pdf_pages import read_pages
 from plans.formats.documents.readers.prose import Run, markdown
 
 _UNREADABLE = re.compile(r"[\x00-\x08\x0e-\x1f\ufffd\ue000-\uf8ff]")
@@ -26,7 +26,7 @@ def read(name: str, content: bytes, limits: Limits) -> Conversion:
     omitted = Counter(image=sum(page.images for page in pages))
     omitted["table of contents"] = _take_contents(lines)
     _check_readable(name, lines)
-    text = markdown(name, parts_of(_without_typewriter(lines), _widest(pages)))
+    text = markdown(name, parts_of(_without_typewriter(lines), max(page.width for page in pages)))
     return Conversion(text, [*_notices(name, blank, margins), *left_out(name, omitted)])
 
 
@@ -58,10 +58,6 @@ def _without_typewriter(pages: list[list[Line]]) -> list[list[Line]]:
         for line in lines:
             line.runs = [Run(text, style._replace(code=False)) for text, style in line.runs]
     return pages
-
-
-def _widest(pages: list[Page]) -> float:
-    return max(page.width for page in pages)
 
 
 def _notices(name: str, blank: list[str], margins: list[str]) -> Iterator[str]:

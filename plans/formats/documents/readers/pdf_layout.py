@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import groupby, pairwise
 
 from plans.formats.documents.own_ids import defined_by
-from plans.formats.documents.readers.pdf_lines import Line, width_of
+from plans.formats.documents.readers.pdf_lines import Line
 from plans.formats.documents.readers.prose import BULLET, Paragraph, Part, Run, Style, Table
 from plans.formats.documents.wording import is_normative
 
@@ -41,7 +41,10 @@ def parts_of(pages: Sequence[list[Line]], width: float) -> list[Part]:
     larger = sorted(
         {round(line.size) for page in pages for line in page if line.size > 1.07 * body}, reverse=True
     )
-    rows = [row for page in pages for row in _rows(_stacks(page, pitch), width)]
+    rows: list[_Row] = []
+    for row in (row for page in pages for row in _rows(_stacks(page, pitch), width)):
+        if not (row.opens_page and rows and _finish(rows[-1], row)):
+            rows.append(row)
     parts: list[Part] = []
     for in_table, group in groupby(_with_lone_rows_joined(rows), lambda row: len(row.cells) > 1):
         if in_table:
@@ -57,25 +60,29 @@ def _pitch(pages: Sequence[list[Line]]) -> float:
         round((above.y - below.y) / below.size, 1)
         for page in pages
         for above, below in pairwise(page)
-        if below.text[:1].islower() and not below.label and 0 < above.y - below.y < 3 * below.size
+        if (below.text[:1].islower() or above.text[-1:] >= "\u3041")
+        and not below.label
+        and 0 < above.y - below.y < 3 * below.size
     )
-    return max(1.2, steps.most_common(1)[0][0] + 0.05) * 1.15 if steps else 1.7
+    return max(1.27, steps.most_common(1)[0][0] + 0.05) * 1.15 if steps else 1.7
 
 
 def _stacks(lines: list[Line], pitch: float) -> list[Stack]:
     stacks: list[Stack] = []
     for line in lines:
         above = stacks[-1][-1] if stacks else None
-        if (
-            above
-            and 0.5 < (above.y - line.y) / line.size <= pitch
-            and line.x < above.end
-            and above.x < line.end
-        ):
+        if above and 0.5 < (above.y - line.y) / line.size <= pitch and _is_aligned(above, line):
             stacks[-1].append(line)
         else:
             stacks.append([line])
     return stacks
+
+
+def _is_aligned(above: Line, line: Line) -> bool:
+    """At the left, allowing for an indent, or in the middle, or at the right."""
+    left, right = line.x - above.x, line.end - above.end
+    overlaps = line.x < above.end and above.x < line.end
+    return overlaps and (left > -3.5 * line.size or abs(left + right) < line.size or abs(right) < 1)
 
 
 def _rows(stacks: list[Stack], width: float) -> list[_Row]:
@@ -113,6 +120,16 @@ def _take_lines_above(cell: Stack, beside: Stack) -> Stack:
 
 def _goes_on(cell: Stack, stack: Stack) -> bool:
     return stack[0].x > cell[0].x - 2 and 0 < cell[-1].y - stack[0].y < 2.5 * stack[0].size
+
+
+def _finish(row: _Row, rest: _Row) -> bool:
+    """Adds to a table's row what ran over to the next page, which shows by having nothing in the first column."""
+    later = {round(cell[0].x): cell for cell in row.cells[1:]}
+    if any(round(cell[0].x) not in later for cell in rest.cells):
+        return False
+    for cell in rest.cells:
+        later[round(cell[0].x)] += cell
+    return True
 
 
 def _with_lone_rows_joined(rows: list[_Row]) -> Iterator[_Row]:
@@ -168,8 +185,10 @@ def _wraps(above: Line, line: Line, margin: float) -> bool:
         return False
     if line.text[:1].islower() and not ended and above.is_code == line.is_code:
         return True
-    word = width_of(re.split(r"[ \u2e80-\uffff]", line.text)[0], line.size)
-    return above.end + word > margin - 0.12 * (margin - above.x)
+    # The line above was full if this one's first word would not have fitted on it.
+    first_word = re.split(r"[ \u2e80-\uffff]", line.text)[0]
+    needed = (line.end - line.x) * (len(first_word) + 1) / (len(line.text) or 1)
+    return above.end + needed > margin - 0.06 * (margin - above.x)
 
 
 def _paragraph(lines: Stack, larger: list[int], body: float) -> Paragraph:

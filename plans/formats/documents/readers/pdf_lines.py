@@ -4,19 +4,23 @@ import re
 import unicodedata
 from bisect import bisect_left
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
-from plans.formats.documents.readers.pdf_pages import Box, Fragment, Page
+from plans.formats.documents.readers.pdf_drawing import WORD_GAP, Box, Fragment, Page
 from plans.formats.documents.readers.prose import BULLET, Run
 
-_BULLETS = "•◦▪‣●○■□·∙–—*\ue000-\uf8ff-"
+_BULLETS = "•◦▪‣●○■□·∙–*\ue000-\uf8ff-"
 _LABEL = re.compile(
     rf"\s*(?:(?P<bullet>[•◦▪‣●○■\ue000-\uf8ff]|[{_BULLETS}](?=\s|$)|o$)"
     r"|(?P<number>\(?(?:\d{1,3}|[a-z]|[ivx]{2,4})[.)]|\d{1,3}(?:\.\d{1,3})+\.?(?!\s+[a-z]))(?=\s|$))\s*"
 )
 # Ligatures, and the radicals that some fonts give for the characters that look like them.
 _LOOK_ALIKES = re.compile("[\ufb00-\ufb06\u2f00-\u2fd5]")
+_RIGHT_TO_LEFT = re.compile("[\u0590-\u06ff](?:[\u0590-\u06ff ]*[\u0590-\u06ff])?")
+_WIDEST_SPACE = 1.5
 _THIN = 2
 _MOST_NEAR = 200
 
@@ -45,40 +49,25 @@ class Line:
 
 def lines_of(page: Page) -> list[Line]:
     shapes = _Shapes(page.shapes)
-    fragments = [shapes.with_strike(fragment) for fragment in page.fragments]
+    fragments = [piece for fragment in page.fragments for piece in shapes.cut_at_strokes(fragment)]
     breaks = [
         not at or _is_apart(fragments[at - 1], fragment) or shapes.divide(fragments[at - 1], fragment)
         for at, fragment in enumerate(fragments)
     ]
-    # With no rule and little space before it, a cell is known by starting where those of other rows do.
     columns = {round(fragment.x, 1) for fragment, starts in zip(fragments, breaks, strict=True) if starts}
+    # Some programs leave a gap between words, and write no space.
+    spaced = any(" " in fragment.text for fragment in fragments)
     groups: list[list[Fragment]] = []
     for fragment, starts in zip(fragments, breaks, strict=True):
-        in_column = fragment.text[0] == " " and round(fragment.x, 1) in columns and not fragment.style.code
-        if (starts or in_column) and not (groups and _labels(groups[-1], fragment)):
+        starts = starts or (spaced and _is_next_cell(groups[-1][-1], fragment, columns))
+        if starts and not (groups and _labels(groups[-1], fragment)):
             groups.append([])
         groups[-1].append(fragment)
     return [_line(group, shapes) for group in groups]
 
 
-def width_of(text: str, size: float, *, code: bool = False) -> float:
-    """An estimate, since pypdf tells only where text starts."""
-    if code:
-        return 0.6 * size * len(text)
-    return size * sum(
-        1
-        if letter >= "\u2e80"
-        else 0.27
-        if letter in " iljtf.,:;'-()I"
-        else 0.66
-        if letter.isupper()
-        else 0.5
-        for letter in text
-    )
-
-
-def _end(fragment: Fragment) -> float:
-    return fragment.x + width_of(fragment.text.strip(), fragment.size, code=fragment.style.code)
+def _gap(before: Fragment, after: Fragment) -> float:
+    return (after.x - before.end) / max(before.size, after.size)
 
 
 def _is_apart(before: Fragment, after: Fragment) -> bool:
@@ -89,8 +78,18 @@ def _is_apart(before: Fragment, after: Fragment) -> bool:
         or after.x < before.x - size
     ):
         return True
-    in_code = before.style.code and after.style.code
-    return not in_code and after.x > _end(before) + 1.2 * size + 0.25 * (_end(before) - before.x)
+    return _gap(before, after) > _WIDEST_SPACE and not (before.style.code and after.style.code)
+
+
+def _is_next_cell(before: Fragment, after: Fragment, columns: set[float]) -> bool:
+    """With no rule and little room, a cell shows by a gap that no space explains, or by where it starts."""
+    gap, junction = _gap(before, after), before.text[-1] + after.text[0]
+    if gap < WORD_GAP or (before.style.code and after.style.code):
+        return False
+    in_column = round(after.x, 1) in columns
+    if " " in junction or max(junction) >= "\u2e80":
+        return in_column and gap > 0.5
+    return in_column or before.style == after.style
 
 
 def _labels(group: list[Fragment], text: Fragment) -> bool:
@@ -104,10 +103,10 @@ def _line(fragments: list[Fragment], shapes: "_Shapes") -> Line:
     sizes: Counter[float] = Counter()
     for fragment in fragments:
         sizes[fragment.size] += len(fragment.text) * (1 if fragment.style.code else 100)
-    runs = [
-        Run(_LOOK_ALIKES.sub(lambda match: unicodedata.normalize("NFKC", match[0]), each.text), each.style)
-        for each in fragments
-    ]
+    runs = [Run(_in_reading_order(first.text), first.style)]
+    for before, after in pairwise(fragments):
+        space = " " if _gap(before, after) >= WORD_GAP and not before.text.endswith(" ") else ""
+        runs.append(Run(space + _in_reading_order(after.text), after.style))
     label = ""
     is_code = all(run.style.code for run in runs)
     if not is_code and (match := _LABEL.match(first.text)) and (first.text[match.end() :] or runs[1:]):
@@ -115,7 +114,16 @@ def _line(fragments: list[Fragment], shapes: "_Shapes") -> Line:
         runs[0] = Run(runs[0].text[match.end() :], first.style)
     elif shapes.bullet_before(first):
         label = BULLET
-    return Line(runs, first.x, _end(fragments[-1]), fragments[-1].y, sizes.most_common(1)[0][0], label)
+    return Line(runs, first.x, fragments[-1].end, fragments[-1].y, sizes.most_common(1)[0][0], label)
+
+
+def _in_reading_order(drawn: str) -> str:
+    letters = _RIGHT_TO_LEFT.sub(lambda match: match[0][::-1], drawn)
+    return _LOOK_ALIKES.sub(lambda match: unicodedata.normalize("NFKC", match[0]), letters)
+
+
+def _is_stroke(box: Box, size: float) -> bool:
+    return box.top - box.bottom < _THIN and box.right - box.left > size / 2
 
 
 class _Shapes:
@@ -123,17 +131,20 @@ class _Shapes:
 
     def __init__(self, boxes: list[Box]) -> None:
         self.low = sorted((box for box in boxes if box.top - box.bottom < 8), key=lambda box: box.bottom)
-        upright = (box for box in boxes if box.top - box.bottom >= 8)
-        self.edges = sorted((x, box.bottom, box.top) for box in upright for x in _borders(box))
+        upright = (box for box in boxes if box.top - box.bottom >= 8 and box.right - box.left < _THIN)
+        self.edges = sorted((box.left, box.bottom, box.top) for box in upright)
 
-    def with_strike(self, fragment: Fragment) -> Fragment:
-        middle = (fragment.x + _end(fragment)) / 2
-        struck = any(
-            box.top - box.bottom < _THIN
-            and box.left < min(middle, fragment.x + fragment.size) < middle + 1 < box.right
-            for box in self._beside(fragment, 0.15, 0.45)
-        )
-        return fragment._replace(style=fragment.style._replace(struck=struck))
+    def cut_at_strokes(self, fragment: Fragment) -> Iterator[Fragment]:
+        """A word is struck out if a stroke crosses its middle, taking all letters to be equally wide."""
+        strokes = [box for box in self._beside(fragment, 0.15, 0.45) if _is_stroke(box, fragment.size)]
+        if not strokes:
+            yield fragment
+            return
+        letter = (fragment.end - fragment.x) / len(fragment.text)
+        for word in re.finditer(r"\s*\S+\s*", fragment.text):
+            x, end = (fragment.x + letter * offset for offset in word.span())
+            struck = any(box.left < (x + end) / 2 < box.right for box in strokes)
+            yield fragment._replace(text=word[0], x=x, end=end, style=fragment.style._replace(struck=struck))
 
     def bullet_before(self, fragment: Fragment) -> bool:
         return any(
@@ -144,9 +155,9 @@ class _Shapes:
         )
 
     def divide(self, before: Fragment, after: Fragment) -> bool:
-        start = bisect_left(self.edges, (before.x + 1,))
+        start = bisect_left(self.edges, (before.end - 1,))
         near = self.edges[start : start + _MOST_NEAR]
-        return any(x < after.x and bottom < after.y < top for x, bottom, top in near)
+        return any(x < after.x + 1 and bottom < after.y < top for x, bottom, top in near)
 
     def _beside(self, fragment: Fragment, lowest: float, highest: float) -> list[Box]:
         start, stop = (
@@ -154,8 +165,3 @@ class _Shapes:
             for share in (lowest, highest)
         )
         return self.low[start : min(stop, start + _MOST_NEAR)]
-
-
-def _borders(box: Box) -> list[float]:
-    """A wide box may be only the shading behind a word."""
-    return [box.left] if box.right - box.left < _THIN else []

@@ -5,8 +5,9 @@ from collections import Counter
 from collections.abc import Sequence
 
 from plans.formats.documents.own_ids import defined_by
+from plans.formats.documents.readers.pdf_drawing import Page
 from plans.formats.documents.readers.pdf_lines import Line
-from plans.formats.documents.readers.pdf_pages import Page
+from plans.formats.documents.topics import Topic, topic_of
 from plans.formats.documents.wording import is_binding
 
 _BARE_NUMBER = re.compile(r"\W*(?:page )?\d{1,4}(?: ?(?:/|of) ?\d{1,4})?\W*", re.IGNORECASE)
@@ -41,17 +42,25 @@ def _outermost(page: Page, lines: list[Line], body_size: float) -> list[Line]:
     set_off: set[int] = set()
     for inwards in (heights, heights[::-1]):
         for count in (1, 2, 3):
-            if len(inwards) <= count or abs(inwards[count] - inwards[count - 1]) > 1.5 * body_size:
+            if len(inwards) <= count or abs(inwards[count] - inwards[count - 1]) > 2 * body_size:
                 set_off.update(inwards[:count])
                 break
     return [
         line
         for line in lines
-        if round(line.y) in set_off
+        if (
+            round(line.y) in set_off
+            or (line.size < 0.9 * body_size and round(line.y) in heights[:1] + heights[-1:])
+        )
         and _from_edge(page, line) < _MARGIN
-        and line.size < 1.1 * body_size
-        and not (line.label.strip("-") or defined_by(line.text) or is_binding(line.text))
+        and (line.size < 1.1 * body_size or _BARE_NUMBER.fullmatch(line.text))
+        and not _is_content(line)
     ]
+
+
+def _is_content(line: Line) -> bool:
+    labels_criteria = topic_of(line.text) is Topic.CRITERIA
+    return bool(line.label.strip("-") or defined_by(line.text) or is_binding(line.text) or labels_criteria)
 
 
 def _from_edge(page: Page, line: Line) -> float:

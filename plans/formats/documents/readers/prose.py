@@ -179,7 +179,8 @@ def _inline(runs: Sequence[Run], level: int = 0) -> str:
 
 
 def _marked(text: str, aspect: str, link: str) -> str:
-    if not (words := text.strip()):
+    # Markdown sees no mark between a word and the colon after it.
+    if not (words := (text if aspect == "code" else text.lstrip(":")).strip()):
         return text
     if aspect != "link":
         mark = {"struck": "~~", "bold": "**", "italic": "*", "code": "`"}[aspect]

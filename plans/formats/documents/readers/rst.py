@@ -4,6 +4,7 @@ docutils' tree does not keep the lines of most nodes. No directive is run here: 
 """
 
 import re
+from bisect import bisect_left
 from collections import Counter
 from textwrap import dedent
 
@@ -46,6 +47,8 @@ _ADMONITIONS = {"note", "warning", "tip", "hint", "important", "caution", "dange
 def read(name: str, content: bytes, limits: Limits) -> Conversion:
     reader = _Reader(name, limits)
     lines = [line.expandtabs().rstrip() for line in decode(name, content).split("\n")]
+    if _deepest_indent(lines) > limits.nesting:
+        raise too_deep(name, limits)
     text = "\n".join(reader.convert([*lines, ""], depth=0))
     return Conversion(text.rstrip() + "\n", left_out(name, reader.omitted))
 
@@ -146,6 +149,15 @@ class _Reader:
         if "id" in options:
             return self.item("- ", "", [opening, *body], 0, depth)
         return self.convert([opening, *body], depth + 1)
+
+
+def _deepest_indent(lines: Lines) -> int:
+    """In levels. Converting reads a line once for each, so it is found first."""
+    deepest, indents = 0, [0]
+    for indent in (len(line) - len(line.lstrip()) for line in lines if line):
+        indents[bisect_left(indents, indent) :] = [indent]
+        deepest = max(deepest, len(indents) - 1)
+    return deepest
 
 
 def _end(lines: Lines, at: int) -> int:

@@ -1,0 +1,83 @@
+"""Files that must be refused: how to make each for some limits, and the cause that its refusal gives."""
+
+import struct
+import zlib
+
+from tests.formats.documents.saving import pdf_file, stream, word_file, zipped
+
+DEEP = 50_000
+TEXT = b"BT /F 12 Tf 50 700 Td (Words) Tj ET "
+
+
+def understated(limits):
+    """Its directory claims that the entry is small."""
+    packed = bytearray(zipped({"a.md": b"a" * 2 * limits.archive_bytes}))
+    struct.pack_into("<I", packed, packed.rindex(b"PK\x01\x02") + 24, 100)
+    return bytes(packed)
+
+
+def zip_in_zip(_):
+    packed = zipped({"a.md": "Words"})
+    for _ in range(200):
+        packed = zipped({"inner.zip": packed})
+    return packed
+
+
+def aliases(_):
+    levels = "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n},' * 9}]\n" for n in range(30))
+    return f"openapi: 3.1.0\na0: &a0 [x]\n{levels}".encode()
+
+
+def forms(_):
+    """Each draws the next ten times."""
+    form = "/Subtype /Form /Resources <</XObject <</X {} 0 R>> >>"
+    return pdf_file(
+        b"/X Do", *(stream(TEXT + b"/X Do " * 10, form.format(n + 6)) for n in range(9)), stream(b"")
+    )
+
+
+def scan(_):
+    image = "/Subtype /Image /Width 2000 /Height 3000 /BitsPerComponent 8 /ColorSpace /DeviceGray"
+    return pdf_file(b"612 0 0 792 0 0 cm /X Do", stream(bytes(6_000_000), image), pages=300)
+
+
+def twice_packed(limits):
+    data = zlib.compress(zlib.compress(b" " * 2 * limits.archive_bytes))
+    form = b"<</Subtype /Form /Filter [/FlateDecode /FlateDecode] /Length %d>>\nstream\n%b\nendstream"
+    return pdf_file(b"/X Do", form % (len(data), data))
+
+
+HOSTILE = {
+    "bomb.zip": (lambda limits: zipped({"a.md": bytes(limits.archive_bytes + 1)}), "zip bomb"),
+    "bomb-understated.zip": (understated, "damaged"),
+    "bomb-entries.zip": (
+        lambda limits: zipped({f"{n}": "" for n in range(5 * limits.archive_entries)}),
+        "PLANNER_MAX_ARCHIVE_ENTRIES",
+    ),
+    "bomb.docx": (lambda limits: word_file(" " * (limits.file_bytes + 1)), "zip bomb"),
+    "bomb-elements.docx": (lambda limits: word_file("<w:p/>" * (limits.file_bytes // 7)), "zip bomb"),
+    "bomb-entities.docx": (
+        lambda _: zipped({"word/document.xml": '<!DOCTYPE a [<!ENTITY b "c">]><a>&b;</a>'}),
+        "XML entities",
+    ),
+    "bomb.pdf": (twice_packed, "zip bomb"),
+    "bomb-pages.pdf": (lambda _: pdf_file(TEXT * 20_000, pages=500), "zip bomb"),
+    "bomb-forms.pdf": (forms, "zip bomb"),
+    "bomb.yaml": (aliases, "aliases that expand"),
+    "bomb-cycle.yaml": (lambda _: b"openapi: 3.1.0\npaths: &a {/a: *a}", "aliases that expand"),
+    "escape.zip": (lambda _: zipped({"a.md": "Words", "b/../../c.md": "Words"}), "leaves the archive"),
+    "escape-absolute.zip": (lambda _: zipped({"/c.md": "Words"}), "leaves the archive"),
+    "escape-windows.zip": (lambda _: zipped({"..\\c.md": "Words"}), "leaves the archive"),
+    "deep-quote.md": (lambda _: b"> " * DEEP + b"Words\n" + b"More\n" * 5000, "too deeply"),
+    "deep-list.md": (lambda _: b"- " * DEEP + b"Words\n" + b"More\n" * 5000, "too deeply"),
+    "deep.rst": (lambda _: b"".join(b" " * n + b"Words\n\n" for n in range(1400)), "too deeply"),
+    "deep-list.rst": (lambda _: b"- " * DEEP + b"Words", "too deeply"),
+    "deep.html": (lambda _: b"<div>" * DEEP, "too deeply"),
+    "deep.docx": (lambda _: word_file("<w:sdt>" * DEEP + "</w:sdt>" * DEEP), "too deeply"),
+    "deep.yaml": (lambda _: b"- " * DEEP + b"a", "too deeply"),
+    "deep.json": (lambda _: b"[" * DEEP + b"]" * DEEP, "too deeply"),
+    "deep.sql": (lambda _: b"SELECT " + b"(" * DEEP, "too deeply"),
+    "deep.ts": (lambda _: b"type A = " + b"{a:" * DEEP, "too deeply"),
+    "deep.zip": (zip_in_zip, "nested in an archive"),
+    "scan.pdf": (scan, "no text layer"),
+}

@@ -1,0 +1,61 @@
+import io
+
+import pytest
+from fpdf import FPDF
+from pypdf import PdfWriter
+
+from plans.domain.errors import BadInput
+
+LONG = "FR-1: The shop shall pay " + "every buyer who asks " * 300 + "at once."
+
+
+class Report(FPDF):
+    def header(self):
+        self.set_font("helvetica", size=9)
+        self.cell(0, 15, "Shop design, draft", new_x="LMARGIN", new_y="NEXT")
+
+    def footer(self):
+        self.set_y(-15)
+        self.cell(0, 10, f"Page {self.page_no()}", align="C")
+
+
+def printed(*pages):
+    pdf = Report()
+    for text in pages:
+        pdf.add_page()
+        pdf.set_font("times", size=12)
+        pdf.multi_cell(0, 6, text, align="L")
+    return bytes(pdf.output())
+
+
+def encrypted(password):
+    writer, buffer = PdfWriter(clone_from=io.BytesIO(printed("FR-1: Pay"))), io.BytesIO()
+    writer.encrypt(password, "owner", algorithm="AES-128")
+    writer.write(buffer)
+    return buffer.getvalue()
+
+
+def test_a_paragraph_is_joined_across_lines_and_pages_without_the_margins(upload):
+    design = upload("a.pdf", printed(LONG))
+    assert [element.text for element in design.elements] == [LONG]
+    assert design.notices == ('Left out of a.pdf as running headers and footers: "Shop design, draft".',)
+
+
+def test_short_lines_and_bullets_are_not_joined(upload):
+    text = upload("a.pdf", printed("Never log:\n- card numbers\n- passwords", "Done.")).documents[0].text
+    assert text == "Never log:\n\n- card numbers\n- passwords\n\nDone.\n"
+
+
+def test_pages_without_text_are_named(upload):
+    assert "no text on pages 2 and 4" in upload("a.pdf", printed("Pay.", "", "Log.", "")).notices[0]
+
+
+def test_a_password_is_a_cause_only_when_reading_needs_it(upload, ids):
+    assert ids("a.pdf", encrypted("")) == ["FR-1"]
+    with pytest.raises(BadInput, match=r"a\.pdf is encrypted"):
+        upload("a.pdf", encrypted("secret"))
+
+
+def test_a_file_that_is_cut_short_is_refused(upload):
+    with pytest.raises(BadInput, match=r"a\.pdf is a damaged PDF"):
+        upload("a.pdf", printed("Pay.")[:400])
