@@ -7,9 +7,10 @@ from typing import Generic, TypeVar
 
 T = TypeVar("T")
 
-# Only things that share a rare word are compared, which keeps the work linear.
+# A thing is compared only with the few that share most of its rarest words, which keeps the work linear.
 _RAREST_WORDS = 6
-_MOST_HOLDERS = 40
+_MOST_HOLDERS = 200
+_MOST_RIVALS = 8
 
 
 class Pairing(Generic[T]):
@@ -59,7 +60,8 @@ class Pairing(Generic[T]):
         for new_id, found in new.items():
             own = weight(found)
             rare = sorted((len(holders[word]), word) for word in found if word in holders)[:_RAREST_WORDS]
-            rivals = {id_ for times, word in rare if times <= _MOST_HOLDERS for id_ in holders[word]}
+            near = Counter(id_ for times, word in rare if times <= _MOST_HOLDERS for id_ in holders[word])
+            rivals = {id_ for id_, _ in near.most_common(_MOST_RIVALS)}
             for old_id in rivals | ({new_id} & old.keys()):
                 if shared := found & old[old_id]:
                     likeness = 2 * weight(shared) / (own + weights[old_id])

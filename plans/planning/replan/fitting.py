@@ -45,6 +45,9 @@ class Fitting:
         if fresh and not mates and self._version.current.elements:
             return None
         scores: dict[str, float] = defaultdict(float, self._index.scores(element.text))
+        # A plan from elsewhere has no links to go by, only its titles.
+        for task_id, score in self._index.scores(fresh.title).items() if fresh and not mates else ():
+            scores[task_id] += score
         for task_id, votes in mates.items():
             scores[task_id] += votes / mates.total()
         for task_id in {id_ for other in self._neighbours[element.id] for id_ in self.owners.get(other, ())}:

@@ -3,10 +3,12 @@
 from dataclasses import replace
 from itertools import count
 
+from plans.domain.design import Document
 from plans.domain.merge.fields import merged_fields, names_of
 from plans.domain.plan import Overview, Plan, Question
 from plans.planning.builtin import overview_of
 from plans.planning.builtin.questions import questions_of
+from plans.planning.intake.missing_documents import with_missing_documents
 from plans.planning.replan.version import Version
 
 
@@ -26,8 +28,12 @@ def with_head(plan: Plan, version: Version) -> Plan:
 
 def _questions(plan: Plan, version: Version) -> tuple[Question, ...]:
     """An answer is a decision, and outlives its passage."""
-    marked = questions_of(version.design.elements, version.say)
-    was_marked = {question.text for question in questions_of(version.old_design.elements, version.say)}
+    names = tuple(Document(name=name, text="") for name in version.current.documents)
+    was, marked = (
+        with_missing_documents(questions_of(design.elements, version.say), design)
+        for design in (replace(version.old_design, documents=names), version.design)
+    )
+    was_marked = {question.text for question in was}
     settled = was_marked - {question.text for question in marked}
     settled |= {
         question.text

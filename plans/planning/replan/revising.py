@@ -10,12 +10,12 @@ from plans.domain.edits.groups import find_group
 from plans.domain.edits.labels import once
 from plans.domain.merge import merge
 from plans.domain.phrases import excerpt, listing
-from plans.domain.plan import Engine, Origin, Plan, Status, Task
+from plans.domain.plan import Origin, Plan, Status, Task
 from plans.planning.asking import Ask, Asker
 from plans.planning.lenient_json import Unreadable
 from plans.planning.model_engine.mends import Mend, mended
 from plans.planning.parts import work_through
-from plans.planning.pipeline import Planning
+from plans.planning.pipeline import Planning, asker_for
 from plans.planning.progress import Step
 from plans.planning.prompts import prompt
 from plans.planning.quoting import in_pieces, lines_within, quoted, quoted_elements, task_line
@@ -27,8 +27,7 @@ _WHOLE_TASK = ("covers", "references", "objective", "acceptance")
 
 def revised_by_model(job: Planning, version: Version, plan: Plan, state: BuildState) -> Plan:
     """Where the model gives no usable answer, the work of rules stands, and `fallbacks` says so."""
-    relay = job.engine == Engine.RELAY
-    asker = Asker(model=None if relay else job.model, log=job.log, progress=job.progress, relay=relay)
+    asker = asker_for(job)
     groups = defaultdict(list)
     for task in plan.top_level_tasks:
         if not task.status.settled and (item := _affected(version, plan, task)):
@@ -132,9 +131,11 @@ class _Area:
     def _revised(self, items: Sequence[_Affected], mend: Mend) -> Plan:
         changed = {element.id for item in items for element in item.new}
         known = self.version.current.tasks_by_id
-        if outside := [change.task for change in mend.change if change.task not in self._shown]:
-            raise Unreadable(f"`change` names `{outside[0]}`. Change only the tasks that are shown in full.")
-        if outside := [id_ for id_ in mend.remove if id_ in known or id_ not in self._shown]:
+        if outside := [id_ for id_ in mend.named_tasks if id_ not in self._shown]:
+            raise Unreadable(
+                f"The answer alters `{outside[0]}`. Alter only the tasks that are shown in full."
+            )
+        if outside := [id_ for id_ in mend.remove if id_ in known]:
             raise Unreadable(f"`remove` names `{outside[0]}`. Remove only tasks that are marked `new`.")
         if outside := [demotion.element for demotion in mend.reclass if demotion.element not in changed]:
             raise Unreadable(f"`reclass` names `{outside[0]}`, which is no new or reworded passage.")
