@@ -29,6 +29,7 @@ _BOX = re.compile(
     rf"(?:> ?)*+(?:[-*+]\s++(?=[0-9]))?(?P<bullet>{_BULLET}\s*+)?"
     r"\\?\[\s{0,2}(?P<mark>[xX]|[^\w\s\]\\]\ufe0f?)?\s{0,2}\\?\](?![(\[:])(?P<optional>\\?\*(?!\*))?\s*+(?P<text>.*)"
 )
+_STRAY_BOX = re.compile(r"[^`:]{0,40}(?<!\S)\[[ xX]\]\s")
 _LIST_ITEM = re.compile(rf"{_BULLET}\s++")
 _HEADING = re.compile(r"(#{1,6})(?:\s++(.*)|$)")
 _UNDERLINE = re.compile(r"={3,}|-{3,}")
@@ -147,8 +148,13 @@ def unplaced(name: str, sections: Iterable[Section]) -> Iterator[str]:
         yield f"{name}: no place for {lines} of text outside the tasks: {listing(places, 40)}."
 
 
-def odd_marks(name: str, sections: Iterable[Section]) -> Iterator[str]:
-    boxes = (box for section in sections for top in section.boxes for box in top.walk())
+def odd_marks(name: str, sections: Sequence[Section]) -> Iterator[str]:
+    """Notices of the checkboxes that may not have been read as they were meant."""
+    boxes = [box for section in sections for top in section.boxes for box in top.walk()]
+    lines = [line for each in sections for line in each.prose] + [line for box in boxes for line in box.notes]
+    if stray := sorted(line.number for line in lines if not line.fenced and _STRAY_BOX.match(line.text)):
+        places = listing([f"line {number}" for number in stray], 20)
+        yield f"{name}: a checkbox is a task only at the start of a list item, so these are not: {places}."
     if odd := [f"[{box.mark}] at line {box.line}" for box in boxes if box.mark not in _STATUSES]:
         yield f"{name}: read as not started, since the mark is unknown: {listing(odd, 20)}."
 

@@ -13,12 +13,13 @@ from plans.formats.plans.markdown_values import from_inline
 from plans.formats.plans.reading import PlanText, ReadPlan, place_in, placed, with_cited_elements, with_phases
 from plans.formats.plans.task_lines import Labels, cited_elements, read_task
 
-_NUMBER = re.compile(r"^[0-9]+(?:\.[0-9]+)*+\.?(?: |$)")
-_PLACE = re.compile(rf"({GROUP_ID.pattern})(?:, in phase [0-9]+: (.*))?")
+_NUMBER = re.compile(r"^[0-9]+(?:\.[0-9]+)*+\.?(?:\s|$)")
+_PLACE = re.compile(rf"({GROUP_ID.pattern})(?:,\sin\sphase\s[0-9]+:\s.*)?")
 
 
 def read(file: PlanText, limits: Limits) -> ReadPlan:
     sections = sections_of(file, limits)
+    doubts = list(odd_marks(file.name, sections))
     phases: dict[int, Phase] = {}
     tasks: list[Task] = []
     for section in sections:
@@ -40,7 +41,7 @@ def read(file: PlanText, limits: Limits) -> ReadPlan:
     boxes = (box for section in sections for top in section.boxes for box in top.walk())
     elements = [element for box in boxes for element in cited_elements(box)]
     cited = with_cited_elements(file.name, placed(file.name, with_phases(plan)), elements)
-    notices = (*unplaced(file.name, sections), *odd_marks(file.name, sections), *cited.notices)
+    notices = (*unplaced(file.name, sections), *doubts, *cited.notices)
     return ReadPlan(cited.plan, notices, "openspec")
 
 

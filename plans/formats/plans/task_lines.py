@@ -38,7 +38,7 @@ Choice = TypeVar("Choice", bound=StrEnum)
 
 
 def is_own(text: str) -> bool:
-    return "<!-- written by planner." in text.lower()
+    return bool(re.search(r"^\s?<!--\s*written\sby\splanner\.", text, re.IGNORECASE | re.MULTILINE))
 
 
 def box_line(task: Task, number: str = "") -> str:
@@ -85,7 +85,7 @@ class Labels:
         self.rest: list[Line] = []
         for line in lines:
             found = None if line.fenced else _LABELLED.fullmatch(line.words)
-            label = known.get(found[1].lower()) if found else None
+            label = known.get(" ".join(found[1].lower().split())) if found else None
             if found and label and (label not in _CHOICES or found[2].lower() in list(_CHOICES[label])):
                 self._values[label].append(found[2])
             else:

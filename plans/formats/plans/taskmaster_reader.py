@@ -135,7 +135,7 @@ def _entries(items: Sequence[_Item], parent_id: str, parent_key: str) -> Iterato
     """A task keeps its number where that is a whole number of its own, so 12 becomes P1.1.12."""
     own = [item.metadata.planner.task.id for item in items if item.metadata.planner]
     taken = {id_.rpartition(".")[2] for id_ in own if id_.rpartition(".")[0] == parent_id}
-    numbers = [item.id.removeprefix(f"{parent_key}.") for item in items]
+    numbers = [_whole(item.id).removeprefix(f"{parent_key}.") for item in items]
     spare = max(map(int, filter(_is_number, [*numbers, *taken])), default=0)
     for position, (item, number) in enumerate(zip(items, numbers, strict=True), 1):
         key = ".".join(filter(None, [parent_key, number or str(position)]))
@@ -150,13 +150,18 @@ def _entries(items: Sequence[_Item], parent_id: str, parent_key: str) -> Iterato
         yield from _entries(item.subtasks, task_id, key)
 
 
+def _whole(key: str) -> str:
+    """Some writers of JSON spell 3 as 3.0, and no sub-task is numbered 0."""
+    return key.strip().removesuffix(".0")
+
+
 def _is_number(text: str) -> bool:
     return text.isascii() and text.isdecimal() and len(text) < 6 and text[0] != "0"
 
 
 def _task(entry: _Entry, ids: Mapping[str, str]) -> Task:
     item, parent_key = entry.item, entry.key.rpartition(".")[0]
-    waits = [ids.get(f"{parent_key}.{key}") or ids.get(key, key) for key in item.dependencies]
+    waits = [ids.get(f"{parent_key}.{key}") or ids.get(key, key) for key in map(_whole, item.dependencies)]
     status = (_EXACT | _NEAREST).get(_word(item), Status.TODO)
     criteria = (item.test_strategy,) if isinstance(item.test_strategy, str) else item.test_strategy
     criteria = tuple(filter(None, criteria))

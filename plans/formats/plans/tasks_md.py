@@ -36,7 +36,7 @@ _WAITS_FOR_EACH_TASK = 50
 def read(file: PlanText, limits: Limits) -> ReadPlan:
     sections = sections_of(file, limits)
     nest_by_number(file.name, sections)
-    found, notices = stretches(sections), []
+    found, notices = stretches(sections), list(odd_marks(file.name, sections))
     ordered = in_stated_order(found, sections)
     if ordered is None:
         notices.append(
@@ -55,7 +55,7 @@ def read(file: PlanText, limits: Limits) -> ReadPlan:
         phases=phases,
         tasks=tuple(replace(_task(box, id_), depends_on=waits.of(box)) for box, id_ in ids.items()),
     )
-    notices += [*waits.notices(), *odd_marks(file.name, sections), *unplaced(file.name, sections)]
+    notices += [*waits.notices(), *unplaced(file.name, sections)]
     return ReadPlan(plan, tuple(notices), _family(file.text, plan))
 
 

@@ -26,7 +26,8 @@ def with_design(plan: Plan, design: Design) -> ReadPlan:
     imported = [task for task in plan.tasks if task.origin is Origin.IMPORT]
     if any(element.needs_work for element in plan.elements) or not (imported or plan.elements):
         return ReadPlan(*against_design(plan, design.elements))
-    elements = tuple(_scoped(element, plan, everywhere=bool(imported)) for element in design.elements)
+    has_scopes = any(element.applies_to for element in plan.elements)
+    elements = tuple(_scoped(element, plan, everywhere=not has_scopes) for element in design.elements)
     citable = Citable(elements)
     cited = {task.id: citable.cited_in(_words(task)) for task in imported}
     covered = {id_ for task in plan.tasks for id_ in task.covers}
@@ -44,14 +45,14 @@ def with_design(plan: Plan, design: Design) -> ReadPlan:
             f"heading. Each such task lists them after “{INFERRED}”: {listing([*inferred], 10)}."
         )
     if scoped := [
-        new.id for new, old in zip(elements, design.elements, strict=True) if imported and new != old
+        new.id for new, old in zip(elements, design.elements, strict=True) if not has_scopes and new != old
     ]:
         notices.append(f"Took {count(len(scoped), 'constraint')} to bind every task: {listing(scoped)}.")
     return ReadPlan(traced, tuple(notices))
 
 
 def _scoped(element: Element, plan: Plan, *, everywhere: bool) -> Element:
-    """No other format can say which tasks a constraint binds, so all is the cautious reading."""
+    """Where the file does not say which tasks a constraint binds, all is the cautious reading."""
     known = plan.elements_by_id.get(element.id)
     if known and known.applies_to and not element.own_id:
         return replace(element, kind=Kind.CONSTRAINT, applies_to=known.applies_to)

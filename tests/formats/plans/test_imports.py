@@ -34,7 +34,7 @@ def zipped(files):
     return [("plan.zip", buffer.getvalue())]
 
 
-@pytest.mark.parametrize("kind", [int, str])
+@pytest.mark.parametrize("kind", [int, str, float])
 def test_task_master_numbers_mean_a_sibling_first_and_nothing_is_repaired(kind):
     subtasks = [item(kind(1), kind(2)), item(kind(2), kind(7), "7.1")]
     tasks = [item(kind(2), kind(99), subtasks=subtasks), item(kind(7), kind(7), subtasks=[item("7.1")])]

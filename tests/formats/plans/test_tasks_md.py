@@ -136,6 +136,10 @@ def test_a_number_that_is_part_of_the_title_is_no_id():
     assert [(task.title, task.source_id) for task in found] == [(title, None) for title in titles]
 
 
+def test_a_checkbox_that_is_no_task_is_named():
+    assert "these are not: line 3" in read("## Phase 1\n\n| [ ] | In a table |\n\n- [ ] Go").notices[0]
+
+
 def test_an_unknown_mark_is_named():
     assert "[?] at line 1" in read("- [?] Maybe").notices[0]
 

@@ -93,3 +93,8 @@ def test_real_task_lists_leave_out_what_they_are_known_to(corpus):
             assert (gaps, len(plan.tasks)) == (set(reference["uncited_ids"]), reference["checkbox_items"]), (
                 path
             )
+
+
+def test_a_constraint_is_taken_to_bind_every_task_and_a_notice_says_so():
+    found = traced("- [ ] Go", element("cents", "Amounts are whole cents.", kind="constraint"))
+    assert (uncovered(found.plan), found.notices) == ((), ("Took 1 constraint to bind every task: cents.",))
