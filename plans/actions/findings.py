@@ -3,13 +3,11 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from django.utils import timezone
-
 from plans.actions.changes import ProjectChange, changing_project
 from plans.actions.names import required_text
 from plans.actions.phases import advance, phase_for_new_work
 from plans.actions.storing import store_plan
-from plans.actions.task_states import set_status
+from plans.actions.task_states import mark_finding, set_status
 from plans.domain import ids
 from plans.domain.errors import WrongState
 from plans.domain.findings import FindingKind, bundles, fix_task
@@ -48,10 +46,7 @@ def dismiss_finding(actor: Actor, project: Project, finding_id: int, reason: str
 
 def close_finding(change: ProjectChange, finding: Finding, state: Finding.State, reason: str) -> None:
     """Part of an action. Its task goes too, if nobody has started it and it has no other finding left."""
-    finding.state, finding.reason, finding.closed_at = state, reason, timezone.now()
-    finding.save(update_fields=["state", "reason", "closed_at"])
-    event = EventType.FINDING_DISMISSED if state == Finding.State.DISMISSED else EventType.FINDING_CLOSED
-    change.record(event, finding.pk, after={"state": state, "title": finding.title}, reason=reason)
+    mark_finding(change, finding, state, reason)
     unstarted = change.project.tasks.filter(pk=finding.task_id or 0, status=Status.TODO, started_at=None)
     if task := unstarted.exclude(findings__state=Finding.State.OPEN).first():
         set_status(change, task, Status.SKIPPED, EventType.TASK_SKIPPED, reason)

@@ -166,7 +166,9 @@ def _start(
     run.base, run.start = (plan and plan_to_data(plan) for plan in (base, start))
     queue(run)
     run.sources.set(sources)
-    RunStep.objects.bulk_create(RunStep(run=run, name=step) for step in steps_of(Engine(run.engine)))
+    RunStep.objects.bulk_create(
+        RunStep(run=run, name=step) for step in steps_of(Engine(run.engine), run.kind)
+    )
     details = {"kind": run.kind, "engine": run.engine, "model": run.model, "afresh": run.afresh}
     change.record(EventType.RUN_QUEUED, run.pk, after=details, reason=run.instruction)
     return run

@@ -7,10 +7,10 @@ from django.conf import settings
 from plans.actions.assessments import reassess
 from plans.actions.changes import ProjectChange
 from plans.actions.plan_rows import write_plan
-from plans.actions.task_states import set_status
+from plans.actions.task_states import mark_finding, set_status
 from plans.domain.plan import Plan, Status
 from plans.formats.plans import plan_to_data
-from plans.models import Draft, EventType, Revision
+from plans.models import Draft, EventType, Finding, Revision
 from plans.queries.ready import OPEN
 
 
@@ -19,7 +19,7 @@ def store_plan(
 ) -> None:
     """`sources` are the document versions that its elements point into, where those have changed."""
     settings.LIMITS.require_room_for(len(plan.tasks))
-    _skip_removed_tasks(change, plan, reason or "It was removed from the plan.")
+    _end_removed_tasks(change, plan, reason)
     write_plan(change.project, plan)
     reassess(change.project, plan)
     if sources is not None:
@@ -44,9 +44,26 @@ def take_revision(change: ProjectChange, plan: Plan, cause: Revision.Cause) -> R
     return revision
 
 
-def _skip_removed_tasks(change: ProjectChange, plan: Plan, reason: str) -> None:
-    """A removed task that had work on it stays, as skipped, and that ends its claim and its findings."""
+def _end_removed_tasks(change: ProjectChange, plan: Plan, reason: str) -> None:
+    """A removed task takes its findings with it. One that had work on it stays, as skipped."""
     skipped = {task.id for task in plan.top_level_tasks if task.status is Status.SKIPPED}
     still_open = change.project.tasks.filter(status__in=OPEN).values_list("key", flat=True)
+    kept = {id_ for task in plan.tasks for id_ in (task.id, *task.former_ids)}
+    for finding in (
+        change.project.findings.filter(state=Finding.State.OPEN).exclude(task=None).select_related("task")
+    ):
+        if finding.task and finding.task.key not in kept:
+            mark_finding(
+                change,
+                finding,
+                Finding.State.DISMISSED,
+                f"Its task, {finding.task.key}, was removed. {reason}",
+            )
     for key in sorted(skipped.intersection(still_open)):
-        set_status(change, change.project.tasks.get(key=key), Status.SKIPPED, EventType.TASK_SKIPPED, reason)
+        set_status(
+            change,
+            change.project.tasks.get(key=key),
+            Status.SKIPPED,
+            EventType.TASK_SKIPPED,
+            reason or "It was removed from the plan.",
+        )

@@ -71,6 +71,13 @@ def set_status(
     change.record(event, task, before={"status": before}, after={"status": status, **details}, reason=reason)
 
 
+def mark_finding(change: ProjectChange, finding: Finding, state: Finding.State, reason: str) -> None:
+    finding.state, finding.reason, finding.closed_at = state, reason, timezone.now()
+    finding.save(update_fields=["state", "reason", "closed_at"])
+    event = EventType.FINDING_DISMISSED if state == Finding.State.DISMISSED else EventType.FINDING_CLOSED
+    change.record(event, finding.pk, after={"state": state, "title": finding.title}, reason=reason)
+
+
 def _close_findings(task: Task) -> None:
     if task.origin == Origin.FINDING:
         state = Finding.State.FIXED if task.status == Status.DONE else Finding.State.DISMISSED

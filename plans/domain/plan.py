@@ -7,6 +7,7 @@ from enum import StrEnum
 from functools import cached_property
 
 from plans.domain import ids
+from plans.domain.contracts import Contracts
 from plans.domain.design import Element
 from plans.domain.review import Challenge, Objection
 
@@ -161,6 +162,16 @@ class Waiver:
     by: str = ""
 
 
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Checkpoint:
+    """When a task was completed, and in which commit."""
+
+    task: str
+    commit: str = ""
+    at: str = ""
+    """In ISO 8601."""
+
+
 @dataclass(frozen=True, kw_only=True)
 class Plan:
     title: str = ""
@@ -181,6 +192,11 @@ class Plan:
     waivers: tuple[Waiver, ...] = ()
     retired_ids: tuple[str, ...] = ()
     """The ids of removed tasks. They are never given again."""
+    blueprint: bool = False
+    """Whether it must also pass the blueprint's checks."""
+    contracts: Contracts = Contracts()
+    checkpoints: tuple[Checkpoint, ...] = ()
+    """Progress, like a task's status: no diff shows it, and no draft changes it."""
     elements: tuple[Element, ...] = ()
     phases: tuple[Phase, ...] = ()
     tasks: tuple[Task, ...] = ()

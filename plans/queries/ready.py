@@ -88,11 +88,13 @@ def _stalls(phase: Phase) -> list[str]:
     tasks = Task.objects.filter(phase=phase, parent=None)
     manual = Task.objects.filter(project=phase.project_id, manual=True, status__in=OPEN, parent=None)
     awaited = manual.filter(Q(awaited_by__task__in=open_work(phase)) | Q(pk__in=holding_manual_tasks(phase)))
+    assigned = ready_tasks(phase).exclude(assignee=None).values_list("assignee__email", flat=True)
     advice = [
         (named(tasks.filter(status=Status.IN_PROGRESS)), "In progress: {}. Ask again when one is done."),
         (named(tasks.filter(status=Status.FAILED)), "Failed: {}. A member must retry it, or a lead skip it."),
         (named(tasks.filter(status=Status.BLOCKED)), "On hold: {}. A person must lift the hold."),
         (named(awaited.distinct()), "Waiting for a person to do {}."),
+        (listing(sorted(set(assigned))), "Ready, but assigned to {}. Use their token, or assign it again."),
     ]
     left = count(open_work(phase).count(), "open task")
     return [f"Phase {phase.number} has {left}.", *(text.format(keys) for keys, text in advice if keys)]

@@ -1,0 +1,148 @@
+from dataclasses import replace
+
+import pytest
+
+from plans.actions import edits, review
+from plans.actions.approval import approve_plan, restore_revision
+from plans.actions.documents import Upload, upload_documents
+from plans.actions.drafts import reject_draft
+from plans.actions.imports import import_plan
+from plans.actions.progress import complete_task
+from plans.actions.runs import start_run
+from plans.domain.errors import BadInput, NotAllowed, WrongState
+from plans.domain.gate import Refused
+from plans.domain.plan import Waiver
+from plans.queries.access import PLANNER
+from plans.queries.drafts import get_preview, pending_draft
+from plans.queries.plan_values import load_plan
+from plans.queries.ready import ready_in
+from tests import scenes
+from tests.builders import element, sound_plan, task
+from tests.cast import SAMPLE, work_queued_runs
+from tests.scenes import OBJECTION, QUESTION, approved, drafted, plan_file, statuses
+
+
+def obstacles(lead, project):
+    with pytest.raises(Refused) as refusal:
+        approve_plan(lead, project)
+    return [(problem.code, problem.subject) for problem in refusal.value.problems]
+
+
+def test_approval_waits_for_errors_questions_and_objections(lead, member):
+    idle = replace(QUESTION, id="Q2", blocking=False)
+    project = drafted(
+        lead, sound_plan(elements=[element("R1")], questions=[QUESTION, idle], objections=[OBJECTION])
+    )
+    assert obstacles(lead, project) == [
+        ("uncovered-element", "R1"),
+        ("blocking-question", "Q1"),
+        ("open-objection", "O1"),
+    ]
+    assert review.answer_question(member, project, "Q1").answer == "The present one."
+    review.rule_on_objection(lead, project, "O1", "The bank undoes it.")
+    assert obstacles(lead, project) == [("uncovered-element", "R1")]
+    review.waive_check(lead, project, "uncovered-element", "R1", "Another team builds it.")
+
+    revision = approve_plan(lead, project)
+    assert (revision.cause, revision.plan["waivers"][0]["by"]) == ("approval", lead.name)
+    assert scenes.phases(project) == ["active"]
+    with pytest.raises(WrongState, match="already approved"):
+        approve_plan(lead, project)
+
+
+def test_only_a_lead_in_person_approves_waives_or_dismisses(lead, member):
+    project = drafted(lead, sound_plan(objections=[OBJECTION]))
+    for attempt in [
+        lambda: approve_plan(member, project),
+        lambda: approve_plan(PLANNER, project),
+        lambda: review.waive_check(member, project, "no-tests", "P1", "Because"),
+        lambda: review.rule_on_objection(member, project, "O1", "Because"),
+    ]:
+        with pytest.raises(NotAllowed):
+            attempt()
+
+
+def test_a_cycle_cannot_be_waived_and_a_file_waives_nothing(lead):
+    waiver = Waiver(code="uncovered-element", subject="R1", reason="Trust me", by=lead.name)
+    project = drafted(
+        lead, sound_plan(task("P1.1.1", after=["P1.1.1"]), elements=[element("R1")], waivers=[waiver])
+    )
+    [cycle, uncovered] = obstacles(lead, project)
+    assert uncovered == ("uncovered-element", "R1")
+    with pytest.raises(BadInput, match="cannot be waived"):
+        review.waive_check(lead, project, *cycle, "Please")
+
+
+def test_an_import_over_an_approved_plan_waits_and_keeps_what_was_done_meanwhile(lead):
+    project = approved(lead)
+    assert import_plan(
+        lead, project, [plan_file(sound_plan(task("P1.1.1"), task("P1.1.2", "Email the receipt")))]
+    ).is_pending
+    assert "P1.1.2" not in statuses(project)
+    complete_task(lead, project, "P1.1.1")
+    assert (
+        edits.add_task(lead, project, "P1.1", {"title": "Log it", "acceptance": ("`pytest` exits 0",)})
+        == "P1.1.2"
+    )
+
+    approve_plan(lead, project)
+    titles = dict(project.tasks.values_list("key", "title"))
+    assert (statuses(project)["P1.1.1"], titles["P1.1.2"], titles["P1.1.3"]) == (
+        "done",
+        "Log it",
+        "Email the receipt",
+    )
+    assert pending_draft(project) is None
+
+
+def test_a_rejected_draft_changes_nothing(lead):
+    project = approved(lead)
+    before = load_plan(project)
+    import_plan(lead, project, [plan_file(sound_plan(task("P1.1.1", "Something else")))])
+    reject_draft(lead, project)
+    assert (load_plan(project), pending_draft(project)) == (before, None)
+
+
+def plan_again(lead, project):
+    run = start_run(lead, project)
+    work_queued_runs()
+    run.refresh_from_db()
+    project.refresh_from_db()
+    assert run.status == "succeeded", run.error
+
+
+def test_planning_again_with_nothing_changed_changes_nothing(lead, project):
+    approve_plan(lead, project)
+    before = load_plan(project)
+    plan_again(lead, project)
+    assert (load_plan(project), pending_draft(project)) == (before, None)
+
+
+def test_a_new_design_version_is_a_draft_and_finished_work_stands(lead, project):
+    approve_plan(lead, project)
+    for _ in range(2):
+        complete_task(lead, project, ready_in(project)[0].key)
+    more = (
+        SAMPLE / "requirements.md"
+    ).read_text() + "\n## Exports\n\n- **FR-90**: A clerk SHALL download a month's ledger as CSV.\n"
+    upload_documents(lead, project, [Upload("requirements.md", more.encode())])
+    plan_again(lead, project)
+    assert "FR-90" in get_preview(project).plan.elements_by_id
+    assert not project.elements.filter(key="FR-90").exists()
+
+    complete_task(lead, project, ready_in(project)[0].key)
+    done = [task for task in load_plan(project).tasks if task.status == "done"]
+    approve_plan(lead, project)
+    assert [task for task in load_plan(project).tasks if task.status == "done"] == done
+    assert project.elements.get(key="FR-90").links.exists()
+    assert project.sources.get(document__name="requirements.md").number == 2
+
+
+def test_restoring_brings_back_the_text_and_undoes_no_progress(lead):
+    project = approved(lead, task("P1.1.1"), task("P1.1.2", "As approved"))
+    edits.change_task(lead, project, "P1.1.2", {"title": "As edited"})
+    complete_task(lead, project, "P1.1.1")
+    scenes.send(lead, project, scenes.review("`shop/a.py:1` drops cents"))
+    revision, _ = restore_revision(lead, project, 2)
+    assert (revision.number, project.tasks.get(key="P1.1.2").title) == (3, "As approved")
+    assert (statuses(project)["P1.1.1"], statuses(project)["P1.F.1"]) == ("done", "todo")
