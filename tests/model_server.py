@@ -7,8 +7,8 @@
         server.wait_for(2, "draft")               # Blocks until two have come.
         server.count("kickoff"), server.seen      # What has been asked.
 
-A step is "kickoff", "sort", "draft", "closing" or "fill", and None means any. What no script answers is
-answered by the rules of `sound_answers.py`, from the request alone. Those answers are no model's.
+A step is one of those in `sound_answers.py`, and None means any. What no script answers is answered by that
+file's rules, from the request alone. Those answers are no model's.
 """
 
 import json

@@ -1,6 +1,7 @@
 """Rule-made answers to the pipeline's requests, read from the prompt alone. They only pass the checks.
 
 Every design gets one outline: `core`, which delivers `core-api`, and in phase 2 `service` and `interface`.
+Intake asks nothing. The architect objects to each task that says "placeholder", and every objection is accepted.
 """
 
 import hashlib
@@ -14,6 +15,16 @@ _STEPS = {
     "# Draft": "draft",
     "# Close": "closing",
     "# Mend": "fill",
+    "# Intake": "intake",
+    "# Challenge the plan, as its architect": "architect",
+    "# Challenge the plan, as its investigator": "investigator",
+    "# Challenge the plan, as its contrarian": "contrarian",
+    "# Triage": "triage",
+    "# Answer the objections": "settle",
+    "# Check the revision": "recheck",
+    "# Work in": "answers",
+    "# Revise the plan": "revise",
+    "# Split": "split",
 }
 _ELEMENT = re.compile(r'<e id="([^"]*)" kind="(\w+)"([^>]*)>(.*?)</e>', re.DOTALL)
 _WORK = {"requirement", "component", "endpoint", "table", "config", "test"}
@@ -25,6 +36,14 @@ def step_of(prompt):
 
 def sound_answer(prompt):
     answer = {"kickoff": _kickoff, "sort": _sort, "draft": _draft, "closing": _closing, "fill": _fill}
+    answer |= {
+        "intake": lambda _: {"questions": []},
+        "triage": _ruling,
+        "recheck": _ruling,
+        "settle": _settle,
+    }
+    answer |= dict.fromkeys(["architect", "investigator", "contrarian"], _review)
+    answer |= {"answers": _answers, "revise": _revise, "split": _split}
     return answer[step_of(prompt)](prompt)
 
 
@@ -120,3 +139,69 @@ def _closing(prompt):
 
 def _fill(prompt):
     return {"add": [task | {"group": "P1.1"} for task in _tasks("gaps", work_in(prompt))], "change": []}
+
+
+def tasks_in(prompt):
+    """The text of each task that is shown in full, by id."""
+    found = re.findall(r"^### (\S+): (.*?)(?=^#|\Z)", block(prompt, "tasks"), re.DOTALL | re.MULTILINE)
+    return {id_: _ELEMENT.sub("", text) for id_, text in found}
+
+
+def _review(prompt):
+    stubs = [id_ for id_, text in tasks_in(prompt).items() if "placeholder" in text]
+    objections = [
+        {"text": f"{id_} leaves a placeholder.", "audit": "traceability", "tasks": [id_]} for id_ in stubs
+    ]
+    return {"objections": objections if step_of(prompt) == "architect" else [], "summary": "Read every task."}
+
+
+def _ruling(prompt):
+    return {"dismissals": [], "objections": [], "summary": "Read every objection."}
+
+
+def _criterion(task, text):
+    return {"task": task, "field": "acceptance", "items": [f"A test shows: {text}"]}
+
+
+def _settle(prompt):
+    def ruling(id_, about, text):
+        tasks = tasks_in(prompt)
+        task = next((named for named in about.split(", ") if named in tasks), next(iter(tasks), None))
+        if task is None:
+            return {"objection": id_, "decision": "dismiss", "reason": "No task is at fault."}
+        patch = {"append": [_criterion(task, f"the fault of {id_} is gone")]}
+        if "placeholder" in text:
+            patch["change"] = [{"task": task, "objective": "Build all that it covers."}]
+        return {"objection": id_, "decision": "accept", "reason": "The task now meets it.", "patch": patch}
+
+    found = re.findall(r"^- (\S+) \(.*?; (.*?)\): (.*)", block(prompt, "objections"), re.MULTILINE)
+    return {"rulings": [ruling(*each) for each in found], "summary": "Ruled on every objection."}
+
+
+def _answers(prompt):
+    answers = re.findall(r"^  Answer: (.*)", block(prompt, "questions"), re.MULTILINE)
+    return {"append": [_criterion(task, answer) for task in tasks_in(prompt) for answer in answers]}
+
+
+def _revise(prompt):
+    instruction, tasks = block(prompt, "guidance").splitlines()[-1], list(tasks_in(prompt))
+    return {"append": [_criterion(next((id_ for id_ in tasks if id_ in instruction), tasks[0]), instruction)]}
+
+
+def _split(prompt):
+    [(id_, text)] = tasks_in(prompt).items()
+
+    def halves(name):
+        found = re.search(rf"^{name}: (.*)", text, re.MULTILINE)
+        items = found[1].split("; ") if found else []
+        return items[: (len(items) + 1) // 2], items[(len(items) + 1) // 2 :]
+
+    title = text.partition(" (")[0]
+    parts = [
+        _task(f"{id_} part {number}", "parts", {}) | {"title": f"{title}, part {number}", "covers": covers}
+        for number, covers in enumerate(halves("covers"), 1)
+    ]
+    for part, files in zip(parts, halves("files"), strict=True):
+        part["files"] = files or part["files"]
+    parts[1]["depends_on"] = [parts[0]["key"]]
+    return {"parts": parts}

@@ -1,6 +1,7 @@
 """Task ids. An id gives a task's place: P1.2.3.1 is phase 1, group 2, task 3, sub-task 1."""
 
 import re
+from collections.abc import Iterable
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -55,3 +56,9 @@ def place_of(task_id: str) -> Place:
         raise ValueError(f"{task_id!r} is no task id. Ids look like P1.2.3, P1.2.3.1 or P1.T.1.")
     phase, group, path = match.groups()
     return Place(int(phase), group, tuple(map(int, path[1:].split("."))))
+
+
+def next_label(prefix: str, used: Iterable[str]) -> str:
+    """The id of the next question (`Q`) or objection (`O`)."""
+    numbers = (re.fullmatch(rf"{prefix}([0-9]{{1,9}})", id_) for id_ in used)
+    return f"{prefix}{max((int(found[1]) for found in numbers if found), default=0) + 1}"

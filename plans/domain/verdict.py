@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from plans.domain.checks import Report
 from plans.domain.phrases import count
 from plans.domain.plan import Engine, Plan
+from plans.domain.review import Ruling
 
 MADE_WITHOUT_A_MODEL = "Made without a model: rules arranged the design's own text, and did not judge it."
 
@@ -32,7 +33,11 @@ def _headline(report: Report) -> str:
 def _caveats(plan: Plan, report: Report) -> tuple[str, ...]:
     caveats = [MADE_WITHOUT_A_MODEL] if plan.engine is Engine.BUILTIN else []
     caveats += [f"Rules stood in for the model: {fallback}" for fallback in plan.fallbacks]
-    caveats.append("Not challenged by a model.")
+    caveats += _of_the_challenge(plan, report)
+    if left := sum(objection.verdict is Ruling.OPEN for objection in plan.objections):
+        caveats.append(f"Approval waits for {count(left, 'open objection')}.")
+    if blocking := sum(question.blocking and not question.answer for question in plan.questions):
+        caveats.append(f"Approval waits for {count(blocking, 'blocking question')}.")
     if not plan.elements:
         caveats.append("The plan holds no design, so its coverage is unchecked.")
     if unfiled := sum(problem.code == "no-files" for problem in report.problems):
@@ -41,3 +46,14 @@ def _caveats(plan: Plan, report: Report) -> tuple[str, ...]:
     if report.waived:
         caveats.append(f"{count(len(report.waived), 'error')} waived, and left out of the score.")
     return tuple(caveats)
+
+
+def _of_the_challenge(plan: Plan, report: Report) -> list[str]:
+    if plan.challenge is None:
+        return ["Not challenged by a model."]
+    caveats = []
+    if not plan.challenge.model:
+        caveats.append("The reviews were relayed or replayed, so their independence is not verified.")
+    if any(problem.code == "stale-review" for problem in report.warnings):
+        caveats.append("Changes since the last challenge have not been challenged.")
+    return caveats

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from typing import Any, Generic, TypeVar
 
 from plans.domain.errors import ModelUnavailable
-from plans.planning.call_folder import FolderLog
-from plans.planning.calls import Answer, CallLog, Model, Request, Waiting
+from plans.planning.budget import Budget
+from plans.planning.calls import Answer, CallLog, Model, Recording, Request, Waiting
 from plans.planning.lenient_json import Unreadable
 from plans.planning.progress import Progress, Step
 from plans.planning.prompts import prompt
@@ -34,6 +34,8 @@ class Ask(Generic[S]):
     """Raises Unreadable for an answer that has the right shape and still cannot be used."""
     divisible: bool = False
     """Whether the caller would rather split the work than have a cut-off answer repaired."""
+    fresh: bool = False
+    """Whether it is a review, which is worth less from whoever wrote the plan or another review."""
 
     @property
     def system(self) -> str:
@@ -47,9 +49,20 @@ class Unusable:
 
 
 class Asker:
-    def __init__(self, *, model: Model | None, log: CallLog, progress: Progress, relay: bool = False) -> None:
+    def __init__(
+        self,
+        *,
+        model: Model | None,
+        log: CallLog,
+        progress: Progress,
+        relay: bool = False,
+        budget: Budget | None = None,
+        review: bool = False,
+    ) -> None:
+        self._budget = budget or Budget()
+        self._answered: list[tuple[Shape, str]] = []
         self.model, self.log, self.progress, self.relay = model, log, progress, relay
-        recorded = log.recorded_context() if isinstance(log, FolderLog) else None
+        recorded = log.recorded_context(review=review) if isinstance(log, Recording) else None
         self.context = model.context if model else recorded or RELAY_CONTEXT
 
     @property
@@ -87,24 +100,32 @@ class Asker:
                     del tries[at]
         return [outcomes[at] for at in range(len(asks))]
 
+    def call_of(self, answer: Shape) -> str:
+        """The name of the call that gave an answer, which may be a part or a repair."""
+        return next(name for given, name in self._answered if given is answer)
+
     def _request(self, ask: Ask[Any]) -> Request:
+        fresh = ask.fresh and self.relay
         return Request(
             name=ask.name,
             step=ask.step.value,
-            system=ask.system,
+            system=f"{prompt('fresh')}\n\n{ask.system}" if fresh else ask.system,
             prompt=ask.prompt,
             schema=ask.shape.answer_schema(),
             model=self.model.name if self.model else "",
             context=self.context,
+            fresh=fresh,
         )
 
     def _answers(self, requests: Sequence[Request]) -> dict[str, Answer]:
         answers = {request.name: answer for request in requests if (answer := self.log.replay(request))}
         new = [request for request in requests if request.name not in answers]
         if self.model:
-            return answers | ask_side_by_side(new, self.model, self.log, self.progress)
+            return answers | ask_side_by_side(new, self.model, self.log, self.progress, self._budget)
         if new and not self.relay:
-            raise ModelUnavailable(f"No model is set up to answer {new[0].name}. Set PLANNER_MODEL.")
+            raise ModelUnavailable(
+                f"No model is set up to answer {new[0].name}. Set PLANNER_MODEL, or use the relay engine."
+            )
         for request in new:
             self.log.asked(request)
         return answers
@@ -121,6 +142,7 @@ class Asker:
         except Unreadable as error:
             reason = str(error)
         else:
+            self._answered.append((value, request.name))
             return value
         if request.attempt > REPAIRS:
             return Unusable(f"{_CUT_OFF} {_CHECK_CONTEXT}" if answer.cut_off else reason)

@@ -9,6 +9,7 @@ from pydantic import TypeAdapter, ValidationError
 from plans.domain.errors import BadInput
 from plans.planning.calls import Answer, Request
 from plans.planning.lenient_json import Unreadable, object_text
+from plans.planning.progress import Step
 
 _ANSWER = TypeAdapter(Answer)
 
@@ -43,9 +44,9 @@ class FolderLog:
     def rejected(self, request: Request, reason: str) -> None:
         self._write(self._file(request, "error.txt"), reason)
 
-    def recorded_context(self) -> int | None:
-        """The context that the run was split for. A replay must split alike to ask for the same names."""
-        for file in sorted(self.path.glob("*.request.json"))[:1]:
+    def recorded_context(self, *, review: bool) -> int | None:
+        files = sorted(self.path.glob("*.request.json"))
+        for file in [file for file in files if file.name.startswith(Step.CHALLENGE) == review][:1]:
             try:
                 return int(json.loads(self._read(file) or "")["context"])
             except (ValueError, LookupError, TypeError):

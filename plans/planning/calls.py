@@ -5,7 +5,7 @@ import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
-from typing import Any, Protocol
+from typing import Any, Protocol, runtime_checkable
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -21,6 +21,8 @@ class Request:
     attempt: int = 1
     context: int = 0
     """The size of context that the work was split for."""
+    fresh: bool = False
+    """Whether whoever relays it should answer in a context that has seen no other call."""
 
     @property
     def key(self) -> str:
@@ -72,6 +74,14 @@ class CallLog(Protocol):
 
     def rejected(self, request: Request, reason: str) -> None:
         """A relayed answer cannot be used, and the request waits for another. Never said of a model's own."""
+
+
+@runtime_checkable
+class Recording(Protocol):
+    """A log that matches calls by name. Its replay must split the work alike, to ask for the same names."""
+
+    def recorded_context(self, *, review: bool) -> int | None:
+        """The context that the challenge, or else the rest of the run, was split for."""
 
 
 class Waiting(Exception):

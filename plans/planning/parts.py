@@ -1,7 +1,7 @@
 """Work that may be too much for one call. It is halved until it fits, and again if an answer is cut off."""
 
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Protocol, TypeVar
 
@@ -10,6 +10,8 @@ from plans.planning.calls import Request, Waiting
 
 MOST_ITEMS = 150
 """However large the context, an answer about more than this is too long to be careful."""
+MOST_READ = 1000
+"""The same, where the answer does not grow with the items."""
 MOST_CUTS = 3
 """A model that is cut off even after this many halvings will not be helped by another."""
 
@@ -17,8 +19,6 @@ Item = TypeVar("Item")
 
 
 class Work(Protocol[Item, S]):
-    """Its parts are asked in order, so each prompt can tell what the parts before it made."""
-
     @property
     def items(self) -> Sequence[Item]: ...
 
@@ -46,11 +46,14 @@ class _Part:
 
 
 def work_through(works: Sequence[Work[Item, S]], asker: Asker) -> None:
-    """The works go side by side. One that waits for `relay` holds up none of the others."""
+    """The works go side by side, and one that waits for `relay` holds up none of the others.
+
+    A work's parts are asked in order, so each prompt can tell what the parts before it made.
+    """
     queues = [(work, deque([_Part(work.items)])) for work in works]
     waiting = []
     while queues := [(work, parts) for work, parts in queues if parts]:
-        asks = [_first_that_fits(work, parts, asker) for work, parts in queues]
+        asks = [_first_that_fits(work, parts, asker, MOST_ITEMS) for work, parts in queues]
         for (work, parts), ask, outcome in zip(queues, asks, asker.ask_all(asks), strict=True):
             part = parts.popleft()
             if isinstance(outcome, Request):
@@ -66,10 +69,38 @@ def work_through(works: Sequence[Work[Item, S]], asker: Asker) -> None:
         raise Waiting(waiting)
 
 
-def _first_that_fits(work: Work[Item, S], parts: deque[_Part], asker: Asker) -> Ask[S]:
+def work_apart(works: Sequence[Work[Item, S]], asker: Asker) -> None:
+    """For works with short answers. Every part is asked at once, and no answer is kept until all have come."""
+    unasked = [(at, _Part(work.items)) for at, work in enumerate(works)]
+    outcomes: list[tuple[int, _Part, str, S | Unusable | Request]] = []
+    while unasked:
+        fitted = [(at, *fit) for at, part in unasked for fit in _all_that_fit(works[at], part, asker)]
+        unasked = []
+        for (at, part, ask), outcome in zip(fitted, asker.ask_all([ask for *_, ask in fitted]), strict=True):
+            if isinstance(outcome, Unusable) and outcome.cut_off and ask.divisible:
+                unasked += [(at, half) for half in part.halves(cuts=1)]
+            else:
+                outcomes.append((at, part, ask.name, outcome))
+    if waiting := [outcome for *_, outcome in outcomes if isinstance(outcome, Request)]:
+        raise Waiting(waiting)
+    for at, part, name, outcome in sorted(outcomes, key=lambda each: (each[0], each[1].suffix)):
+        if isinstance(outcome, Unusable):
+            works[at].give_up(part.items, name, outcome.reason)
+        elif not isinstance(outcome, Request):
+            works[at].keep(part.items, outcome)
+
+
+def _all_that_fit(work: Work[Item, S], whole: _Part, asker: Asker) -> Iterator[tuple[_Part, Ask[S]]]:
+    parts = deque([whole])
+    while parts:
+        ask = _first_that_fits(work, parts, asker, MOST_READ)
+        yield parts.popleft(), ask
+
+
+def _first_that_fits(work: Work[Item, S], parts: deque[_Part], asker: Asker, most: int) -> Ask[S]:
     while True:
         part = parts[0]
-        spare = asker.spare(work.ask(part.items, 0)) if len(part.items) <= MOST_ITEMS else -1
+        spare = asker.spare(work.ask(part.items, 0)) if len(part.items) <= most else -1
         if spare >= 0 or len(part.items) <= 1:
             # It may be the prompt that the server cut, so each cut also halves what is only helpful.
             ask = work.ask(part.items, max(0, spare) >> part.cuts)

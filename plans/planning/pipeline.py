@@ -1,48 +1,113 @@
-"""From documents to a checked plan. Running it again with the same log asks nothing that was answered."""
+"""The jobs of planning. Running one again with the same log asks nothing that was answered.
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+Each raises a PlannerError or, with `relay`, `calls.Waiting`. The plan that it returns may have errors.
+The steps that ask a model are imported late: their answers' types take time that `builtin` should not pay.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from plans.domain.checks import check
-from plans.domain.design import Design, Document
-from plans.domain.errors import TooLarge
-from plans.domain.limits import DEFAULT_LIMITS, Limits
-from plans.domain.phrases import count
+from plans.domain.design import Design
+from plans.domain.diff import diff
+from plans.domain.errors import BadInput, TooLarge
+from plans.domain.limits import Limits
+from plans.domain.phrases import count, excerpt
 from plans.domain.plan import Engine, Plan
 from plans.formats.documents import read_design
+from plans.planning.budget import Budget
 from plans.planning.builtin import plan_design
-from plans.planning.calls import CallLog, MemoryLog, Model
-from plans.planning.progress import NoProgress, Progress, Step
+from plans.planning.intake.missing_documents import with_missing_documents
+from plans.planning.job import Planning
+from plans.planning.progress import Step
+
+if TYPE_CHECKING:
+    from plans.planning.asking import Asker
+
+__all__ = [
+    "Planning",
+    "apply_answers",
+    "asker_for",
+    "challenge_plan",
+    "make_plan",
+    "revise_plan",
+    "split_task",
+    "steps_of",
+]
+
+_STEPS = {
+    "plan": (Step.READ, Step.KICKOFF, Step.INTAKE, Step.DRAFT, Step.FILL, Step.CHALLENGE, Step.CHECK),
+    "challenge": (Step.CHALLENGE, Step.CHECK),
+    "answers": (Step.ANSWERS, Step.CHECK),
+    "revise": (Step.REVISE, Step.CHECK),
+    "split": (Step.SPLIT, Step.CHECK),
+}
+_BY_RULES = {Step.READ, Step.DRAFT, Step.CHECK}
 
 
-@dataclass(frozen=True, kw_only=True)
-class Planning:
-    """One job of planning."""
-
-    documents: Sequence[Document]
-    title: str = ""
-    """Where it is empty, the design's own."""
-    guidance: str = ""
-    branch: str = ""
-    engine: Engine
-    model: Model | None = None
-    """Only the `model` engine asks it. Without it, that engine can only replay its log."""
-    log: CallLog = field(default_factory=MemoryLog)
-    progress: Progress = field(default_factory=NoProgress)
-    limits: Limits = DEFAULT_LIMITS
-
-
-def steps_of(engine: Engine) -> tuple[Step, ...]:
-    return (Step.READ, Step.DRAFT, Step.CHECK) if engine == Engine.BUILTIN else tuple(Step)
+def steps_of(engine: Engine, kind: str = "plan") -> tuple[Step, ...]:
+    return tuple(step for step in _STEPS[kind] if engine != Engine.BUILTIN or step in _BY_RULES)
 
 
 def make_plan(job: Planning) -> Plan:
-    """Raises BadInput, ModelUnavailable and, with `relay`, `calls.Waiting`. The plan may have errors."""
     design = _read(job)
     plan = _plan_by_rules(job, design) if job.engine == Engine.BUILTIN else _plan_by_model(job, design)
-    plan = replace(plan, engine=job.engine, branch=job.branch)
-    _check(job, plan)
-    return plan
+    return _checked(job, replace(plan, engine=job.engine, branch=job.branch))
+
+
+def challenge_plan(job: Planning, plan: Plan) -> Plan:
+    """With `builtin` the checks run alone, and the plan comes back as it was."""
+    return _checked(job, plan if job.engine == Engine.BUILTIN else _challenged(job, plan, Budget(job.limits)))
+
+
+def apply_answers(job: Planning, plan: Plan, question_ids: Sequence[str]) -> Plan:
+    """Changes only the tasks that these questions touch. An answer that is the assumption costs no call."""
+    from plans.planning.revising import with_answers
+
+    known = {question.id: question for question in plan.questions}
+    if unknown := [id_ for id_ in question_ids if id_ not in known]:
+        raise BadInput(f"{excerpt(unknown[0])} is no question of this plan. Name one that it has.")
+    asked = (known[id_] for id_ in dict.fromkeys(question_ids))
+    news = [q for q in asked if q.answer.strip() and q.answer.split() != q.assumption.split()]
+    if not news and job.engine == Engine.BUILTIN:
+        return _checked(job, plan)
+    return _revising(
+        job, Step.ANSWERS, plan, lambda asker: with_answers(plan, news, job.guidance, asker) if news else plan
+    )
+
+
+def revise_plan(job: Planning, plan: Plan, instruction: str) -> Plan:
+    from plans.planning.revising import revised
+
+    if not instruction.strip():
+        raise BadInput("The instruction is empty. Say what to change.")
+    return _revising(job, Step.REVISE, plan, lambda asker: revised(plan, instruction, job.guidance, asker))
+
+
+def split_task(job: Planning, plan: Plan, task_id: str, instruction: str = "") -> Plan:
+    """Whatever element or file no part takes stays with the first."""
+    from plans.planning.revising import split
+
+    return _revising(
+        job, Step.SPLIT, plan, lambda asker: split(plan, task_id, instruction, job.guidance, asker)
+    )
+
+
+def asker_for(job: Planning, budget: Budget | None = None, *, review: bool = False) -> "Asker":
+    """The askers of one run share one budget."""
+    from plans.planning.asking import Asker
+
+    relay = job.engine == Engine.RELAY
+    model = job.review_model if review and job.review_model else job.model
+    return Asker(
+        model=None if relay else model,
+        log=job.log,
+        progress=job.progress,
+        relay=relay,
+        budget=budget or Budget(job.limits),
+        review=review,
+    )
 
 
 def _read(job: Planning) -> Design:
@@ -59,20 +124,32 @@ def _plan_by_rules(job: Planning, design: Design) -> Plan:
     job.progress.began(Step.DRAFT)
     plan = plan_design(design, title=design.title)
     job.progress.ended(Step.DRAFT, f"{count(len(plan.top_level_tasks), 'task')}, made by rules")
-    return plan
+    return replace(plan, questions=with_missing_documents(plan.questions, design))
 
 
 def _plan_by_model(job: Planning, design: Design) -> Plan:
-    # Building the answers' types takes time that `builtin` should not pay.
-    from plans.planning.asking import Asker
-    from plans.planning.model_engine import plan_with_model
+    from plans.planning.model_engine.run import plan_with_model
 
-    relay = job.engine == Engine.RELAY
-    asker = Asker(model=None if relay else job.model, log=job.log, progress=job.progress, relay=relay)
-    return plan_with_model(design, job.guidance, asker)
+    budget = Budget(job.limits)
+    return _challenged(job, plan_with_model(design, job.guidance, asker_for(job, budget)), budget)
 
 
-def _check(job: Planning, plan: Plan) -> None:
+def _challenged(job: Planning, plan: Plan, budget: Budget) -> Plan:
+    from plans.planning.challenge import challenge_with_model
+
+    return challenge_with_model(plan, job.guidance, asker_for(job, budget, review=True))
+
+
+def _revising(job: Planning, step: Step, plan: Plan, revise: Callable[["Asker"], Plan]) -> Plan:
+    if job.engine == Engine.BUILTIN:
+        raise BadInput(f"“{step.label}” needs a model. Connect one, use relay, or edit the plan yourself.")
+    job.progress.began(step)
+    after = revise(asker_for(job))
+    job.progress.ended(step, count(len(diff(plan, after)), "change"))
+    return _checked(job, after)
+
+
+def _checked(job: Planning, plan: Plan) -> Plan:
     job.progress.began(Step.CHECK)
     if len(plan.tasks) > job.limits.tasks:
         raise TooLarge(
@@ -83,3 +160,4 @@ def _check(job: Planning, plan: Plan) -> None:
     job.progress.ended(
         Step.CHECK, f"{count(len(report.errors), 'error')}, {count(len(report.warnings), 'warning')}"
     )
+    return plan

@@ -7,8 +7,13 @@ from typing import Protocol
 class Step(StrEnum):
     READ = "read"
     KICKOFF = "kickoff"
+    INTAKE = "intake"
     DRAFT = "draft"
     FILL = "fill"
+    CHALLENGE = "challenge"
+    ANSWERS = "answers"
+    REVISE = "revise"
+    SPLIT = "split"
     CHECK = "check"
 
     @property
@@ -19,8 +24,13 @@ class Step(StrEnum):
 _LABELS = {
     Step.READ: "Read the design",
     Step.KICKOFF: "Kick-off",
+    Step.INTAKE: "Ask what is unclear",
     Step.DRAFT: "Draft the tasks",
     Step.FILL: "Fill the gaps",
+    Step.CHALLENGE: "Challenge the plan",
+    Step.ANSWERS: "Work in the answers",
+    Step.REVISE: "Revise the plan",
+    Step.SPLIT: "Split the task",
     Step.CHECK: "Check the plan",
 }
 

@@ -9,29 +9,37 @@ from plans.domain.design import Element
 from plans.domain.plan import Task
 from plans.planning.tokens import tokens_in
 
-_TAGS = "design|background|constraints|guidance|outline|area|tasks|problems|answer|faults|section|e"
+_TAGS = (
+    "design|background|constraints|guidance|outline|area|tasks|problems|questions|objections|answer|faults"
+    "|section|e"
+)
 _OUR_TAG = re.compile(rf"<(?=\s*/?\s*(?:{_TAGS})(?![\w-]))", re.IGNORECASE)
 
 
 def quoted(tag: str, text: str) -> str:
     """Nothing, for no text."""
-    return f"<{tag}>\n{_defused(text)}\n</{tag}>" if text.strip() else ""
+    return f"<{tag}>\n{defused(text)}\n</{tag}>" if text.strip() else ""
 
 
 def quoted_elements(tag: str, elements: Iterable[Element]) -> str:
     lines, place = [], None
     for element in elements:
         if place != (place := (element.document, *element.section)):
-            lines.append(f"<section>{_defused(' > '.join(place))}</section>")
-        marks = f'id="{escape(element.id)}" kind="{element.kind}"'
-        marks += " fixed" * element.own_id + " no-work" * (
-            element.kind.usually_needs_work > element.needs_work
-        )
-        lines.append(f"<e {marks}>{_defused(element.text)}</e>")
+            lines.append(f"<section>{defused(' > '.join(place))}</section>")
+        lines.append(element_line(element))
     return "\n".join([f"<{tag}>", *lines, f"</{tag}>"]) if lines else ""
 
 
-def _defused(text: str) -> str:
+def element_line(element: Element, *, heading: bool = False) -> str:
+    """With `heading`, for an element that is shown away from its section."""
+    marks = f'id="{escape(element.id)}" kind="{element.kind}"'
+    marks += " fixed" * element.own_id + " no-work" * (element.kind.usually_needs_work > element.needs_work)
+    if heading and element.section and not element.own_id:
+        marks += f' under="{escape(element.section[-1])}"'
+    return f"<e {marks}>{defused(element.text)}</e>"
+
+
+def defused(text: str) -> str:
     """Text cannot close the tag that holds it, or open another of ours. All else stays as it is written."""
     return _OUR_TAG.sub("&lt;", text)
 

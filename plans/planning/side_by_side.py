@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from queue import Empty, SimpleQueue
 from threading import Thread
 
+from plans.planning.budget import Budget
 from plans.planning.calls import Answer, CallLog, Model, Request
 from plans.planning.progress import Progress
 
@@ -15,7 +16,7 @@ _Arrivals = SimpleQueue[tuple[Request, Answer | Exception]]
 
 
 def ask_side_by_side(
-    requests: Sequence[Request], model: Model, log: CallLog, progress: Progress
+    requests: Sequence[Request], model: Model, log: CallLog, progress: Progress, budget: Budget
 ) -> dict[str, Answer]:
     """Answers by name. After a failure nothing new is sent, but what is on its way is still kept."""
     unsent, arrivals = deque(requests), _Arrivals()
@@ -27,11 +28,13 @@ def ask_side_by_side(
         request, outcome = (unsent.popleft(), None) if may_send else _next(arrivals, sent_at, progress)
         try:
             if outcome is None:
+                budget.reserve(request)
                 log.asked(request)
                 sent_at[request.name] = time.monotonic()
                 # A daemon, so that a run that is stopped need not sit out a slow answer.
                 Thread(target=_ask, args=(model, request, arrivals), daemon=True).start()
             elif isinstance(outcome, Answer):
+                budget.settle(request, outcome)
                 log.answered(request, outcome)
                 answers[request.name] = outcome
             else:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
-from plans.domain.checks import files, structure, tracing, workability
+from plans.domain.checks import files, reviewing, structure, tracing, workability
 from plans.domain.checks.report import Level, Problem, Report
 from plans.domain.checks.survey import Fault, Survey
 from plans.domain.coverage import Coverage
@@ -41,6 +41,7 @@ CHECKS = {
     "undeclared-file": Check(files.undeclared_file, Level.WARNING),
     "weak-link": Check(tracing.weak_link, Level.WARNING),
     "non-goal": Check(tracing.non_goal, Level.WARNING),
+    "stale-review": Check(reviewing.stale_review, Level.WARNING),
 }
 _USUAL_PENALTY = {Level.ERROR: 10, Level.WARNING: 5}
 

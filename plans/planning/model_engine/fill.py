@@ -1,7 +1,7 @@
 """Fill: code finds what is uncovered or wrong, a model mends it, and rules see to what is left."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from plans.domain.checks import Problem, check
 from plans.domain.design import Element
@@ -10,8 +10,9 @@ from plans.domain.plan import Plan
 from plans.planning.asking import Ask
 from plans.planning.assembly import order_shared_files
 from plans.planning.model_engine.by_rules import finished_by_rules
-from plans.planning.model_engine.mends import Mend, mended
+from plans.planning.model_engine.mends import mended
 from plans.planning.model_engine.outline import Outline
+from plans.planning.model_engine.patches import Mend
 from plans.planning.model_engine.sitting import QuestionAnswer, Sitting
 from plans.planning.parts import work_through
 from plans.planning.progress import Step
@@ -38,6 +39,8 @@ def fill_gaps(sitting: Sitting, outline: Outline, plan: Plan) -> tuple[Plan, str
         plan = mending.plan
     left = {(problem.code, problem.subject) for problem in _worth_mending(plan)}
     done = sum((problem.code, problem.subject) not in left for problem in found)
+    # Nobody has seen these ids yet, and they are about to be given afresh.
+    plan = replace(plan, retired_ids=(), tasks=tuple(replace(task, former_ids=()) for task in plan.tasks))
     plan = finished_by_rules(sitting, outline, plan)
     if any(problem.code == "file-conflict" for problem in check(plan).errors):
         plan = order_shared_files(plan)

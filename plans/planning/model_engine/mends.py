@@ -1,143 +1,177 @@
-"""A model's changes to a plan that has ids. They reach tasks and classes only: never a waiver or a status."""
+"""Makes a model's patch, through the same edits that a person has."""
 
-from collections.abc import Sequence
-from dataclasses import replace
-from itertools import count
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
 
-from plans.domain.checks import Report, check
-from plans.domain.design import Element, Kind
-from plans.domain.ids import TESTS, VALIDATION
-from plans.domain.plan import Origin, Plan, Task
+from plans.domain import edits, ids
+from plans.domain.design import Kind
+from plans.domain.edits.labels import with_tasks
+from plans.domain.edits.state import open_task
+from plans.domain.errors import PlannerError
+from plans.domain.plan import Origin, Plan, Status, Task
 from plans.planning.lenient_json import Unreadable
-from plans.planning.model_engine.sorting import reclassed
-from plans.planning.model_engine.tasks import WorkAnswer, distinct, vet_keys
-from plans.planning.shapes import Shape
+from plans.planning.model_engine.patch_guards import refuse_harm
+from plans.planning.model_engine.patches import Change, Demotion, ListField, Mend, NewTask, Patch, Split
+from plans.planning.model_engine.tasks import distinct, vet_keys
+
+__all__ = ["Mend", "Patched", "mended"]
+
+_REWRITTEN_IN_A_SPLIT = ("acceptance", "edge_cases", "tests", "gates")
 
 
-class NewTask(WorkAnswer):
-    group: str
-    """The id of its group, such as `P1.2` or `P1.T`."""
+def mended(plan: Plan, patch: Patch) -> Plan:
+    """Raises Unreadable for a patch that is wrong, and its subclass Harmful for one that does harm."""
+    return Patched(seen=plan, plan=plan).after(patch).plan
 
 
-class Change(Shape):
-    task: str
-    """Its id. Each other field is null to leave it, or its whole new value."""
-    title: str | None = None
-    objective: str | None = None
-    covers: list[str] | None = None
-    references: list[str] | None = None
-    depends_on: list[str] | None = None
-    files: list[str] | None = None
-    acceptance: list[str] | None = None
-    routine: bool | None = None
+@dataclass(frozen=True, kw_only=True)
+class Patched:
+    """A plan part of the way through the patches of one answer."""
+
+    seen: Plan
+    """The plan as the model was shown it."""
+    plan: Plan
+    keys: Mapping[str, str] = field(default_factory=dict)
+    """The id that each new task was given."""
+
+    def after(self, patch: Patch) -> "Patched":
+        vet_keys(patch.new_tasks)
+        editor = _Editor(self.seen, self.plan, dict(self.keys), _state_of(self.plan))
+        try:
+            editor.apply(patch)
+        except PlannerError as error:
+            raise Unreadable(str(error)) from None
+        if editor.plan != self.plan:
+            refuse_harm(self.plan, editor.plan)
+        return replace(self, plan=editor.plan, keys=editor.keys)
 
 
-class Demotion(Shape):
-    element: str
-    kind: Kind
-    """A `constraint` will bind every task."""
-    reason: str
+def _state_of(plan: Plan) -> edits.BuildState:
+    """As far as statuses tell, so that new work does not land in a phase that is over."""
+    begun = {task.place.phase for task in plan.top_level_tasks if task.status is Status.DONE}
+    unfinished = {t.place.phase for t in plan.top_level_tasks if not t.status.settled and not t.manual}
+    return edits.BuildState(complete=frozenset(begun - unfinished), active=min(unfinished, default=None))
 
 
-class Mend(Shape):
-    add: list[NewTask] = []
-    """Dependencies, here and in `change`, are task ids or the keys of new tasks."""
-    change: list[Change] = []
-    remove: list[str] = []
-    """Ids of tasks. To move one, remove it and add it again with its old id as the key."""
-    reclass: list[Demotion] = []
+@dataclass
+class _Editor:
+    seen: Plan
+    plan: Plan
+    keys: dict[str, str]
+    state: edits.BuildState
 
+    def apply(self, patch: Patch) -> None:
+        held = {task.place.group_id for task in self.plan.tasks}
+        self._create(patch)
+        self._alter(patch)
+        self._tidy(held)
+        for demotion in patch.reclass if isinstance(patch, Mend) else ():
+            self._reclass(demotion)
+        if patch.risks:
+            overview = replace(self.plan.overview, risks=distinct([*self.plan.overview.risks, *patch.risks]))
+            self.plan = replace(self.plan, overview=overview)
 
-def mended(plan: Plan, mend: Mend) -> Plan:
-    """Tasks keep their ids. Raises Unreadable for a mend that is wrong, or makes the checks worse."""
-    _vet(plan, mend)
-    ids = _new_ids(plan, mend.add)
-    tasks = {task.id: task for task in plan.tasks}
-    for change in mend.change:
-        tasks[change.task] = _changed(tasks[change.task], change, ids)
-    for new in mend.add:
-        is_closing = new.group.endswith((TESTS, VALIDATION))
-        sketch = new.as_sketch(ids[new.key], lambda key: ids.get(key, key), routine=is_closing)
-        tasks[sketch.task.id] = sketch.task
-        for number, step in enumerate(sketch.steps, 1):
-            tasks[f"{sketch.task.id}.{number}"] = Task(id=f"{sketch.task.id}.{number}", title=step)
-    for task_id in distinct(mend.remove):
-        tasks = _without(tasks, task_id, [ids[task_id]] if task_id in ids else tasks[task_id].depends_on)
-    kinds = {demotion.element: demotion.kind for demotion in mend.reclass}
-    after = replace(
-        plan,
-        tasks=tuple(sorted(tasks.values(), key=lambda task: task.place.order)),
-        elements=tuple(_demoted(element, kinds.get(element.id)) for element in plan.elements),
-    )
-    _refuse_if_worse(check(plan), check(after))
-    return after
+    def _create(self, patch: Patch) -> None:
+        for new in patch.add:
+            self._add(new)
+        for split in patch.split:
+            self._split(split)
+        # Only now does every key have its id.
+        for new in patch.new_tasks:
+            self._append(new.key, ListField.DEPENDS_ON, new.depends_on)
+            for step in distinct(new.steps):
+                self.plan, _ = edits.add_task(self.plan, self.keys[new.key], Task(id="", title=step))
 
+    def _alter(self, patch: Patch) -> None:
+        for change in patch.change:
+            self._change(change)
+        for addition in patch.append:
+            self._append(addition.task, addition.field, addition.items)
+        for move in patch.move:
+            self.plan, _ = edits.move_task(
+                self.plan, self._open(move.task).id, self._group(move.group), self.state
+            )
+        for task_id in distinct(self._open(named).id for named in patch.remove):
+            if task_id in self.plan.tasks_by_id:  # It may have gone with its parent.
+                self.plan = edits.remove_task(self.plan, task_id, self.state)
 
-def _vet(plan: Plan, mend: Mend) -> None:
-    vet_keys(mend.add)
-    groups = [group.id for phase in plan.phases for group in phase.groups]
-    if unknown := [new.group for new in mend.add if new.group not in groups]:
-        raise Unreadable(f"`add` names the `group` `{unknown[0]}`. The groups are {', '.join(groups)}.")
-    open_tasks = {task.id for task in plan.top_level_tasks if not task.status.settled}
-    for field, named in [("change", [change.task for change in mend.change]), ("remove", mend.remove)]:
-        if unknown := [task_id for task_id in named if task_id not in open_tasks]:
-            raise Unreadable(f"`{field}` names `{unknown[0]}`, which is no open task of the plan.")
-    for demotion in mend.reclass:
-        element = plan.elements_by_id.get(demotion.element)
-        if element is None:
-            raise Unreadable(f"`reclass` names `{demotion.element}`, which is no element of the design.")
-        if element.own_id:
-            raise Unreadable(f"`reclass` names `{element.id}`, which is fixed. Cover it with a task.")
+    def _tidy(self, held: set[str]) -> None:
+        """Removes the groups that the patch emptied."""
+        for group_id in sorted(held - {task.place.group_id for task in self.plan.tasks}):
+            if any(group.id == group_id for phase in self.plan.phases for group in phase.groups):
+                self.plan = edits.remove_group(self.plan, group_id)
 
+    def _add(self, new: NewTask) -> None:
+        task = _unlinked(new, routine=new.group.endswith((ids.TESTS, ids.VALIDATION)))
+        self.plan, self.keys[new.key] = edits.add_task(self.plan, self._group(new.group), task, self.state)
 
-def _new_ids(plan: Plan, added: Sequence[NewTask]) -> dict[str, str]:
-    ids: dict[str, str] = {}
-    for new in added:
-        last = max((task.place.path[0] for task in plan.tasks if task.place.group_id == new.group), default=0)
-        candidates = (f"{new.group}.{number}" for number in count(last + 1))
-        ids[new.key] = next(task_id for task_id in candidates if task_id not in ids.values())
-    return ids
+    def _split(self, split: Split) -> None:
+        whole, parts = self._open(split.task), [_unlinked(part) for part in split.parts]
+        # The first part inherits what no part takes, and must not be held to criteria that were reworded.
+        rewritten: dict[str, Any] = {
+            name: () for name in _REWRITTEN_IN_A_SPLIT if any(getattr(part, name) for part in parts)
+        }
+        plan = with_tasks(self.plan, [replace(whole, **rewritten)])
+        self.plan, part_ids = edits.split_task(plan, whole.id, parts, self.state)
+        self.keys.update(zip((part.key for part in split.parts), part_ids, strict=True))
 
-
-def _changed(task: Task, change: Change, ids: dict[str, str]) -> Task:
-    def listed(new: list[str] | None, old: tuple[str, ...]) -> tuple[str, ...]:
-        return old if new is None else distinct(new)
-
-    return replace(
-        task,
-        title=" ".join((change.title or task.title).split()),
-        objective=change.objective or task.objective,
-        covers=listed(change.covers, task.covers),
-        references=listed(change.references, task.references),
-        depends_on=distinct(ids.get(key, key) for key in listed(change.depends_on, task.depends_on)),
-        files=listed(change.files, task.files),
-        acceptance=listed(change.acceptance, task.acceptance),
-        origin=Origin.STANDARD if change.routine else task.origin,
-    )
-
-
-def _without(tasks: dict[str, Task], gone: str, instead: Sequence[str]) -> dict[str, Task]:
-    """Whatever waited for the task waits for others instead, so that no order is lost."""
-    kept = {}
-    for task in tasks.values():
-        if task.place.top_id != gone:
-            inherited = (other for other in instead if gone in task.depends_on and other != task.id)
-            waits = distinct(other for other in [*task.depends_on, *inherited] if other != gone)
-            kept[task.id] = replace(task, depends_on=waits)
-    return kept
-
-
-def _demoted(element: Element, kind: Kind | None) -> Element:
-    element = reclassed(element, kind)
-    return replace(element, applies_to="all") if kind is Kind.CONSTRAINT else element
-
-
-def _refuse_if_worse(before: Report, after: Report) -> None:
-    known = {(problem.code, problem.subject) for problem in before.problems}
-    new = [problem for problem in after.problems if (problem.code, problem.subject) not in known]
-    # Neither lost work nor a plan that cannot be run is made up for by mending something else.
-    is_grave = any(p.code == "uncovered-element" or (p in after.errors and not p.waivable) for p in new)
-    if is_grave or (len(after.errors), len(after.warnings)) > (len(before.errors), len(before.warnings)):
-        raise Unreadable(
-            " ".join(["That makes the checks worse.", *(problem.message for problem in new[:5])])
+    def _change(self, change: Change) -> None:
+        task = self._open(change.task)
+        lists: dict[str, Any] = {
+            name.value: self._rewritten(task, name, given)
+            for name in ListField
+            if (given := getattr(change, name)) is not None
+        }
+        changed = replace(
+            task,
+            title=" ".join((change.title or task.title).split()),
+            objective=change.objective or task.objective,
+            origin=Origin.STANDARD if change.routine and task.origin is Origin.DESIGN else task.origin,
+            **lists,
         )
+        self.plan = with_tasks(self.plan, [changed])
+
+    def _rewritten(self, task: Task, name: ListField, given: Sequence[str]) -> tuple[str, ...]:
+        """What earlier patches of the same answer added stays, though this list may not repeat it."""
+        shown = (self.seen.tasks_by_id.get(id_) for id_ in (task.id, *task.former_ids))
+        seen = self._items(name, getattr(next(filter(None, shown), task), name))
+        return self._items(name, [*given, *(item for item in getattr(task, name) if item not in seen)])
+
+    def _append(self, task_id: str, name: ListField, items: Sequence[str]) -> None:
+        task = self._open(task_id)
+        longer: dict[str, Any] = {name.value: distinct([*getattr(task, name), *self._items(name, items)])}
+        self.plan = with_tasks(self.plan, [replace(task, **longer)])
+
+    def _reclass(self, demotion: Demotion) -> None:
+        element = self.plan.elements_by_id.get(demotion.element)
+        if element and element.own_id:
+            raise Unreadable(f"`reclass` names `{element.id}`, which is fixed. Cover it with a task.")
+        self.plan = edits.reclass_element(
+            self.plan,
+            demotion.element,
+            kind=demotion.kind,
+            applies_to="all" if demotion.kind is Kind.CONSTRAINT else None,
+        )
+
+    def _items(self, name: ListField, items: Iterable[str]) -> tuple[str, ...]:
+        """A dependency that names nothing is kept, for the checks to refuse."""
+        if name is not ListField.DEPENDS_ON:
+            return distinct(items)
+        moved = {id_: task.id for task in self.plan.tasks for id_ in task.former_ids}
+        return distinct(moved.get(id_, id_) for id_ in (self.keys.get(key, key) for key in items))
+
+    def _open(self, named: str) -> Task:
+        task = open_task(self.plan, self.keys.get(named, named))
+        if task.status is Status.SKIPPED:
+            raise Unreadable(f"{task.id} is skipped, and stays as it is. Add a task instead.")
+        return task
+
+    def _group(self, named: str) -> str:
+        if not ids.GROUP_ID.fullmatch(named) or named.endswith(ids.FIXES):
+            raise Unreadable(f"`group` is `{named}`. Name a numbered, T or V group, such as `P1.2`.")
+        return named
+
+
+def _unlinked(new: NewTask, *, routine: bool = False) -> Task:
+    return replace(new.as_sketch(new.key, str, routine=routine).task, depends_on=())

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from plans.domain.design import Design, Element
+from plans.domain.ids import next_label
 from plans.domain.plan import Category, Question
 from plans.domain.words import subjects
 from plans.planning.asking import Asker
@@ -23,7 +24,7 @@ class QuestionAnswer(Shape):
     blocking: bool = False
     """Only if a wrong assumption would waste much of the work."""
     elements: list[str] = []
-    """The ids that it is about."""
+    """The ids of every element whose work the answer could change. Only their tasks will be revised."""
 
 
 @dataclass(kw_only=True)
@@ -60,7 +61,8 @@ class Sitting:
             if question.text and all(question.text != known.text for known in self.questions):
                 about = tuple(id_ for id_ in question.elements if id_ in self._subjects)
                 said = question.model_dump(exclude={"elements"})
-                self.questions.append(Question(id=f"Q{len(self.questions) + 1}", elements=about, **said))
+                id_ = next_label("Q", (known.id for known in self.questions))
+                self.questions.append(Question(id=id_, elements=about, **said))
 
     def fell_back(self, call: str, instead: str, reason: str) -> None:
         self.fallbacks.append(f"{call}: {instead}. {reason}")

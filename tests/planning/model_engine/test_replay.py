@@ -49,7 +49,7 @@ def test_answers_are_kept_when_a_sibling_fails_and_the_run_resumes(server):
     server.script("draft", Reply(status=401))
     with pytest.raises(ModelUnavailable):
         plan_with(server, log=log, settings=THREE_AT_ONCE)
-    assert len(log.answers) == 3
+    assert len(log.answers) == 5
 
     assert check(plan_with(server, log=log)).ok
     assert (server.count("kickoff"), server.count("draft")) == (1, 4)
@@ -69,7 +69,7 @@ def test_a_slow_answer_shows_life_and_holds_up_the_storing_of_no_other(server, m
     log, progress, signs = MemoryLog(), Notes(), []
 
     def release_once_the_others_are_stored(message):
-        if len(log.answers) == 3:
+        if len(log.answers) == 5:
             signs.append(message)
             server.release()
 
@@ -86,11 +86,17 @@ def test_relay_writes_every_request_that_can_be_answered_now(tmp_path):
         (tmp_path / "kickoff.request.json").read_text()
     ).keys()
     answer(tmp_path, "kickoff", encoding="utf-16")
+    assert waiting_in(tmp_path) == ["intake-1", "intake-2"]
+    answer(tmp_path, "intake-1", "intake-2")
     assert waiting_in(tmp_path) == ["draft-core", "draft-service", "draft-interface"]
     answer(tmp_path, "draft-service")
     assert waiting_in(tmp_path) == ["draft-core", "draft-interface"]
     answer(tmp_path, "draft-core", "draft-interface")
     answer(tmp_path, *waiting_in(tmp_path))
+    reviews = ["challenge-architect", "challenge-investigator", "challenge-contrarian"]
+    assert waiting_in(tmp_path) == reviews
+    assert "fresh context" in json.loads((tmp_path / f"{reviews[1]}.request.json").read_text())["system"]
+    answer(tmp_path, *reviews)
 
     plan = relay(tmp_path)
     assert (check(plan).ok, plan.engine, plan.fallbacks) == (True, "relay", ())
@@ -103,7 +109,7 @@ def test_a_wrong_relayed_answer_is_explained_and_waited_for_again(tmp_path):
     assert [waiting_in(tmp_path) for _ in range(4)] == [["kickoff"]] * 4
     assert "`phases`" in (tmp_path / "kickoff.error.txt").read_text()
     answer(tmp_path, "kickoff")
-    assert "draft-core" in waiting_in(tmp_path)
+    assert "intake-1" in waiting_in(tmp_path)
     assert not list(tmp_path.glob("*.error.txt"))
 
 
@@ -116,7 +122,9 @@ def test_a_folder_replays_with_no_model_through_splits_repairs_and_fallbacks(ser
 
     assert plan.fallbacks
     assert "goal" in json.loads((tmp_path / "kickoff-outline.answer.json").read_text())
-    assert relay(tmp_path, documents) == replace(plan, engine=Engine.RELAY, model="")
+    assert relay(tmp_path, documents) == replace(
+        plan, engine=Engine.RELAY, model="", challenge=replace(plan.challenge, model="")
+    )
 
 
 def test_the_model_engine_with_no_model_says_what_to_set():

@@ -230,7 +230,7 @@ def test_an_areas_key_cannot_choose_where_a_call_is_kept(server):
     plan_with(server, log=log)
 
     names = [request.name for request in log.requests.values()]
-    assert names == ["kickoff", "draft-core", "draft-core_2", "draft-interface", "closing"]
+    assert names[3:6] == ["draft-core", "draft-core_2", "draft-interface"]
 
 
 def test_a_constraint_inside_a_range_of_work_still_binds_every_area(server):
@@ -242,11 +242,8 @@ def test_a_constraint_inside_a_range_of_work_still_binds_every_area(server):
 
 
 def test_a_task_that_is_moved_is_still_waited_for(server):
-    moved = {"key": "P2.1.1", "group": "P1.1", "title": "Export", "covers": ["FR-4", "FR-5", "FR-6"]}
     server.script("draft", first_task(depends_on=["service"]))
-    server.script(
-        "fill", mend(remove=["P2.1.1"], add=[moved | {"files": ["a.py"], "acceptance": ["Exits 0"]}])
-    )
+    server.script("fill", mend(move=[{"task": "P2.1.1", "group": "P1.1"}]))
     plan = plan_with(server)
 
     assert check(plan).ok

@@ -1,0 +1,1 @@
+"""Intake: what the design leaves open, as questions that each carry their best assumption."""
