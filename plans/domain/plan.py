@@ -7,7 +7,7 @@ from enum import StrEnum
 from functools import cached_property
 
 from plans.domain import ids
-from plans.domain.contracts import Contracts
+from plans.domain.contracts import NO_CONTRACTS, Contracts
 from plans.domain.design import Element
 from plans.domain.review import Challenge, Objection
 
@@ -194,7 +194,7 @@ class Plan:
     """The ids of removed tasks. They are never given again."""
     blueprint: bool = False
     """Whether it must also pass the blueprint's checks."""
-    contracts: Contracts = Contracts()
+    contracts: Contracts = NO_CONTRACTS
     checkpoints: tuple[Checkpoint, ...] = ()
     """Progress, like a task's status: no diff shows it, and no draft changes it."""
     elements: tuple[Element, ...] = ()
