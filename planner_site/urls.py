@@ -1,5 +1,6 @@
 from django.urls import include, path, re_path
 
+from plans.admin.site import site
 from plans.api.errors import no_such_route
 from plans.api.health import healthz
 from plans.api.root import api
@@ -8,5 +9,6 @@ urlpatterns = [
     path("healthz", healthz, name="healthz"),
     path("api/v1/", api.urls),
     re_path("^api/", no_such_route),
+    path("admin/", site.urls),
     path("", include("plans.views.urls")),
 ]
