@@ -21,6 +21,7 @@ class Entry(NamedTuple):
 COMMANDS = {
     "serve": Entry("Run Planner: the web server, a worker and the sweeper."),
     "plan": Entry("Plan a design from files or folders, with no server.", offline=True),
+    "challenge": Entry("Have a plan reviewed, and write the revised one.", offline=True),
     "validate": Entry("Run every check on a plan.", offline=True),
     "findings": Entry("Show what a review or a test report holds.", offline=True),
     "convert": Entry("Read a plan in one format and write it in another.", offline=True),

@@ -34,13 +34,14 @@ class Outline:
         yield self._wrap("From ", listing(plan.documents))
         for chapter in chapters(plan):
             yield from self._phase(chapter)
-        yield from self._questions()
         yield ""
         yield from self.summary()
 
     def summary(self) -> Iterator[str]:
-        """As `problems`, but a warning that comes many times is spelled out only once."""
-        return self.problems(fold_over=3)
+        """Questions and objections, then `problems`, where a warning that comes many times is spelled out once."""
+        yield from self._questions()
+        yield from self._objections()
+        yield from self.problems(fold_over=3)
 
     def problems(self, fold_over: int | None = None) -> Iterator[str]:
         """The problems, then the verdict."""
@@ -86,7 +87,6 @@ class Outline:
 
     def _questions(self) -> Iterator[str]:
         if self._plan.questions:
-            yield ""
             yield self._style.MIGRATE_HEADING("Questions")
         for question in self._plan.questions:
             label = f"  {one_line(question.id)}  "
@@ -94,6 +94,25 @@ class Outline:
             if reply := question.answer or question.assumption:
                 said = f"{'Answer' if question.answer else 'Assumed'}: {reply}"
                 yield self._faint(self._wrap(" " * len(label), said))
+        if self._plan.questions:
+            yield ""
+
+    def _objections(self) -> Iterator[str]:
+        if not self._plan.objections:
+            return
+        yield self._style.MIGRATE_HEADING("Objections")
+        for objection in self._plan.objections:
+            label = f"  {one_line(objection.id)}  "
+            margin, about = " " * len(label), _some((*objection.tasks, *objection.elements), 5)
+            who = objection.raised_by.replace("_", " ")
+            yield self._wrap(label, f"[{objection.verdict}] {who}, on {about}: {objection.text}")
+            if objection.reason:
+                yield self._faint(self._wrap(margin, objection.reason))
+            if changes := tuple(
+                f"{change.operation} {change.id or change.subject}" for change in objection.patch
+            ):
+                yield self._faint(self._wrap(f"{margin}Patch: ", _some(changes, 6)))
+        yield ""
 
     def _problem(self, problem: Problem, label: str) -> str:
         """One line, never wrapped, so that it can be searched for in a log."""

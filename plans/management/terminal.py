@@ -15,6 +15,7 @@ class Exit(IntEnum):
     FINE = 0
     PROBLEMS = 1
     BAD_INPUT = 2
+    WAITING = 3
     INTERRUPTED = 130
     BROKEN_PIPE = 141
 

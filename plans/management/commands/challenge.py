@@ -1,0 +1,28 @@
+"""`planner challenge`: has a plan reviewed, and writes the revised one."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from django.core.management.base import CommandParser
+
+from plans.domain.plan import Engine, Plan
+from plans.management.plan_file import add_plan_arguments, plan_from_options
+from plans.management.planning_command import PlanningCommand
+from plans.planning.pipeline import Planning, challenge_plan
+
+
+class Command(PlanningCommand):
+    help = "Challenge a plan, and write the revised one. Exits 1 if it has errors, and 3 to wait for answers."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        add_plan_arguments(parser)
+        super().add_arguments(parser)
+
+    def planned(self, job: Planning, options: Mapping[str, Any]) -> Plan:
+        plan = plan_from_options(options, job.progress.noted)
+        if job.engine is Engine.BUILTIN:
+            job.progress.noted("Only the checks run. For a review, set PLANNER_MODEL or use --engine relay.")
+        return challenge_plan(
+            job, replace(plan, title=job.title or plan.title, branch=job.branch or plan.branch)
+        )
