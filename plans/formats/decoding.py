@@ -30,6 +30,8 @@ _CONTROL = re.compile(r"[\x01-\x08\x0e-\x1a\x1c-\x1f]")
 _NATIONAL = re.compile(
     r"windows-\d+|iso-8859-(?!1$)\d+|shift[_-]jis|euc-\w+|gb\w+|big5|koi8-\w|ks_c_5601-1987", re.IGNORECASE
 )
+_SAMPLE = 100_000
+"""Enough characters to judge a file by. Counting in all of a large one takes seconds."""
 _NOT_ASCII = re.compile(r"[^\x00-\x7f]")
 _NOT_ASCII_RUN = re.compile(r"[^\x00-\x7f]{4,}")
 
@@ -92,21 +94,30 @@ def _decode_unmarked(name: str, content: bytes) -> str:
     try:
         return content.decode("utf-8")
     except UnicodeDecodeError as error:
-        text = content.decode("cp1252", errors="replace")
-        if _is_binary(text):
-            raise _binary(name) from None
-        # Nearly any bytes pass for Windows-1252, so rule out what would come through garbled.
-        salvaged = content.decode("utf-8", errors="replace")
-        if len(_NOT_ASCII.findall(salvaged)) > 2 * salvaged.count("\ufffd"):
-            raise _damaged(name, error) from None
-    in_runs = sum(map(len, _NOT_ASCII_RUN.findall(text)))
-    if "\ufffd" in text or in_runs * 2 > len(_NOT_ASCII.findall(text)):
-        raise BadInput(f"{name} is not in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
+        _check_windows_1252(name, content[max(error.start - _SAMPLE, 0) : error.start + _SAMPLE], error)
+    if "\ufffd" in (text := content.decode("cp1252", errors="replace")):
+        raise _unknown_encoding(name)
     return text
 
 
+def _check_windows_1252(name: str, sample: bytes, as_utf8: UnicodeDecodeError) -> None:
+    """Nearly any bytes pass for it, so rule out what would come through garbled."""
+    text, salvaged = sample.decode("cp1252", errors="replace"), sample.decode("utf-8", errors="replace")
+    if _is_binary(text):
+        raise _binary(name) from None
+    if len(_NOT_ASCII.findall(salvaged)) > 2 * salvaged.count("\ufffd"):
+        raise _damaged(name, as_utf8) from None
+    if 2 * sum(map(len, _NOT_ASCII_RUN.findall(text))) > len(_NOT_ASCII.findall(text)):
+        raise _unknown_encoding(name) from None
+
+
 def _is_binary(text: str) -> bool:
-    return "\0" in text or len(_CONTROL.findall(text)) > 1 + len(text) // 50
+    sample = text[:_SAMPLE]
+    return "\0" in text or len(_CONTROL.findall(sample)) > 1 + len(sample) // 50
+
+
+def _unknown_encoding(name: str) -> BadInput:
+    return BadInput(f"{name} is not in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
 
 
 def _binary(name: str) -> BadInput:

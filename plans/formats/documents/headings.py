@@ -49,6 +49,8 @@ def unmarked_headings(source: Source, *, plain_text: bool) -> Iterator[tuple[int
             yield at, Heading(len(tight[1]), plain(tight[2]))
         elif _BOLD_LABEL.fullmatch(line) and _is_label(label := plain(line).rstrip(":： ")):
             yield at, Heading(LABEL, label)
+        elif starts_block and _is_criteria_label(line):
+            yield at, Heading(LABEL, line)
         elif (
             plain_text
             and at not in listed
@@ -76,6 +78,16 @@ def _could_be_title(line: str) -> bool:
 def _is_label(words: str) -> bool:
     """Whether bold words head what follows. A field with its value, such as "Status: draft", does not."""
     return _could_be_title(words) and topic_of(label_of(words)) not in {Topic.METADATA, Topic.TRACEABILITY}
+
+
+def _is_criteria_label(line: str) -> bool:
+    """Converted from Word or PDF, the label often has no mark at all."""
+    return (
+        len(line.split()) <= 3
+        and line.replace(" ", "").isalpha()
+        and line[0] != " "
+        and topic_of(line) is Topic.CRITERIA
+    )
 
 
 def _plain_level(line: str, below: str, starts_block: bool, *, is_first: bool) -> int | None:

@@ -16,7 +16,7 @@ SHORTEST_REPEAT = 25
 
 def generated_id(text: str) -> str:
     """Two words and a hash, from the text alone. No own id is in lower case with underscores."""
-    words = text.split()
+    words = unicodedata.normalize("NFC", text).split()
     digest = hashlib.sha256(" ".join(words).encode()).hexdigest()[:4]
     opening = unicodedata.normalize("NFKD", re.sub(r"```\w*", "", text[:200])).lower()
     candidates = re.findall(r"[a-z]{3,}", re.sub("[\u0300-\u036f]", "", opening))

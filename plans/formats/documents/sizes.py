@@ -6,6 +6,9 @@ from plans.domain.design import Document
 from plans.domain.errors import TooLarge
 from plans.domain.limits import MB, Limits
 
+_BYTES_FOR_AN_ELEMENT = 32
+_FEW_ELEMENTS = 100_000
+
 
 def check_file_size(name: str, size: int, limits: Limits) -> None:
     if size > limits.file_bytes:
@@ -29,6 +32,15 @@ def check_design_size(documents: Sequence[Document], limits: Limits) -> None:
                 f"{document.name} makes the design too large: the limit is {_amount(limits.design_bytes)} "
                 f"of text. Plan it in parts, or raise {limits.variable('design_bytes')}."
             )
+
+
+def check_element_count(name: str, elements: int, limits: Limits) -> None:
+    """Parsed, an element of XML or HTML costs hundreds of bytes, however few it is written in."""
+    if elements > max(limits.file_bytes // _BYTES_FOR_AN_ELEMENT, _FEW_ELEMENTS):
+        raise TooLarge(
+            f"{name} has far more markup than a design needs, as a zip bomb does. "
+            f"Split it, or raise {limits.variable('file_bytes')}."
+        )
 
 
 def too_deep(name: str, limits: Limits, what: str = "lists or quotes") -> TooLarge:

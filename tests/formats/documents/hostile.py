@@ -60,6 +60,11 @@ HOSTILE = {
         lambda _: zipped({"word/document.xml": '<!DOCTYPE a [<!ENTITY b "c">]><a>&b;</a>'}),
         "XML entities",
     ),
+    "bomb-binaries.zip": (
+        lambda limits: zipped({f"{n}.md": b"\xff" * (limits.archive_bytes // 10) for n in range(9)}),
+        "not in UTF-8",
+    ),
+    "bomb.html": (lambda limits: b"<p>a" * (limits.file_bytes // 5), "more markup"),
     "bomb.pdf": (twice_packed, "zip bomb"),
     "bomb-pages.pdf": (lambda _: pdf_file(TEXT * 20_000, pages=500), "zip bomb"),
     "bomb-forms.pdf": (forms, "zip bomb"),

@@ -37,11 +37,17 @@ def test_an_operation_has_its_own_lines_and_references_are_not_followed(upload):
 
 
 @pytest.mark.parametrize(
-    ("text", "cause"), [("name: shop", "not an OpenAPI"), ("a: 1\nb: ]", "YAML at line 2")]
+    ("text", "cause"),
+    [("name: shop", "not an OpenAPI"), ("a: 1\nb: ]", "YAML at line 2"), ("a:\n\tb: 1", "with a tab")],
 )
 def test_other_yaml_is_refused_with_the_cause(upload, text, cause):
     with pytest.raises(BadInput, match=cause):
         upload("a.yaml", text)
+
+
+def test_a_broken_escape_in_json_is_refused(upload):
+    with pytest.raises(BadInput, match="not valid JSON at line 1"):
+        upload("a.json", r'{"openapi": "\ud8zz"}')
 
 
 def test_sql_is_cut_by_statement_with_one_table_element_for_each_table(work):

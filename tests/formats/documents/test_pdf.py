@@ -5,6 +5,7 @@ from fpdf import FPDF
 from pypdf import PdfWriter
 
 from plans.domain.errors import BadInput
+from tests.formats.documents.saving import pdf_file, stream
 
 LONG = "FR-1: The shop shall pay " + "every buyer who asks " * 300 + "at once."
 
@@ -44,6 +45,11 @@ def test_a_paragraph_is_joined_across_lines_and_pages_without_the_margins(upload
 def test_short_lines_and_bullets_are_not_joined(upload):
     text = upload("a.pdf", printed("Never log:\n- card numbers\n- passwords", "Done.")).documents[0].text
     assert text == "Never log:\n\n- card numbers\n- passwords\n\nDone.\n"
+
+
+def test_text_in_a_form_is_read_in_the_font_of_the_page(ids):
+    form = stream(b"BT 50 400 Td (FR-1: Pay) Tj ET", "/Subtype /Form")
+    assert ids("a.pdf", pdf_file(b"/F 12 Tf /X Do", form)) == ["FR-1"]
 
 
 def test_pages_without_text_are_named(upload):

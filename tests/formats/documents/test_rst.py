@@ -32,6 +32,10 @@ def test_inline_markup_and_code_become_markdown(upload):
         assert markdown in text
 
 
+def test_a_fixed_space_after_a_bullet_is_a_space(upload):
+    assert upload("a.rst", "#.\xa0Pay\n#.\xa0Log").documents[0].text == "1. Pay\n2. Log\n"
+
+
 def test_nothing_is_included_from_outside(upload, tmp_path):
     (secret := tmp_path / "other.txt").write_text("Elsewhere")
     design = upload(

@@ -8,6 +8,7 @@ import yaml
 from plans.domain.design import Document, Kind
 from plans.domain.errors import BadInput, TooLarge
 from plans.domain.limits import Limits
+from plans.domain.phrases import excerpt
 from plans.formats.documents.code import openapi
 from plans.formats.documents.code.nodes import child, pairs, words
 from plans.formats.documents.code.outline import Declaration, Outline
@@ -15,7 +16,7 @@ from plans.formats.documents.sizes import check_design_size, too_deep
 
 _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 # What JSON allows in a string and YAML does not. An escaped backslash is matched so that it is passed over.
-_JSON_ONLY = re.compile(r"\\\\|(?:\\u[dD][89a-fA-F]\w\w)+|[\x7f-\x9f\u2028\u2029\ufffe\uffff]|\t")
+_JSON_ONLY = re.compile(r"\\\\|(?:\\u[dD][89a-fA-F][0-9a-fA-F]{2})+|[\x7f-\x9f\u2028\u2029\ufffe\uffff]|\t")
 
 
 def outline(document: Document, limits: Limits) -> Outline:
@@ -51,8 +52,11 @@ def load(name: str, text: str, limits: Limits) -> yaml.Node | None:
         root: yaml.Node | None = yaml.compose(text, Loader=_LOADER)
     except (yaml.YAMLError, ValueError) as error:
         mark = getattr(error, "problem_mark", None)
-        where = f" at line {mark.line + 1}" if mark else ""
+        line = excerpt(text[text.rfind("\n", 0, mark.index) + 1 :].partition("\n")[0], 40) if mark else ""
+        where = f" at line {mark.line + 1} ({line})" if mark else ""
         cause = getattr(error, "problem", None) or getattr(error, "reason", error)
+        if mark and text[mark.index : mark.index + 1] == "\t":
+            cause = "it is indented with a tab"
         # libyaml looks ahead along a line, and so may meet a bound of its own first.
         if "nesting depth" in str(cause):
             raise too_deep(name, limits, "lists or mappings") from None

@@ -6,7 +6,7 @@ from xml.etree.ElementTree import Element, SubElement
 
 from plans.domain.errors import BadInput
 from plans.domain.limits import Limits
-from plans.formats.documents.sizes import too_deep
+from plans.formats.documents.sizes import check_element_count, too_deep
 
 TEXT = "#text"
 HEADINGS = {"h1", "h2", "h3", "h4", "h5", "h6"}
@@ -44,6 +44,7 @@ _CONDITION = re.compile(r"<!\[(?:(?:end)?if[^<>]{0,200}>)?")
 
 
 def parse_html(name: str, text: str, limits: Limits) -> Element:
+    check_element_count(name, text.count("<"), limits)
     builder = _Builder(name, limits)
     # Decimal references are bounded because Python refuses to convert thousands of digits.
     builder.feed(re.sub(r"&#\d{10,}", "\ufffd", _CONDITION.sub("", text)) + " <br>")

@@ -98,7 +98,10 @@ class Pen:
         self._line = self._cursor = Matrix()
 
     def draw(self, page: Page, stream: Any, resources: Any, matrix: Matrix) -> None:
-        states = [_State(matrix)]
+        self._follow(page, stream, resources, _State(matrix))
+
+    def _follow(self, page: Page, stream: Any, resources: Any, start: _State) -> None:
+        states = [start]
         for operands, operator in ContentStream(stream, None, "bytes").operations:
             state = states[-1]
             numbers = [float(each) for each in operands if isinstance(each, int | float)]
@@ -116,7 +119,9 @@ class Pen:
                 ):
                     self._spend(len(form.get_data()))
                     inner = Matrix(*map(float, entry(form, "/Matrix") or ())).within(state.matrix)
-                    self.draw(page, form, entry(form, "/Resources") or resources, inner)
+                    self._follow(
+                        page, form, entry(form, "/Resources") or resources, replace(state, matrix=inner)
+                    )
                 case ((b"Tj" | b"TJ" | b"'" | b'"'), [*_, shown]):
                     if operator in {b"'", b'"'}:
                         self._move(b"T*", [], state)

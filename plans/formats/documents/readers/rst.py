@@ -46,7 +46,8 @@ _ADMONITIONS = {"note", "warning", "tip", "hint", "important", "caution", "dange
 
 def read(name: str, content: bytes, limits: Limits) -> Conversion:
     reader = _Reader(name, limits)
-    lines = [line.expandtabs().rstrip() for line in decode(name, content).split("\n")]
+    written = decode(name, content).replace("\xa0", " ")
+    lines = [line.expandtabs().rstrip() for line in written.split("\n")]
     if _deepest_indent(lines) > limits.nesting:
         raise too_deep(name, limits)
     text = "\n".join(reader.convert([*lines, ""], depth=0))

@@ -8,13 +8,11 @@ from xml.etree.ElementTree import Element, ParseError
 from defusedxml import DefusedXmlException
 from defusedxml.ElementTree import iterparse
 
-from plans.domain.errors import BadInput, TooLarge
+from plans.domain.errors import BadInput
 from plans.domain.limits import Limits
 from plans.formats.archives import Archive
-from plans.formats.documents.sizes import too_deep
+from plans.formats.documents.sizes import check_element_count, too_deep
 
-# Word's own XML has 25 bytes or more for each element, and a parsed element costs ten times that.
-_BYTES_FOR_AN_ELEMENT = 25
 _LONGEST_INHERITANCE = 20
 
 
@@ -36,11 +34,7 @@ class Package:
         return Element("none")
 
     def _parsed(self, xml: bytes) -> Element:
-        if xml.count(b"<") - xml.count(b"</") > max(self._limits.file_bytes // _BYTES_FOR_AN_ELEMENT, 1000):
-            raise TooLarge(
-                f"{self.name} unpacks to too many XML elements, as a zip bomb does. "
-                f"Split it, or raise {Limits.variable('file_bytes')}."
-            )
+        check_element_count(self.name, xml.count(b"<") - xml.count(b"</"), self._limits)
         depth = 0
         element = Element("none")
         try:
