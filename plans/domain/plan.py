@@ -9,6 +9,8 @@ from functools import cached_property
 from plans.domain import ids
 from plans.domain.contracts import NO_CONTRACTS, Contracts
 from plans.domain.design import Element
+from plans.domain.patterns import Pattern
+from plans.domain.repository import Repository
 from plans.domain.review import Challenge, Objection
 
 
@@ -197,6 +199,9 @@ class Plan:
     contracts: Contracts = NO_CONTRACTS
     checkpoints: tuple[Checkpoint, ...] = ()
     """Progress, like a task's status: no diff shows it, and no draft changes it."""
+    patterns: tuple[Pattern, ...] = ()
+    """Those of the team's patterns that matched. A brief quotes the ones that concern its task."""
+    repository: Repository | None = None
     elements: tuple[Element, ...] = ()
     phases: tuple[Phase, ...] = ()
     tasks: tuple[Task, ...] = ()

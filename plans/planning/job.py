@@ -5,7 +5,9 @@ from dataclasses import dataclass, field
 
 from plans.domain.design import Document
 from plans.domain.limits import DEFAULT_LIMITS, Limits
+from plans.domain.patterns import Pattern
 from plans.domain.plan import Engine
+from plans.formats.repository import Snapshot
 from plans.planning.calls import CallLog, MemoryLog, Model
 from plans.planning.progress import NoProgress, Progress
 
@@ -18,6 +20,11 @@ class Planning:
     """Where it is empty, the design's own."""
     guidance: str = ""
     branch: str = ""
+    blueprint: bool = False
+    standard_tasks: bool = True
+    patterns: Sequence[Pattern] = ()
+    """The team's whole library. The plan takes those that match."""
+    repository: Snapshot | None = None
     engine: Engine
     model: Model | None = None
     """Only the `model` engine asks it. Without it, that engine can only replay its log."""

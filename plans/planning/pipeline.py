@@ -38,6 +38,7 @@ __all__ = [
 
 _STEPS = {
     "plan": (Step.READ, Step.KICKOFF, Step.INTAKE, Step.DRAFT, Step.FILL, Step.CHALLENGE, Step.CHECK),
+    "replan": (Step.READ, Step.DRAFT, Step.CHECK),
     "challenge": (Step.CHALLENGE, Step.CHECK),
     "answers": (Step.ANSWERS, Step.CHECK),
     "revise": (Step.REVISE, Step.CHECK),
