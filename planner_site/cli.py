@@ -26,6 +26,8 @@ COMMANDS = {
     "findings": Entry("Show what a review or a test report holds.", offline=True),
     "convert": Entry("Read a plan in one format and write it in another.", offline=True),
     "mcp": Entry("Serve MCP on stdio, for a coding agent.", offline=True),
+    "backup": Entry("Write all data to one file."),
+    "restore": Entry("Fill an empty database from a backup."),
     "verify": Entry("Check that no event in the history was altered or removed."),
     "adduser": Entry("Create an account, and print its API token."),
     "web": Entry("Run only the web server, for a deployment."),

@@ -5,6 +5,7 @@ import pytest
 
 from plans.domain.checks import CHECKS, check
 from plans.domain.plan import Origin, Phase, Plan, Status, Waiver
+from plans.domain.review import Challenge
 from tests.builders import element, plan, sound_plan, task
 
 
@@ -47,6 +48,7 @@ FAULTY = {
     "warning undeclared-file": one(objective="Then update `shop/urls.py`."),
     "warning weak-link": citing("Passwords are hashed with Argon2."),
     "warning non-goal": citing("Refunds by cheque.", kind="non_goal"),
+    "warning stale-review": sound_plan(challenge=Challenge(fingerprint="of another plan")),
 }
 WAIVABLE = ["uncovered-element", "untraced-task", "file-conflict", "no-acceptance", "no-tests"]
 

@@ -87,10 +87,13 @@ def test_overwrites_only_with_force(name):
     command = ["plan", "design.md", "--format", name, "--out", "out"]
     planner(*command)
     first = files_in("out")
-    assert "--force" in refusal(planner(*command, "--title", "Other"))
+    for file in first:
+        Path(file).write_text("Mine")
+    refused = planner(*command)
+    assert (refused.status, "--force" in refused.err) == (2, True)
+    assert set(files_in("out").values()) == {b"Mine"}
+    assert planner(*command, "--force").status == 0
     assert files_in("out") == first
-    assert planner(*command, "--title", "Other", "--force").status == 0
-    assert files_in("out") != first
 
 
 def test_one_file_in_the_way_stops_them_all():

@@ -73,9 +73,10 @@ class Patch(Shape):
     @property
     def named_tasks(self) -> list[str]:
         """The tasks of the plan that it sets out to alter."""
-        edits: list[Change | Addition | Split | Move] = [*self.change, *self.append, *self.split, *self.move]
+        edits: list[Change | Addition | Move] = [*self.change, *self.append, *self.move]
         keys = {new.key for new in self.new_tasks}
-        return [id_ for id_ in [*(edit.task for edit in edits), *self.remove] if id_ not in keys]
+        named = [id_ for id_ in [*(edit.task for edit in edits), *self.remove] if id_ not in keys]
+        return [*named, *(split.task for split in self.split)]
 
     @property
     def new_tasks(self) -> list[NewTask]:

@@ -29,7 +29,8 @@ def test_the_json_is_found(wrapping):
 def test_a_wrapped_answer_costs_no_repair(server):
     server.respond = lambda seen: Reply(text=lambda sound: f"<think>Hm.</think>Sure:\n```json\n{sound}\n```")
     assert plan_with(server).fallbacks == ()
-    assert server.count() == 5
+    assert server.count("kickoff") == 1
+    assert server.count("draft") == 3
 
 
 def test_plain_meanings_are_accepted():

@@ -243,7 +243,10 @@ def test_a_constraint_inside_a_range_of_work_still_binds_every_area(server):
 
 def test_a_task_that_is_moved_is_still_waited_for(server):
     server.script("draft", first_task(depends_on=["service"]))
-    server.script("fill", mend(move=[{"task": "P2.1.1", "group": "P1.1"}]))
+    server.script(
+        "fill",
+        mend(move=[{"task": "P2.1.1", "group": "P1.1"}], change=[{"task": "P2.1.1", "depends_on": []}]),
+    )
     plan = plan_with(server)
 
     assert check(plan).ok
