@@ -1,4 +1,4 @@
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import groupby
 from typing import Any
 
@@ -52,12 +52,14 @@ class ElementAdmin(Changing[Element]):
     def passage(self, row: Element) -> str:
         return excerpt(row.text, 160)
 
-    def links(self, row: Element) -> Iterator[tuple[str, str]]:
+    def portal_page(self, row: Element) -> str:
         design = reverse("design", args=[row.project.slug])
-        yield "Open in the design", f"{design}?{urlencode({'element': row.key})}"
+        return f"{design}?{urlencode({'element': row.key})}"
 
     def change(self, actor: Actor, row: Element, form: ElementForm) -> None:
-        everywhere = {"applies_to": "all"} if form.changes.get("applies_to") == ("all",) else {}
+        everywhere: dict[str, Any] = (
+            {"applies_to": "all"} if form.changes.get("applies_to") == ("all",) else {}
+        )
         reclass_element(actor, row.project, row.key, **form.changes | everywhere)
 
     @bulk("Change the class", asks=ClassForm, together=True, order=["project_id", "position"])

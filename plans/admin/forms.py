@@ -33,7 +33,7 @@ class Lines(Text):
     def prepare_value(self, value: Any) -> Any:
         return "\n".join(map(_on_one_line, value)) if isinstance(value, list | tuple) else value
 
-    def to_python(self, value: Any) -> tuple[str, ...]:
+    def to_python(self, value: Any) -> Any:
         return tuple(filter(None, map(str.strip, super().to_python(value).split("\n"))))
 
 

@@ -1,4 +1,4 @@
-"""Teams and accounts, as far as the actions go. No password or permission is shown or set here."""
+"""Teams and accounts, as far as the actions go. No password is shown or set here, and no superuser is made."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -6,7 +6,7 @@ from typing import Any
 from django.db.models import Q
 from django.http import HttpRequest
 
-from plans.actions.accounts import change_account
+from plans.actions.accounts import change_account, set_staff
 from plans.actions.invitations import invite, withdraw_invitation
 from plans.actions.teams import create_team, remove_member, set_role
 from plans.admin.forms import RowForm
@@ -20,8 +20,8 @@ _BY_TEAM = by("team", "team__slug", "team__name")
 
 class TeamAdmin(Adding[Team]):
     team_path, chain_path, role = "pk", "chain", Role.LEAD
-    list_display = fields = readonly_fields = ["name", "slug", "created_at"]
-    search_fields = add_fields = ["name"]
+    list_display = fields = readonly_fields = ("name", "slug", "created_at")
+    search_fields = add_fields = ("name",)
 
     def links(self, row: Team) -> Iterator[tuple[str, str]]:
         yield "Members", address(Membership, team=row.slug)
@@ -33,9 +33,9 @@ class TeamAdmin(Adding[Team]):
 
 class MembershipAdmin(Adding[Membership], Changing[Membership], Removing[Membership]):
     team_path, chain_path, role = "team", "team__chain", Role.LEAD
-    list_display = fields = add_fields = ["user", "team", "role"]
+    list_display = fields = add_fields = ("user", "team", "role")
     list_filter = [_BY_TEAM, "role"]
-    list_select_related = autocomplete_fields = readonly_fields = ["user", "team"]
+    list_select_related = autocomplete_fields = readonly_fields = ("user", "team")
     search_fields = ["user__email", "user__name", "team__name"]
     ordering = ["team__name", "user__email"]
     removal = "Their open tasks in this team are released, and assigned to nobody."
@@ -54,9 +54,9 @@ class MembershipAdmin(Adding[Membership], Changing[Membership], Removing[Members
 
 class InvitationAdmin(Adding[Invitation], Removing[Invitation]):
     team_path, chain_path, role = "team", "team__chain", Role.LEAD
-    list_display = fields = readonly_fields = ["email", "team", "role", "expires_at"]
+    list_display = fields = readonly_fields = ("email", "team", "role", "expires_at")
     list_filter = [_BY_TEAM]
-    list_select_related = autocomplete_fields = ["team"]
+    list_select_related = autocomplete_fields = ("team",)
     search_fields = ["email"]
     add_fields = ["team", "email", "role"]
     removal = "Its link stops working."
@@ -73,13 +73,20 @@ class InvitationAdmin(Adding[Invitation], Removing[Invitation]):
 
 class UserAdmin(Changing[User]):
     chain_path = "chain"
-    list_display = ["email", "name", "is_staff", "is_superuser", "last_login"]
+    list_display = ("email", "name", "is_staff", "is_superuser", "last_login")
     list_filter = ["is_staff", "is_superuser"]
     search_fields = ["email", "name"]
     ordering = ["email"]
-    readonly_fields = ["email", "is_staff", "is_superuser", "last_login"]
     own_fields = ["name", "timezone", "phase_emails"]
-    fields = [*readonly_fields, *own_fields]
+    fields = ["email", *own_fields, "is_staff", "is_superuser", "last_login"]
+
+    def get_readonly_fields(self, request: HttpRequest, obj: User | None = None) -> list[str]:
+        return [
+            "email",
+            "is_superuser",
+            "last_login",
+            *([] if user_of(request).is_superuser else ["is_staff"]),
+        ]
 
     def seen_by(self, user: User) -> Q:
         return Q(pk=user.pk) | Q(pk__in=Membership.objects.filter(team__in=teams_of(user)).values("user"))
@@ -88,4 +95,7 @@ class UserAdmin(Changing[User]):
         return user_of(request).is_superuser or row in {None, user_of(request)}
 
     def change(self, actor: Actor, row: User, form: RowForm) -> None:
-        change_account(actor, row, **{name: getattr(row, name) for name in self.own_fields} | form.changes)
+        values = {name: form.changes.get(name, getattr(row, name)) for name in self.own_fields}
+        change_account(actor, row, **values)
+        if "is_staff" in form.changes:
+            set_staff(actor, row, form.changes["is_staff"])

@@ -59,7 +59,6 @@ class ProjectAdmin(Changing[Project]):
         return [*sections, ("Overview", {"fields": _OVERVIEW})] if obj and obj.has_plan else sections
 
     def links(self, row: Project) -> Iterator[tuple[str, str]]:
-        yield "Open in the portal", row.get_absolute_url()
         for model in (Phase, Task, Dependency, Element, Finding):
             yield str(model._meta.verbose_name_plural).capitalize(), address(model, project=row.slug)
 

@@ -29,8 +29,8 @@ def teams_of(user: User, least: Role = Role.VIEWER) -> QuerySet[Team]:
     return Team.objects.filter(memberships__user=user, memberships__role__in=roles)
 
 
-def address(model: type[Model], page: str = "changelist", **query: object) -> str:
-    return f"{reverse(f'admin:plans_{model._meta.model_name}_{page}')}?{urlencode(query, doseq=True)}"
+def address(model: type[Model], page: str = "changelist", **query: str | int) -> str:
+    return f"{reverse(f'admin:plans_{model._meta.model_name}_{page}')}?{urlencode(query)}"
 
 
 class Reading(admin.ModelAdmin[Row]):
@@ -54,6 +54,9 @@ class Reading(admin.ModelAdmin[Row]):
     def links(self, row: Row) -> Iterator[tuple[str, str]]:
         """The label and address of each button above a row's page."""
         yield from ()
+
+    def portal_page(self, row: Row) -> str:
+        return str(row.get_absolute_url()) if hasattr(row, "get_absolute_url") else ""
 
     def history_of(self, row: Row) -> str:
         chains = self.model._default_manager.values_list(self.chain_path, flat=True)
@@ -118,6 +121,10 @@ class Reading(admin.ModelAdmin[Row]):
     ) -> HttpResponse:
         if row := context["original"]:
             context["links"] = list(self.links(row))
+            # The portal shows only one's own teams, to a superuser too.
+            ours = self.model._default_manager.filter(self.seen_by(user_of(request)), pk=row.pk)
+            if (page := self.portal_page(row)) and ours.exists():
+                context["links"].insert(0, ("Open in the portal", page))
         return super().render_change_form(request, context, *args, **kwargs)
 
 

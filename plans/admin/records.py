@@ -12,13 +12,13 @@ from plans.models import Call, Event, Revision, Run, User
 
 class EventAdmin(Reading[Event]):
     chain_path = "chain"
-    list_display = ["at", "history", "actor", "via", "sentence"]
+    list_display = ("at", "history", "actor", "via", "sentence")
     list_filter = [by_project("chain__project"), "via", by("actor", "actor"), by("kind", "action")]
     list_select_related = ["chain__project", "chain__team", "chain__user"]
     lookups = ["chain", "task"]
     search_fields = ["actor", "target", "reason"]
     ordering = ["-id"]
-    fields = readonly_fields = [*list_display, "number", "action", "reason", "before", "after", "hash"]
+    fields = readonly_fields = (*list_display, "number", "action", "reason", "before", "after", "hash")
 
     def seen_by(self, user: User) -> Q:
         teams = teams_of(user)
@@ -30,7 +30,7 @@ class EventAdmin(Reading[Event]):
 
 
 class RevisionAdmin(Reading[Revision]):
-    list_display = fields = readonly_fields = ["number", "project", "cause", "author", "created_at"]
+    list_display = fields = readonly_fields = ("number", "project", "cause", "author", "created_at")
     list_filter = [by_project(), "cause"]
     search_fields = ["author", "project__name"]
     ordering = ["-id"]
@@ -40,25 +40,24 @@ class RevisionAdmin(Reading[Revision]):
 
 
 class RunAdmin(Reading[Run]):
-    list_display = ["id", "project", "kind", "engine", "model", "status", "created_at"]
+    list_display = ("id", "project", "kind", "engine", "model", "status", "created_at")
     list_filter = [by_project(), "status", "kind", "engine"]
     list_select_related = ["project"]
     search_fields = ["model", "instruction", "error"]
-    fields = readonly_fields = [*list_display, "finished_at", "guidance", "instruction", "error"]
+    fields = readonly_fields = (*list_display, "finished_at", "guidance", "instruction", "error")
 
     def links(self, row: Run) -> Iterator[tuple[str, str]]:
-        yield "Open in the portal", row.get_absolute_url()
         yield "Calls", address(Call, run=row.pk)
 
 
 class CallAdmin(Reading[Call]):
-    list_display = ["name", "run", "model", "attempt", "input_tokens", "output_tokens", "asked_at"]
+    list_display = ("name", "run", "model", "attempt", "input_tokens", "output_tokens", "asked_at")
     list_filter = [by("project", "project"), by("step", "step"), by("model", "model"), "replayed"]
     list_select_related = ["run"]
     lookups = ["run"]
     search_fields = ["name", "rejection"]
     ordering = ["-id"]
-    fields = readonly_fields = [*list_display, "report", "cost", "rejection", "system", "prompt", "answer"]
+    fields = readonly_fields = (*list_display, "report", "cost", "rejection", "system", "prompt", "answer")
 
     def seen_by(self, user: User) -> Q:
         teams = teams_of(user)

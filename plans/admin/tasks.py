@@ -25,10 +25,10 @@ from plans.domain.plan import Status
 from plans.models import Dependency, Event, Project, Task
 from plans.queries.access import Actor
 
-_ORDER = ["depends_on", "files"]
-_LINKS = ["covers", "references"]
-_PROOF = ["acceptance", "edge_cases", "tests", "gates"]
-_WORK = ["owner_type", "complexity", "manual"]
+_ORDER = ("depends_on", "files")
+_LINKS = ("covers", "references")
+_PROOF = ("acceptance", "edge_cases", "tests", "gates")
+_WORK = ("owner_type", "complexity", "manual")
 # So that ticking a task together with what it waits for works.
 _AS_BUILT = [Coalesce("parent__wave", "wave"), F("parent").asc(nulls_last=True), "position"]
 
@@ -48,7 +48,7 @@ class MergeForm(ReasonForm):
 
 
 class TaskAdmin(Adding[Task], Changing[Task], Removing[Task]):
-    list_display = ["key", "title", "project", "status", "complexity", "origin", "assignee"]
+    list_display = ("key", "title", "project", "status", "complexity", "origin", "assignee")
     list_display_links = ["key", "title"]
     list_filter = [
         by_project(),
@@ -100,7 +100,6 @@ class TaskAdmin(Adding[Task], Changing[Task], Removing[Task]):
         return not finished and super().has_change_permission(request, obj)
 
     def links(self, row: Task) -> Iterator[tuple[str, str]]:
-        yield "Open in the portal", row.get_absolute_url()
         yield "Add a dependency", address(Dependency, "add", task=row.pk)
 
     def history_of(self, row: Task) -> str:
@@ -167,14 +166,14 @@ class TaskAdmin(Adding[Task], Changing[Task], Removing[Task]):
 
 class DependencyAdmin(Adding[Dependency], Removing[Dependency]):
     team_path, chain_path = "task__project__team", "task__project__chain"
-    list_display = ["task", "waits_for", "project"]
+    list_display = ("task", "waits_for", "project")
     list_filter = [by_project("task__project"), by("phase", "task__phase__number")]
     list_select_related = ["task__project", "on"]
     search_fields = ["task__key", "task__title", "on__key", "on__title"]
     ordering = ["-task__project_id", "task__position", "id"]
     actions = ["discard"]
-    autocomplete_fields = add_fields = ["task", "on"]
-    fields = readonly_fields = ["project", "task", "waits_for"]
+    autocomplete_fields = add_fields = ("task", "on")
+    fields = readonly_fields = ("project", "task", "waits_for")
 
     @admin.display(ordering="on__position")
     def waits_for(self, row: Dependency) -> str:
