@@ -29,6 +29,14 @@ def teams_of(user: User, least: Role = Role.VIEWER) -> QuerySet[Team]:
     return Team.objects.filter(memberships__user=user, memberships__role__in=roles)
 
 
+def _roles(request: HttpRequest) -> dict[int, Role]:
+    """By team. Kept on the request, since Django asks again for every table and bulk action."""
+    if "roles" not in vars(request):
+        held = user_of(request).memberships.values_list("team", "role")
+        vars(request)["roles"] = {team: Role(role) for team, role in held}
+    return cast(dict[int, Role], vars(request)["roles"])
+
+
 def address(model: type[Model], page: str = "changelist", **query: str | int) -> str:
     return f"{reverse(f'admin:plans_{model._meta.model_name}_{page}')}?{urlencode(query)}"
 
@@ -45,7 +53,6 @@ class Reading(admin.ModelAdmin[Row]):
 
     list_per_page = 100
     show_facets = admin.ShowFacets.NEVER
-    show_full_result_count = False
     view_on_site = False
 
     def seen_by(self, user: User) -> Q:
@@ -82,9 +89,9 @@ class Reading(admin.ModelAdmin[Row]):
         user = user_of(request)
         if user.is_superuser:
             return True
-        teams = teams_of(user, self.role)
+        teams = [team for team, role in _roles(request).items() if role.includes(self.role)]
         if row is None:
-            return teams.exists()
+            return bool(teams)
         return self.model._default_manager.filter(pk=row.pk, **{f"{self.team_path}__in": teams}).exists()
 
     def has_bulk_permission(self, request: HttpRequest) -> bool:

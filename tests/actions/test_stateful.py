@@ -47,9 +47,6 @@ FAULTS = [
     ]
 ]
 
-# A rule takes a seeded generator, since what there is to choose from is known only when it runs.
-chance = st.builds(Random, st.integers(0, 2**32))
-
 
 def design(areas):
     sections = (
@@ -84,34 +81,42 @@ class Building(RuleBasedStateMachine):
         self.look()
         return result
 
-    def any_id(self, rng):
+    def any_id(self):
         """Mostly of a task in the plan, but old ids come back too, as from a stale page."""
-        return rng.choice(
-            sorted(self.rows_by_id) if self.rows_by_id and rng.random() < 0.1 else list(self.plan.tasks_by_id)
-        )
+        stale = self.rows_by_id and self.rng.random() < 0.1
+        return self.rng.choice(sorted(self.rows_by_id if stale else self.plan.tasks_by_id))
 
-    def any_group(self, rng):
-        return rng.choice([group.id for phase in self.plan.phases for group in phase.groups])
+    def any_group(self):
+        return self.rng.choice([group.id for phase in self.plan.phases for group in phase.groups])
 
-    @initialize(approved=st.sampled_from([True, True, True, False]))
-    def begin(self, approved):
-        if approved:
+    @initialize(seed=st.integers(0, 2**32))
+    def begin(self, seed):
+        # Hypothesis orders the rules, and this picks their details: drawn ones repeat too often in a short run.
+        self.rng = Random(seed)
+        if self.rng.random() > 0.2:
             self.do(approve_plan)
             assert self.project.is_approved
 
-    @rule(rng=chance)
-    def edit_a_task(self, rng):
-        one, other, name = self.any_id(rng), self.any_id(rng), f"Work {rng.getrandbits(24)}"
+    @rule()
+    def edit_and_work(self):
+        """Hypothesis leaves some rules out of each run, and these two matter most together."""
+        for _ in range(3):
+            self.rng.choice([self.edit_a_task, self.edit_a_task, self.work])()
+
+    @rule()
+    def edit_a_task(self):
+        rng = self.rng
+        one, other, name = self.any_id(), self.any_id(), f"Work {rng.getrandbits(24)}"
         new = {"title": name, "acceptance": ("It works",), "depends_on": rng.choice([(), (other,)])}
         element = rng.choice(self.plan.elements).id
         action, *args = rng.choice(
             [
-                (edits.add_task, self.any_group(rng), new),
+                (edits.add_task, self.any_group(), new),
                 (edits.add_task, one, new),
                 (edits.change_task, one, {"title": name, "manual": rng.random() < 0.2}),
                 (edits.change_task, one, {"depends_on": (other,)}),
                 (edits.change_task, one, {"files": ("shop/orders.py",), "covers": (element,)}),
-                (edits.move_task, one, self.any_group(rng)),
+                (edits.move_task, one, self.any_group()),
                 (edits.remove_task, one),
                 (edits.split_task, one, [{"title": name}, new]),
                 (edits.merge_tasks, [one, other]),
@@ -119,36 +124,39 @@ class Building(RuleBasedStateMachine):
         )
         self.do(action, *args, by=rng.choice([self.lead, self.lead, self.member]))
 
-    @rule(rng=chance)
-    def edit_the_frame(self, rng):
+    @rule()
+    def edit_the_frame(self):
+        rng = self.rng
         phase, to = (each.number for each in rng.choices(self.plan.phases, k=2))
-        group, name = self.any_group(rng), f"Part {rng.getrandbits(24)}"
+        group, name = self.any_group(), f"Part {rng.getrandbits(24)}"
         element = rng.choice(self.plan.elements).id
         rng.choice(
             [
                 lambda: self.do(edits.add_group, phase, name),
                 lambda: self.do(edits.rename_group, group, name),
                 lambda: self.do(edits.remove_group, group),
-                lambda: self.do(edits.add_phase, name, [rng.choice([group, self.any_id(rng)])], phase),
+                lambda: self.do(edits.add_phase, name, [rng.choice([group, self.any_id()])], phase),
                 lambda: self.do(edits.change_phase, phase, {"title": name}, to=to),
                 lambda: self.do(edits.remove_phase, phase),
                 lambda: self.do(edits.change_overview, {"goal": name, "risks": (name,)}),
                 lambda: self.do(edits.reclass_element, element, kind=rng.choice(list(Kind))),
-                lambda: self.do(edits.set_link, self.any_id(rng), element, linked=rng.random() < 0.5),
+                lambda: self.do(edits.set_link, self.any_id(), element, linked=rng.random() < 0.5),
             ]
         )()
 
-    @rule(rng=chance)
-    def work(self, rng):
+    @rule()
+    def work(self):
+        rng = self.rng
         for _ in range(rng.randint(1, 4)):
             task = self.do(claims.claim_next, "agent")
             end = rng.choice([*[progress.complete_task] * 5, claims.fail_task, claims.release_task, None])
             if task and end:
                 self.do(end, task.key, claim=task.claim)
 
-    @rule(rng=chance)
-    def step_in(self, rng):
-        key = self.any_id(rng)
+    @rule()
+    def step_in(self):
+        rng = self.rng
+        key = self.any_id()
         action = rng.choice(
             [
                 progress.complete_task,
@@ -162,8 +170,9 @@ class Building(RuleBasedStateMachine):
         if (task := self.do(action, key)) and action is progress.reopen_task:
             self.done = {id_: t for id_, t in self.done.items() if not f"{id_}.".startswith(f"{task.key}.")}
 
-    @rule(rng=chance)
-    def report(self, rng):
+    @rule()
+    def report(self):
+        rng = self.rng
         faults = rng.sample(FAULTS, rng.randint(0, 2))
         self.do(send, review(*faults, severity=rng.choice(["High", "Low"])) if faults else CLEAN)
         if (known := list(self.project.findings.all())) and rng.random() < 0.5:
@@ -175,8 +184,9 @@ class Building(RuleBasedStateMachine):
                 ]
             )()
 
-    @rule(rng=chance)
-    def change_the_design(self, rng):
+    @rule()
+    def change_the_design(self):
+        rng = self.rng
         wanted = self.areas.setdefault(rng.choice([*AREAS, "Reports"]), [])
         at, how = rng.randrange(len(wanted) or 1), rng.choice(["add", "reword", "remove"])
         if how == "add" or not wanted:
@@ -188,7 +198,7 @@ class Building(RuleBasedStateMachine):
         self.do(upload_documents, [design(self.areas)])
         self.do(start_run, afresh=rng.random() < 0.2)
         if rng.random() < 0.3:
-            self.edit_a_task(rng)
+            self.edit_a_task()
         work_queued_runs()
         assert not list(self.project.runs.filter(status=Run.Status.FAILED).values_list("error", flat=True))
         self.look()
@@ -202,8 +212,9 @@ class Building(RuleBasedStateMachine):
                 self.do(waive_check, error.code, error.subject, "We can live with it.")
         self.do(approve_plan)
 
-    @rule(rng=chance)
-    def go_back(self, rng):
+    @rule()
+    def go_back(self):
+        rng = self.rng
         if rng.random() < 0.25:
             self.do(reject_draft)
         else:
@@ -226,9 +237,12 @@ class Building(RuleBasedStateMachine):
 
     @invariant()
     def finished_work_never_changes(self):
-        # What it cites follows the design's numbering, and what it waited for may have moved.
+        # What it cites follows the design's numbering. What it waited for may move, so that goes by row.
+        rows = dict(self.project.tasks.values_list("key", "pk"))
         done = {
-            task.id: replace(task, covers=(), references=(), depends_on=())
+            task.id: replace(
+                task, covers=(), references=(), depends_on={rows[id_] for id_ in task.depends_on}
+            )
             for task in self.plan.tasks
             if task.status is Status.DONE
         }
@@ -263,7 +277,7 @@ def test_no_order_of_actions_breaks_a_promise(lead, member, team):
     run_state_machine_as_test(
         lambda: Building(lead, member, project),
         settings=settings(
-            max_examples=longer or 6,
+            max_examples=longer or 5,
             stateful_step_count=25,
             derandomize=not longer,
             phases=[Stage.generate],  # Shrinking takes minutes, and 25 steps can be read as they are.

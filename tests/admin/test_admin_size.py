@@ -1,3 +1,4 @@
+from django.contrib.contenttypes.models import ContentType
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
@@ -27,6 +28,7 @@ def queries(browser, project):
         "/admin/autocomplete/?app_label=plans&model_name=dependency&field_name=on&term=step",
     ]
     counts = []
+    ContentType.objects.clear_cache()
     for page in pages:
         with CaptureQueriesContext(connection) as captured:
             response = browser.get(page)

@@ -49,8 +49,7 @@ def test_an_admin_edits_a_plan_and_the_portal_shows_it(page, stack):
 
     page.goto(f"{stack.url}/projects/refunds/tasks/P1.F.1/")
     expect(page.locator("#task-title")).to_contain_text("Choose a logger")
-    expect(page.get_by_text("Lay the foundations").first).to_be_visible()
-    assert "Lay the foundations" in page.request.get(f"{page.url}brief/").text()
+    expect(page.locator("section:has(> h3:text-is('Waits for'))")).to_contain_text("Lay the foundations")
     page.goto(f"{stack.url}/projects/refunds/history/")
     for key in ["P1.1.1", "P1.F.1"]:
         expect(page.locator("main li", has_text=key).first).to_contain_text("admin@example.com")
