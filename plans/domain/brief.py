@@ -7,8 +7,10 @@ from typing import TypeVar
 
 from plans.domain.design import Element, Kind
 from plans.domain.markdown import blocks, bullets, code, inline, quote, section
+from plans.domain.patterns import Pattern, implied_by
 from plans.domain.phrases import source_of
 from plans.domain.plan import Plan, Question, Status, Task
+from plans.domain.repository import Repository
 
 T = TypeVar("T")
 
@@ -33,6 +35,8 @@ class Brief:
     criteria: tuple[str, ...]
     gates: tuple[str, ...]
     questions: tuple[Question, ...]
+    patterns: tuple[Pattern, ...] = ()
+    repository: Repository | None = None
 
     def markdown(self) -> str:
         text = blocks(
@@ -42,9 +46,10 @@ class Brief:
             section("What the design says", *map(_quoted, self.design)),
             section("Constraints in force", *map(_quoted, self.constraints)),
             section("Background", *map(_quoted, self.references)),
+            section("Patterns to follow", bullets(map(_pattern, self.patterns))),
             section("Questions", bullets(map(_question, self.questions))),
             section("Builds on", bullets(map(_delivery, self.dependencies))),
-            section("Files to write", bullets(map(code, self.files))),
+            section("Files to write", bullets(map(self._file, self.files))),
             section("Steps", bullets(map(_step, self.steps))),
             section("Errors and edge cases", bullets(map(inline, self.edge_cases))),
             section("Tests", bullets(map(inline, self.tests))),
@@ -52,6 +57,10 @@ class Brief:
             section("Commands that must exit 0", bullets(map(code, self.gates))),
         )
         return f"{text}\n"
+
+    def _file(self, path: str) -> str:
+        state = self.repository and self.repository.state_of(path)
+        return f"{code(path)} ({state})" if state else code(path)
 
 
 def brief_for(plan: Plan, task: Task) -> Brief:
@@ -107,7 +116,20 @@ class _Index:
             or ((task.title,) if task.is_validation else ()),
             gates=_merged(part.gates for part in parts) or self._default_gates(task),
             questions=tuple(self.plan.questions[position] for position in sorted(asked)),
+            patterns=self._patterns(parts, design),
+            repository=self.plan.repository,
         )
+
+    def _patterns(self, parts: list[Task], design: Iterable[Element]) -> tuple[Pattern, ...]:
+        """Those with a keyword in what the task says, covers or works with. Only a builder needs them."""
+        task = parts[0]
+        if not self.plan.patterns or task.manual or task.is_test or task.is_validation:
+            return ()
+        files = _merged(part.files for part in parts)
+        own = (text for part in parts for text in (part.title, part.objective, *part.acceptance))
+        implied = implied_by(task.owner_type, files, self.plan.overview.stack)
+        text = "\n".join([*own, *files, *implied, *(element.text for element in design)])
+        return tuple(pattern for pattern in self.plan.patterns if pattern.is_about(text))
 
     def _elements(self, element_ids: Iterable[str], quoted: set[str]) -> tuple[Element, ...]:
         """Those not yet quoted. Each brings its repeats, which have no task and may add a detail."""
@@ -138,6 +160,10 @@ def _merged(lists: Iterable[Iterable[T]]) -> tuple[T, ...]:
 def _quoted(element: Element) -> str:
     source = ", ".join(filter(None, [code(source_of(element)), *map(inline, element.section[-1:])]))
     return blocks(f"**{inline(element.id)}**" + (f" ({source})" if source else ""), quote(element.text))
+
+
+def _pattern(pattern: Pattern) -> str:
+    return f"**{inline(pattern.name)}**: {inline(pattern.text)}"
 
 
 def _question(question: Question) -> str:

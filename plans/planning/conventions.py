@@ -1,8 +1,9 @@
-"""Where each language keeps its tests."""
+"""Where each language keeps its code and its tests."""
 
+import posixpath
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
@@ -32,6 +33,30 @@ _CONVENTIONS = {
     ".dart": Convention(("dart",), "test/{inner}/{stem}_test.dart", "integration_test/{snake}_test.dart"),
     ".ex": Convention(("elixir",), "test/{inner}/{stem}_test.exs", "test/{snake}_test.exs"),
 }
+_MODULES = {
+    ".go": "internal/{flat}/{flat}.go",
+    ".ts": "{root}/{kebab}.ts",
+    ".js": "{root}/{kebab}.js",
+    **{suffix: "{root}/{pascal}" + suffix for suffix in (".java", ".kt", ".cs", ".php", ".swift")},
+    "": "{root}/{snake}/",
+}
+_ROOTS = {
+    ".py": "app",
+    ".java": "src/main/java",
+    ".kt": "src/main/kotlin",
+    ".swift": "Sources",
+    **dict.fromkeys((".rb", ".dart", ".ex"), "lib"),
+}
+_SCANNERS = {
+    ".py": "pip-audit",
+    ".ts": "npm audit",
+    ".js": "npm audit",
+    ".go": "govulncheck",
+    ".rs": "cargo audit",
+    ".rb": "bundler-audit",
+    ".php": "composer audit",
+}
+_OTHER_CODE = {".vue", ".svelte", ".prisma", ".c", ".h", ".cc", ".cpp", ".scala"}
 _DIALECTS = {".tsx": ".ts", ".jsx": ".js", ".mjs": ".js"}
 _UNKNOWN = Convention((), "", "tests/{snake}/")
 _TEST_FILE = re.compile(
@@ -43,9 +68,13 @@ def is_test_file(path: str) -> bool:
     return bool(_TEST_FILE.search(path))
 
 
+def is_source(path: str) -> bool:
+    return (language := language_of(path)) in _CONVENTIONS or language in _OTHER_CODE
+
+
 def unit_test_file(source: str) -> str | None:
     path = PurePosixPath(source)
-    convention = _CONVENTIONS.get(_language(source))
+    convention = _CONVENTIONS.get(language_of(source))
     if not convention or not convention.unit or is_test_file(source) or path.stem.startswith("__"):
         return None
     folder = str(path.parent)
@@ -61,7 +90,7 @@ def unit_test_file(source: str) -> str | None:
 
 def main_language(files: Iterable[str], stack: Iterable[str]) -> str:
     """The suffix of most of the source files or, with none, of the first language in the stack."""
-    counts = Counter(language for file in files if (language := _language(file)) in _CONVENTIONS)
+    counts = Counter(language for file in files if (language := language_of(file)) in _CONVENTIONS)
     if counts:
         return counts.most_common(1)[0][0]
     for word in re.findall(r"[a-z#.]*[a-z#]", " ".join(stack).casefold()):
@@ -73,12 +102,35 @@ def main_language(files: Iterable[str], stack: Iterable[str]) -> str:
 
 def suite_file(name: str, language: str) -> str:
     """The place for the tests called `name`: a folder, where the language is unknown."""
+    return _CONVENTIONS.get(language, _UNKNOWN).suite.format_map(_spellings(name))
+
+
+def module_file(name: str, language: str, sources: Sequence[str]) -> str:
+    """The place for a new module that serves the whole program whose other sources are given."""
+    roots = Counter(_root(path, language) for path in sources if "/" in path)
+    root = max(roots, key=lambda root: ("src" in root, roots[root]), default=_ROOTS.get(language, "src"))
+    return _MODULES.get(language, "{root}/{snake}" + language).format(root=root, **_spellings(name))
+
+
+def scanner_for(language: str) -> str:
+    """The usual tool that looks for known vulnerabilities in a program's dependencies."""
+    return _SCANNERS.get(language, "osv-scanner")
+
+
+def _root(path: str, language: str) -> str:
+    folders = path.split("/")[:-1]
+    if language in {".java", ".kt"}:
+        return posixpath.dirname(path)
+    depth = folders.index("src") + 1 + (language == ".py") if "src" in folders else 1
+    return "/".join(folders[:depth])
+
+
+def _spellings(name: str) -> dict[str, str]:
     words = re.findall(r"[a-z0-9]+", name.casefold())
-    return _CONVENTIONS.get(language, _UNKNOWN).suite.format(
-        snake="_".join(words), kebab="-".join(words), pascal="".join(map(str.capitalize, words))
-    )
+    pascal = "".join(map(str.capitalize, words))
+    return {"snake": "_".join(words), "kebab": "-".join(words), "flat": "".join(words), "pascal": pascal}
 
 
-def _language(file: str) -> str:
-    suffix = PurePosixPath(file).suffix
+def language_of(file: str) -> str:
+    suffix = posixpath.splitext(file)[1]
     return _DIALECTS.get(suffix, suffix)

@@ -2,14 +2,19 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from plans.domain.design import Document
 from plans.domain.limits import DEFAULT_LIMITS, Limits
+from plans.domain.paths import DEFAULT_EXEMPT
 from plans.domain.patterns import Pattern
-from plans.domain.plan import Engine
+from plans.domain.plan import Engine, Plan
 from plans.formats.repository import Snapshot
 from plans.planning.calls import CallLog, MemoryLog, Model
+from plans.planning.grounding import Codebase
+from plans.planning.patterns import as_guidance
 from plans.planning.progress import NoProgress, Progress
+from plans.planning.standard import standard_guidance
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -25,6 +30,7 @@ class Planning:
     patterns: Sequence[Pattern] = ()
     """The team's whole library. The plan takes those that match."""
     repository: Snapshot | None = None
+    exempt_files: Sequence[str] = DEFAULT_EXEMPT
     engine: Engine
     model: Model | None = None
     """Only the `model` engine asks it. Without it, that engine can only replay its log."""
@@ -33,3 +39,11 @@ class Planning:
     log: CallLog = field(default_factory=MemoryLog)
     progress: Progress = field(default_factory=NoProgress)
     limits: Limits = DEFAULT_LIMITS
+
+    @cached_property
+    def codebase(self) -> Codebase | None:
+        return Codebase(self.repository) if self.repository else None
+
+    def guidance_for(self, plan: Plan) -> str:
+        """All that a model is told in the team's name."""
+        return "\n\n".join(filter(None, [self.guidance, as_guidance(plan.patterns), standard_guidance(plan)]))

@@ -16,11 +16,15 @@ from plans.domain.limits import Limits
 from plans.domain.phrases import count, excerpt
 from plans.domain.plan import Engine, Plan
 from plans.formats.documents import read_design
+from plans.planning.assembly import order_shared_files
 from plans.planning.budget import Budget
 from plans.planning.builtin import plan_design
+from plans.planning.grounding import with_marks, with_real_stack
 from plans.planning.intake.missing_documents import with_missing_documents
 from plans.planning.job import Planning
+from plans.planning.patterns import matching, with_patterns
 from plans.planning.progress import Step
+from plans.planning.standard import with_standard_tasks
 
 if TYPE_CHECKING:
     from plans.planning.asking import Asker
@@ -30,6 +34,7 @@ __all__ = [
     "apply_answers",
     "asker_for",
     "challenge_plan",
+    "checked",
     "make_plan",
     "revise_plan",
     "split_task",
@@ -54,12 +59,14 @@ def steps_of(engine: Engine, kind: str = "plan") -> tuple[Step, ...]:
 def make_plan(job: Planning) -> Plan:
     design = _read(job)
     plan = _plan_by_rules(job, design) if job.engine == Engine.BUILTIN else _plan_by_model(job, design)
-    return _checked(job, replace(plan, engine=job.engine, branch=job.branch))
+    if job.standard_tasks:
+        plan = with_standard_tasks(plan, job.codebase)
+    return checked(job, replace(plan, engine=job.engine, branch=job.branch))
 
 
 def challenge_plan(job: Planning, plan: Plan) -> Plan:
     """With `builtin` the checks run alone, and the plan comes back as it was."""
-    return _checked(job, plan if job.engine == Engine.BUILTIN else _challenged(job, plan, Budget(job.limits)))
+    return checked(job, plan if job.engine == Engine.BUILTIN else _challenged(job, plan, Budget(job.limits)))
 
 
 def apply_answers(job: Planning, plan: Plan, question_ids: Sequence[str]) -> Plan:
@@ -72,9 +79,12 @@ def apply_answers(job: Planning, plan: Plan, question_ids: Sequence[str]) -> Pla
     asked = (known[id_] for id_ in dict.fromkeys(question_ids))
     news = [q for q in asked if q.answer.strip() and q.answer.split() != q.assumption.split()]
     if not news and job.engine == Engine.BUILTIN:
-        return _checked(job, plan)
+        return checked(job, plan)
     return _revising(
-        job, Step.ANSWERS, plan, lambda asker: with_answers(plan, news, job.guidance, asker) if news else plan
+        job,
+        Step.ANSWERS,
+        plan,
+        lambda asker: with_answers(plan, news, job.guidance_for(plan), asker) if news else plan,
     )
 
 
@@ -83,7 +93,9 @@ def revise_plan(job: Planning, plan: Plan, instruction: str) -> Plan:
 
     if not instruction.strip():
         raise BadInput("The instruction is empty. Say what to change.")
-    return _revising(job, Step.REVISE, plan, lambda asker: revised(plan, instruction, job.guidance, asker))
+    return _revising(
+        job, Step.REVISE, plan, lambda asker: revised(plan, instruction, job.guidance_for(plan), asker)
+    )
 
 
 def split_task(job: Planning, plan: Plan, task_id: str, instruction: str = "") -> Plan:
@@ -91,7 +103,7 @@ def split_task(job: Planning, plan: Plan, task_id: str, instruction: str = "") -
     from plans.planning.revising import split
 
     return _revising(
-        job, Step.SPLIT, plan, lambda asker: split(plan, task_id, instruction, job.guidance, asker)
+        job, Step.SPLIT, plan, lambda asker: split(plan, task_id, instruction, job.guidance_for(plan), asker)
     )
 
 
@@ -123,22 +135,34 @@ def _read(job: Planning) -> Design:
 
 def _plan_by_rules(job: Planning, design: Design) -> Plan:
     job.progress.began(Step.DRAFT)
-    plan = plan_design(design, title=design.title)
+    plan = plan_design(design, title=design.title, codebase=job.codebase, exempt_files=job.exempt_files)
     job.progress.ended(Step.DRAFT, f"{count(len(plan.top_level_tasks), 'task')}, made by rules")
-    return replace(plan, questions=with_missing_documents(plan.questions, design))
+    plan = replace(plan, questions=with_missing_documents(plan.questions, design))
+    return _furnished(job, plan, design, None)
 
 
 def _plan_by_model(job: Planning, design: Design) -> Plan:
     from plans.planning.model_engine.run import plan_with_model
 
     budget = Budget(job.limits)
-    return _challenged(job, plan_with_model(design, job.guidance, asker_for(job, budget)), budget)
+    asker = asker_for(job, budget)
+    stack = job.codebase.stack if job.codebase else ()
+    guidance = job.guidance_for(Plan(patterns=matching(job.patterns, stack, design.elements)))
+    plan = with_real_stack(plan_with_model(design, guidance, asker, job.codebase), job.codebase)
+    plan = order_shared_files(plan, job.exempt_files)
+    return _challenged(job, _furnished(job, plan, design, asker), budget)
+
+
+def _furnished(job: Planning, plan: Plan, design: Design, asker: "Asker | None") -> Plan:
+    return with_patterns(replace(plan, blueprint=job.blueprint), job.patterns)
 
 
 def _challenged(job: Planning, plan: Plan, budget: Budget) -> Plan:
     from plans.planning.challenge import challenge_with_model
 
-    return challenge_with_model(plan, job.guidance, asker_for(job, budget, review=True))
+    return challenge_with_model(
+        plan, job.guidance_for(plan), asker_for(job, budget, review=True), job.codebase
+    )
 
 
 def _revising(job: Planning, step: Step, plan: Plan, revise: Callable[["Asker"], Plan]) -> Plan:
@@ -147,18 +171,19 @@ def _revising(job: Planning, step: Step, plan: Plan, revise: Callable[["Asker"],
     job.progress.began(step)
     after = revise(asker_for(job))
     job.progress.ended(step, count(len(diff(plan, after)), "change"))
-    return _checked(job, after)
+    return checked(job, after)
 
 
-def _checked(job: Planning, plan: Plan) -> Plan:
+def checked(job: Planning, plan: Plan) -> Plan:
+    """The last step of every job."""
     job.progress.began(Step.CHECK)
     if len(plan.tasks) > job.limits.tasks:
         raise TooLarge(
             f"The plan has {len(plan.tasks):,} tasks, and the limit is {job.limits.tasks:,}. "
             f"Plan the design in parts, or raise {Limits.variable('tasks')}."
         )
-    report = check(plan)
+    report = check(plan, exempt_files=job.exempt_files)
     job.progress.ended(
         Step.CHECK, f"{count(len(report.errors), 'error')}, {count(len(report.warnings), 'warning')}"
     )
-    return plan
+    return with_marks(plan, job.codebase)

@@ -11,7 +11,7 @@ from plans.planning.tokens import tokens_in
 
 _TAGS = (
     "design|background|constraints|guidance|outline|area|tasks|problems|questions|objections|answer|faults"
-    "|section|e"
+    "|repository|section|e"
 )
 _OUR_TAG = re.compile(rf"<(?=\s*/?\s*(?:{_TAGS})(?![\w-]))", re.IGNORECASE)
 

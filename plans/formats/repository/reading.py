@@ -22,7 +22,7 @@ _LONGEST_PATH = 1024
 _CODE_FOLDERS = {"src", "lib", "source"}
 
 _IGNORED = "Left out, as ignored"
-_SECRET = "Left out, as they may hold secrets"  # noqa: S105
+_SECRET = "Left out, as they may hold secrets"
 _LINK = "Left out, as links or special files"
 _UNREADABLE = "Left out, as they cannot be read or named"
 _LARGE = "Kept by name only, as they are over 2 MB"

@@ -2,6 +2,7 @@
 
 import io
 import posixpath
+import re
 import zipfile
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -9,6 +10,11 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from plans.domain.paths import file_key
+
+_ASIDE = re.compile(
+    r"(?:^|/)(?:tests?|fixtures|testdata|examples?|samples?|docs?|vendor|third_party|benchmarks)/"
+)
+_DEEPEST_MANIFEST = 2
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,6 +36,10 @@ class Snapshot:
         """The files of one name in any folder, the shallowest first."""
         return self._by_name.get(name.casefold(), ())
 
+    def manifests(self, name: str) -> list[str]:
+        """The project's own files whose path ends in a match of `name`, the shallowest first."""
+        return list(filter(re.compile(rf"(?:^|/)(?:{name})$").search, self._near_the_top))
+
     def packed(self) -> bytes:
         """A zip that `read_snapshot` reads back. The same snapshot always gives the same bytes."""
         buffer = io.BytesIO()
@@ -43,6 +53,11 @@ class Snapshot:
     def folders(self) -> frozenset[str]:
         """Each with a closing slash."""
         return frozenset(path[: at + 1] for path in self.files for at, mark in enumerate(path) if mark == "/")
+
+    @cached_property
+    def _near_the_top(self) -> Sequence[str]:
+        paths = (path for path in self.files if path.count("/") <= _DEEPEST_MANIFEST)
+        return sorted((path for path in paths if not _ASIDE.search(path)), key=lambda path: path.count("/"))
 
     @cached_property
     def _spellings(self) -> Mapping[str, str]:

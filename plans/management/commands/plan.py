@@ -10,7 +10,9 @@ from django.core.management.base import CommandParser
 
 from plans.domain.plan import Plan
 from plans.formats.documents import load_paths
+from plans.formats.repository import snapshot_of
 from plans.management.planning_command import PlanningCommand, storable
+from plans.planning.patterns import starter_patterns
 from plans.planning.pipeline import Planning, make_plan
 
 
@@ -22,12 +24,31 @@ class Command(PlanningCommand):
             "documents", metavar="DOC", nargs="+", type=Path, help="the design's files or folders"
         )
         super().add_arguments(parser)
+        add = parser.add_argument
+        add("--repo", metavar="DIR", type=Path, help="the repository that the work is for. It is only read")
+        add("--blueprint", action="store_true", help="hold the plan to the blueprint's checks as well")
+        add(
+            "--no-standard-tasks",
+            dest="standard_tasks",
+            action="store_false",
+            help="add no tasks for CI, deployment, a security scan or logging",
+        )
 
     def planned(self, job: Planning, options: Mapping[str, Any]) -> Plan:
         documents, notices = load_paths(options["documents"], job.limits)
-        for notice in notices:
+        snapshot = snapshot_of(options["repo"], job.limits) if options["repo"] else None
+        for notice in (*notices, *(snapshot.notices if snapshot else ())):
             job.progress.noted(notice)
-        plan = make_plan(replace(job, documents=documents))
+        plan = make_plan(
+            replace(
+                job,
+                documents=documents,
+                blueprint=options["blueprint"],
+                standard_tasks=options["standard_tasks"],
+                patterns=starter_patterns(),
+                repository=snapshot,
+            )
+        )
         return replace(plan, title=plan.title or _name_of(options["documents"]))
 
 

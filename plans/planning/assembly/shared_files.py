@@ -1,15 +1,15 @@
 """The last resort for tasks that write one file: they take turns."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from heapq import heappop, heappush
 
-from plans.domain.paths import file_key, is_exempt
+from plans.domain.paths import DEFAULT_EXEMPT, file_key, is_exempt
 from plans.domain.plan import Plan, Task
 
 
-def order_shared_files(plan: Plan) -> Plan:
+def order_shared_files(plan: Plan, exempt_files: Sequence[str] = DEFAULT_EXEMPT) -> Plan:
     """Adds the fewest dependencies that keep any two tasks of a phase from writing one file at once.
 
     Every new dependency points backwards in one order of the whole plan, so none can close a cycle.
@@ -24,7 +24,7 @@ def order_shared_files(plan: Plan) -> Plan:
         reached = 1 << position[task.id]
         for other in waits[task.id]:
             reached |= reach[other]
-        files = [(task.place.phase, file) for file in _files(plan, task)]
+        files = [(task.place.phase, file) for file in _files(plan, task, exempt_files)]
         rivals = {last_writer[file] for file in files if file in last_writer}
         for rival in sorted(rivals, key=position.__getitem__, reverse=True):
             if not reached >> position[rival] & 1:
@@ -36,9 +36,9 @@ def order_shared_files(plan: Plan) -> Plan:
     return replace(plan, tasks=tuple(tasks))
 
 
-def _files(plan: Plan, task: Task) -> set[str]:
+def _files(plan: Plan, task: Task, exempt_files: Sequence[str]) -> set[str]:
     parts = (task, *plan.subtasks_of(task))
-    return {file_key(file) for part in parts for file in part.files if not is_exempt(file)}
+    return {file_key(file) for part in parts for file in part.files if not is_exempt(file, exempt_files)}
 
 
 def _waits(plan: Plan) -> Mapping[str, set[str]]:

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from plans.domain.design import Design, Element, Kind
 from plans.domain.errors import BadInput
+from plans.domain.paths import DEFAULT_EXEMPT
 from plans.domain.plan import Complexity, Engine, Origin, Plan, Task
 from plans.planning.assembly import assemble, order_shared_files
 from plans.planning.builtin.constraints import is_rule, scoped
@@ -22,6 +23,7 @@ from plans.planning.builtin.tasks import TaskWriter
 from plans.planning.builtin.topics import Role, Topic, topics_of
 from plans.planning.builtin.work import Work
 from plans.planning.conventions import main_language, suite_file
+from plans.planning.grounding import Codebase
 from plans.planning.phrases import Phrases, phrases_for
 from plans.planning.sketch import AreaSketch, PhaseSketch, TaskSketch
 
@@ -29,15 +31,21 @@ _SETUP = "test framework"
 _BUILD_NOTHING = {Role.TESTS, Role.SURVEY}
 
 
-def plan_design(design: Design, *, title: str = "") -> Plan:
+def plan_design(
+    design: Design,
+    *,
+    title: str = "",
+    codebase: Codebase | None = None,
+    exempt_files: Sequence[str] = DEFAULT_EXEMPT,
+) -> Plan:
     """A plan made by rules alone. The same design always gives the same plan."""
     say = phrases_for(element.text for element in design.elements)
-    stack, catalogue = stack_of(design.elements), Catalogue(design.elements)
+    stack, catalogue = stack_of(design.elements, codebase), Catalogue(design.elements, codebase)
     topics = _topics(design)
     works = gather(topics, design.elements, catalogue)
     suites = suites_of([topic for topic in topics if topic.role is Role.TESTS], works)
     writer = TaskWriter(say, catalogue, stack.test_command, unit_tests(suites))
-    language = main_language(catalogue.mentions, stack.names)
+    language = main_language([*catalogue.mentions] or (codebase.sources if codebase else ()), stack.names)
     stretches = stretches_of(works)
     phases = [
         _phase(
@@ -67,15 +75,18 @@ def plan_design(design: Design, *, title: str = "") -> Plan:
         questions=questions_of(design.elements, say),
         elements=tuple(rules.get(element.id, element) for element in design.elements),
     )
-    return order_shared_files(assemble(base, phases))
+    plan = assemble(base, phases)
+    return order_shared_files(_with_real_suites(plan, codebase) if codebase else plan, exempt_files)
 
 
-def sketch_area(design: Design, key: str, title: str, elements: Sequence[Element]) -> AreaSketch:
+def sketch_area(
+    design: Design, key: str, title: str, elements: Sequence[Element], codebase: Codebase | None = None
+) -> AreaSketch:
     """Tasks that cover those of `elements` that need work, and wait only for each other."""
     say = phrases_for(element.text for element in design.elements)
-    catalogue = Catalogue(design.elements)
+    catalogue = Catalogue(design.elements, codebase)
     topics = _all_to_build(topics_of(elements, Outline(design)))
-    writer = TaskWriter(say, catalogue, stack_of(design.elements).test_command, {})
+    writer = TaskWriter(say, catalogue, stack_of(design.elements, codebase).test_command, {})
     sketches = []
     for sketch in map(writer.sketch, gather(topics, design.elements, catalogue)):
         depends_on = tuple(f"{key} {other}" for other in sketch.task.depends_on)
@@ -83,6 +94,19 @@ def sketch_area(design: Design, key: str, title: str, elements: Sequence[Element
             replace(sketch, task=replace(sketch.task, id=f"{key} {sketch.task.id}", depends_on=depends_on))
         )
     return AreaSketch(key=key, title=title, tasks=tuple(sketches))
+
+
+def _with_real_suites(plan: Plan, codebase: Codebase) -> Plan:
+    """Each T task's files go among the repository's tests, unless the design itself gave them a place."""
+    said = "\n".join(element.text for element in plan.elements)
+
+    def real(path: str) -> str:
+        return codebase.real_path(path) if path in said else codebase.layout.rehomed(path)
+
+    tasks = (
+        replace(task, files=tuple(map(real, task.files))) if task.is_test else task for task in plan.tasks
+    )
+    return replace(plan, tasks=tuple(tasks))
 
 
 def _topics(design: Design) -> list[Topic]:

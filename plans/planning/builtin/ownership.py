@@ -8,9 +8,11 @@ from plans.domain.checks.workability import MOST_FILES
 from plans.domain.design import Element, Kind
 from plans.planning.builtin.files import Mention, mentions_in
 from plans.planning.builtin.layers import Layer, layer_named
+from plans.planning.builtin.locating import locate_by_name, locate_by_subject
 from plans.planning.builtin.matching import Index, ranked
 from plans.planning.builtin.work import Work, index_of
 from plans.planning.conventions import is_test_file, unit_test_file
+from plans.planning.grounding import Codebase
 
 _OWNS = 0.3
 _CLOSE = 0.7
@@ -22,7 +24,8 @@ _MAY_OWN = 0.12
 class Catalogue:
     """Every file that the design names, with what it says of each."""
 
-    def __init__(self, elements: Iterable[Element]) -> None:
+    def __init__(self, elements: Iterable[Element], codebase: Codebase | None = None) -> None:
+        self.codebase = codebase
         self.mentions: dict[str, Mention] = {}
         for element in elements:
             if element.kind not in {Kind.NON_GOAL, Kind.QUESTION, Kind.RISK}:
@@ -42,10 +45,15 @@ class Catalogue:
         """Without tests. A folder counts only where the design names nothing inside it."""
         parents = {f"{parent}/" for path in self.mentions for parent in PurePosixPath(path).parents}
         paths = (path for path in self.mentions if path not in parents and not is_test_file(path))
-        found = (self.mentions[path] for path in paths if self.in_full(path) == path)
+        found = (self.mentions[path] for path in paths if self._longest(path) == path)
         return [mention for mention in found if "/" in mention.path or mention.in_tree or mention.is_changed]
 
     def in_full(self, path: str) -> str:
+        """As the repository spells it or, with none, as the design does where it is most exact."""
+        path = self._longest(path)
+        return self.codebase.real_path(path) if self.codebase else path
+
+    def _longest(self, path: str) -> str:
         """`orders.py` as `shop/orders.py`, where the design has only one such file."""
         longer = [
             full for full in self._by_name.get(PurePosixPath(path).name, ()) if full.endswith(f"/{path}")
@@ -65,7 +73,9 @@ class Catalogue:
             return None
         name = PurePosixPath(usual).name
         named = {*self._by_name.get(name, ()), *self._by_name.get(name.replace(".test.", ".spec."), ())}
-        return named.pop() if len(named) == 1 else usual
+        if len(named) == 1:
+            return self.in_full(named.pop())
+        return self.codebase.layout.test_of(source) if self.codebase else usual
 
 
 def share_files(works: Sequence[Work], catalogue: Catalogue) -> None:
@@ -73,13 +83,17 @@ def share_files(works: Sequence[Work], catalogue: Catalogue) -> None:
         if not work.files:
             named = (m for element in work.covered if element.own_id for m in mentions_in(element.text))
             work.files = [mention.path for mention in named]
+    if catalogue.codebase:
+        locate_by_name(works, catalogue.codebase)
     owned = {catalogue.in_full(file) for work in works for file in work.files}
-    free = [mention for mention in catalogue.sources() if mention.path not in owned]
+    free = [mention for mention in catalogue.sources() if catalogue.in_full(mention.path) not in owned]
     owned |= _lend(works, free)
     index = index_of(work for work in works if not work.extends)
     for mention in free:
         if mention.path not in owned and (owner := _owner(mention, index)):
             owner.files.append(mention.path)
+    if catalogue.codebase:
+        locate_by_subject(works, catalogue.codebase)
     for work in works:
         if work.extends and not work.files:
             work.files = list(work.extends.files)

@@ -3,13 +3,15 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from plans.domain.design import Element, Kind
 from plans.planning.builtin.files import mentions_in
 from plans.planning.builtin.prose import read
 from plans.planning.builtin.vocabulary import LANGUAGES, TOOLS, Language, says
 from plans.planning.conventions import is_test_file
+from plans.planning.grounding import Codebase
+from plans.planning.grounding.marking import real_stack
 
 _COMMAND = re.compile(
     r"(?:^|`)((?:(?:npm|pnpm|yarn|bun)(?: run)? test|(?:make|mvn|cargo|dotnet|\./gradlew) test|go test \./\.\.\."
@@ -29,7 +31,20 @@ class Stack:
     """Whether the design shows that a test framework is in place."""
 
 
-def stack_of(elements: Sequence[Element]) -> Stack:
+def stack_of(elements: Sequence[Element], codebase: Codebase | None = None) -> Stack:
+    """What the repository shows counts before what the design says."""
+    stack = _as_designed(elements)
+    if codebase is None:
+        return stack
+    return replace(
+        stack,
+        names=real_stack(stack.names, codebase),
+        test_command=codebase.test_command or stack.test_command,
+        has_tests=bool(codebase.test_command or codebase.layout.tests),
+    )
+
+
+def _as_designed(elements: Sequence[Element]) -> Stack:
     chosen = [element for element in elements if element.kind is not Kind.NON_GOAL]
     text = "\n".join(element.text for element in chosen)
     languages = _languages(chosen)

@@ -63,13 +63,10 @@ class TaskWriter:
     def _objective(self, work: Work, source: str) -> str:
         say = self.say
         passages = (*work.elements, *work.notes) if work.role is Role.PART else (*work.notes, *work.elements)
-        required = [element.id for element in work.covered if element.own_id]
         parts = [
             "" if work.role is Role.ROLLOUT else _purpose(passages, work.files),
             say("follow", source=source),
         ]
-        if required:
-            parts.append(say("delivers", ids=say.series(required)))
         return say("space").join(filter(None, parts))
 
     def _steps(self, work: Work) -> list[str]:

@@ -124,7 +124,7 @@ def _role_under(path: Path) -> Role:
         return Role.PART
     if says("outcome", *path):
         return Role.OUTCOME
-    if any(map(_is_about_release, path)) and not says("data", name):
+    if any(map(is_about_release, path)) and not says("data", name):
         return Role.ROLLOUT
     if says("errors", *path) or says("quality", *path):
         return Role.ASPECT
@@ -133,6 +133,6 @@ def _role_under(path: Path) -> Role:
     return Role.DETAIL if says("flow", name) else Role.PART
 
 
-def _is_about_release(heading: str) -> bool:
+def is_about_release(heading: str) -> bool:
     """A "Deployment plan" is, but in a product that deploys things a "Deploy command" is work like any other."""
     return says("rollout", heading) and only("rollout_heading", name_in(heading))

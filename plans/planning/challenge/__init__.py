@@ -7,15 +7,16 @@ from plans.planning.challenge.hearing import Hearing
 from plans.planning.challenge.reviews import review
 from plans.planning.challenge.rulings import recheck, triage
 from plans.planning.challenge.settling import settle
+from plans.planning.grounding import Codebase
 from plans.planning.progress import Step
 
 MOST_ROUNDS = 3
 
 
-def challenge_with_model(plan: Plan, guidance: str, asker: Asker) -> Plan:
+def challenge_with_model(plan: Plan, guidance: str, asker: Asker, codebase: Codebase | None = None) -> Plan:
     asker.progress.began(Step.CHALLENGE)
     hearing = Hearing(plan, guidance, asker)
-    review(hearing)
+    review(hearing, codebase)
     triage(hearing)
     resolved = 0
     while answered := hearing.open:

@@ -9,6 +9,8 @@ from plans.planning.asking import Ask
 from plans.planning.challenge.answers import ReviewAnswer, vet_objections
 from plans.planning.challenge.hearing import CALL_PREFIX, Hearing, objection_line
 from plans.planning.dossier import open_tasks
+from plans.planning.grounding import Codebase
+from plans.planning.grounding.telling import files_touched
 from plans.planning.parts import work_apart
 from plans.planning.progress import Step
 from plans.planning.prompts import prompt
@@ -23,9 +25,9 @@ _REPORTS_TO = {
 _MOST_PROBLEM_TOKENS = 3000
 
 
-def review(hearing: Hearing) -> None:
+def review(hearing: Hearing, codebase: Codebase | None) -> None:
     tasks = open_tasks(hearing.plan)
-    work_apart([_Review(hearing, reviewer, tasks) for reviewer in _REPORTS_TO], hearing.asker)
+    work_apart([_Review(hearing, reviewer, tasks, codebase) for reviewer in _REPORTS_TO], hearing.asker)
 
 
 @dataclass
@@ -33,10 +35,13 @@ class _Review:
     hearing: Hearing
     reviewer: Reviewer
     items: Sequence[Task]
+    codebase: Codebase | None
 
     def ask(self, items: Sequence[Task], spare: int) -> Ask[ReviewAnswer]:
         hearing = self.hearing
         known = self._known(spare // 8)
+        if self.reviewer is Reviewer.INVESTIGATOR:
+            known = f"{known}\n\n{files_touched(self.codebase, items, spare // 2)}".strip()
         dossier = hearing.dossier.on(items, max(0, spare - tokens_in(known)))
         text = prompt(
             "review",

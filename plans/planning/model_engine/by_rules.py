@@ -20,7 +20,7 @@ from plans.planning.sketch import AreaSketch, PhaseSketch, TaskSketch
 
 def outline_by_rules(sitting: Sitting) -> Outline:
     """The phases and groups of the `builtin` plan, for the model to draft afresh."""
-    plan = plan_design(sitting.design, title=sitting.design.title)
+    plan = plan_design(sitting.design, title=sitting.design.title, codebase=sitting.codebase)
     sitting.questions += plan.questions
     phases, sorting = [], Sorting()
     for phase in _sketches(plan):
@@ -59,7 +59,9 @@ def tasks_by_rules(
         )
         sketches: Sequence[TaskSketch] = [TaskSketch(task=task)]
     else:
-        sketches = sketch_area(sitting.design, key, area.title, elements).tasks if elements else ()
+        sketches = (
+            sketch_area(sitting.design, key, area.title, elements, sitting.codebase).tasks if elements else ()
+        )
     needs = tuple(area.needs)
     return [replace(s, task=replace(s.task, depends_on=s.task.depends_on or needs)) for s in sketches]
 
@@ -75,7 +77,9 @@ def finished_by_rules(sitting: Sitting, outline: Outline, plan: Plan) -> Plan:
     # A repeat is covered with its original, if that needs work.
     own_work = [e for e in left if needs_task(e) or (e.same_as and e.same_as not in left_ids)]
     for (at, title), elements in _by_place(outline, plan, own_work).items():
-        area = sketch_area(sitting.design, f"rules-{at}-{len(phases[at].areas)}", title, elements)
+        area = sketch_area(
+            sitting.design, f"rules-{at}-{len(phases[at].areas)}", title, elements, sitting.codebase
+        )
         phases[at] = _with_area(phases[at], area)
     unbound = {element.id for element in left if element.kind is Kind.CONSTRAINT}
     scoped = tuple(replace(e, applies_to="all") if e.id in unbound else e for e in plan.elements)

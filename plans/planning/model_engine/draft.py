@@ -85,7 +85,7 @@ class _AreaDraft:
         text = prompt(
             "draft",
             title=f"`{self.name}`",
-            guidance=sitting.quoted_guidance,
+            guidance=sitting.guidance_on(items),
             outline=outline,
             area=quoted("area", "\n".join([*area_lines(self.area), *self._needs()])),
             earlier=earlier,

@@ -80,7 +80,7 @@ def _prompt(sitting: Sitting, sorting: str, design: str) -> str:
         "kickoff",
         most_areas=most_areas,
         sorting=sorting,
-        guidance=sitting.quoted_guidance,
+        guidance=sitting.guidance_on(sitting.design.elements),
         design=design,
     )
 

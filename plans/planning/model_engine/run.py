@@ -7,6 +7,7 @@ from plans.domain.phrases import count
 from plans.domain.plan import Plan
 from plans.planning.asking import Asker
 from plans.planning.assembly import assemble, numbering
+from plans.planning.grounding import Codebase
 from plans.planning.intake.rounds import take_in
 from plans.planning.model_engine.closing import close_phases
 from plans.planning.model_engine.draft import draft_areas
@@ -16,8 +17,11 @@ from plans.planning.model_engine.sitting import Sitting
 from plans.planning.progress import Step
 
 
-def plan_with_model(design: Design, guidance: str, asker: Asker) -> Plan:
-    sitting, progress = Sitting(design=design, guidance=guidance, asker=asker), asker.progress
+def plan_with_model(design: Design, guidance: str, asker: Asker, codebase: Codebase | None = None) -> Plan:
+    sitting, progress = (
+        Sitting(design=design, guidance=guidance, asker=asker, codebase=codebase),
+        asker.progress,
+    )
 
     progress.began(Step.KICKOFF)
     outline = kick_off(sitting)

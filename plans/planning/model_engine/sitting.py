@@ -9,6 +9,8 @@ from plans.domain.ids import next_label
 from plans.domain.plan import Category, Question
 from plans.domain.words import subjects
 from plans.planning.asking import Asker
+from plans.planning.grounding import Codebase
+from plans.planning.grounding.telling import tree_about
 from plans.planning.quoting import elements_within, in_pieces, quoted, quoted_elements
 from plans.planning.shapes import Shape
 
@@ -32,12 +34,19 @@ class Sitting:
     design: Design
     guidance: str
     asker: Asker
+    codebase: Codebase | None = None
     questions: list[Question] = field(default_factory=list)
     fallbacks: list[str] = field(default_factory=list)
 
     @property
     def quoted_guidance(self) -> str:
         return quoted("guidance", self.guidance)
+
+    def guidance_on(self, elements: Iterable[Element]) -> str:
+        """The guidance, and the part of the repository that has to do with these elements."""
+        about = " ".join(text for element in elements for text in (*element.section[-1:], element.text))
+        tree = tree_about(self.codebase, about, self.asker.room // 12)
+        return "\n\n".join(filter(None, [self.quoted_guidance, tree]))
 
     def pieces(self, elements: Iterable[Element]) -> list[Element]:
         """Small enough that any one of them fits a prompt."""

@@ -34,7 +34,7 @@ class Fitting:
     @cached_property
     def fresh(self) -> Plan:
         """What rules would make of the new design from nothing. It shows which passages go together."""
-        return plan_design(self._version.design)
+        return plan_design(self._version.design, codebase=self._version.codebase)
 
     def fresh_in_order(self) -> list[Task]:
         return [self.fresh.tasks_by_id[id_] for wave in Graph(self.fresh).waves for id_ in wave]
@@ -71,6 +71,7 @@ class Fitting:
             (task.id, task.title, [task.objective, *(known[id_].text for id_ in task.covers if id_ in known)])
             for task in self._tasks
             if task.is_top_level and not task.is_validation
+            if task.covers or task.is_test or task.origin is not Origin.STANDARD
         )
 
     @cached_property

@@ -1,5 +1,6 @@
 """Fits changed work into the order of the plan: it is tested and validated, and collides with nothing."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from plans.domain.checks import check
@@ -11,7 +12,7 @@ from plans.planning.assembly import order_shared_files
 from plans.planning.replan.version import Version
 
 
-def in_order(version: Version, plan: Plan, state: BuildState) -> Plan:
+def in_order(version: Version, plan: Plan, state: BuildState, exempt_files: Sequence[str]) -> Plan:
     known = version.current.tasks_by_id
     added = [task for task in plan.top_level_tasks if task.id not in known and not task.manual]
     for task in added:
@@ -19,7 +20,7 @@ def in_order(version: Version, plan: Plan, state: BuildState) -> Plan:
             plan = _tested(version, plan, task)
     for phase in sorted({task.place.phase for task in added}):
         plan = _validated(plan, phase, state)
-    return _without_collisions(version.current, _without_stale_criteria(version, plan))
+    return _without_collisions(version.current, _without_stale_criteria(version, plan), exempt_files)
 
 
 def _tested(version: Version, plan: Plan, task: Task) -> Plan:
@@ -67,10 +68,11 @@ def _criterion(version: Version, task: Task) -> str:
     return version.say("test_criterion", subject=task.title)
 
 
-def _without_collisions(current: Plan, plan: Plan) -> Plan:
+def _without_collisions(current: Plan, plan: Plan, exempt_files: Sequence[str]) -> Plan:
     """Tasks that newly share a file take turns, and one in progress goes first."""
-    known = {(p.subject, p.tasks) for p in check(current).problems if p.code == "file-conflict"}
-    new = [p for p in check(plan).errors if p.code == "file-conflict" and (p.subject, p.tasks) not in known]
+    before, after = (check(each, exempt_files=exempt_files) for each in (current, plan))
+    known = {(p.subject, p.tasks) for p in before.problems if p.code == "file-conflict"}
+    new = [p for p in after.errors if p.code == "file-conflict" and (p.subject, p.tasks) not in known]
     if not new:
         return plan
     tasks = dict(plan.tasks_by_id)
@@ -84,5 +86,5 @@ def _without_collisions(current: Plan, plan: Plan) -> Plan:
         replace(task, files=tuple(f for f in task.files if (task.place.top_id, file_key(f)) in contested))
         for task in tasks.values()
     )
-    ordered = order_shared_files(replace(plan, tasks=tuple(rivals)))
+    ordered = order_shared_files(replace(plan, tasks=tuple(rivals)), exempt_files)
     return with_tasks(plan, (replace(tasks[task.id], depends_on=task.depends_on) for task in ordered.tasks))

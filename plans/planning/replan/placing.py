@@ -16,7 +16,6 @@ from plans.domain.plan import Origin, Plan, Status, Task
 from plans.planning.builtin.titles import step_for
 from plans.planning.replan.fitting import Fitting
 from plans.planning.replan.rewriting import reading_of
-from plans.planning.replan.sentences import sentence
 from plans.planning.replan.updating import updated
 from plans.planning.replan.version import Version
 
@@ -110,8 +109,8 @@ class Placing:
         last, written = earlier[-1], self._written(elements)
         if any(element.id in self._version.reworded for element in elements) or len(earlier) > 1:
             say = self._version.say
-            why = sentence(say, "follow_up_objective", ids=say.series(before))
-            title = sentence(say, "follow_up_title", title=written.title)
+            why = say("follow_up_objective", ids=say.series(before))
+            title = say("follow_up_title", title=written.title)
             written = replace(written, title=title, objective=say("space").join([why, written.objective]))
         task = replace(
             written,
@@ -155,7 +154,7 @@ class Placing:
         return group_id
 
     def _written(self, elements: Sequence[Element]) -> Task:
-        task, say = reading_of(self._version.design, elements).task, self._version.say
+        task, say = reading_of(self._version.design, elements, self._version.codebase).task, self._version.say
         command = self._plan.overview.test_command
         passage = say("passage", id=elements[0].id)
         # Rules title a task by its section, which says too little of one passage in it.

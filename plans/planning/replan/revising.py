@@ -15,7 +15,6 @@ from plans.planning.asking import Ask, Asker
 from plans.planning.lenient_json import Unreadable
 from plans.planning.model_engine.mends import Mend, mended
 from plans.planning.parts import work_through
-from plans.planning.pipeline import Planning, asker_for
 from plans.planning.progress import Step
 from plans.planning.prompts import prompt
 from plans.planning.quoting import in_pieces, lines_within, quoted, quoted_elements, task_line
@@ -25,21 +24,20 @@ from plans.planning.tokens import tokens_of
 _WHOLE_TASK = ("covers", "references", "objective", "acceptance")
 
 
-def revised_by_model(job: Planning, version: Version, plan: Plan, state: BuildState) -> Plan:
+def revised_by_model(version: Version, plan: Plan, state: BuildState, guidance: str, asker: Asker) -> Plan:
     """Where the model gives no usable answer, the work of rules stands, and `fallbacks` says so."""
-    asker = asker_for(job)
     groups = defaultdict(list)
     for task in plan.top_level_tasks:
         if not task.status.settled and (item := _affected(version, plan, task)):
             groups[task.place.group_id].append(item)
-    areas = [_Area(id_, items, plan, version, state, asker, job.guidance) for id_, items in groups.items()]
+    areas = [_Area(id_, items, plan, version, state, asker, guidance) for id_, items in groups.items()]
     work_through(areas, asker)
     revised = plan
     for area in areas:
         merged = merge(plan, area.plan, revised, state)
         revised = merged.plan
         for clash in merged.clashes:
-            job.progress.noted(f"{clash.subject}: {clash.message}".removeprefix(": "))
+            asker.progress.noted(f"{clash.subject}: {clash.message}".removeprefix(": "))
     return revised
 
 

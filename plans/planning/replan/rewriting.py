@@ -10,6 +10,7 @@ from plans.domain.edits.labels import once
 from plans.domain.matching import with_citations
 from plans.domain.plan import Task
 from plans.planning.builtin import sketch_area
+from plans.planning.grounding import Codebase
 from plans.planning.replan.version import Version
 
 _QUOTING = ("acceptance", "edge_cases", "tests")
@@ -24,9 +25,13 @@ class Reading(NamedTuple):
     steps: tuple[str, ...] = ()
 
 
-def reading_of(design: Design, elements: Sequence[Element]) -> Reading:
+def reading_of(design: Design, elements: Sequence[Element], codebase: Codebase | None) -> Reading:
     work = tuple(replace(element, needs_work=True, same_as=None) for element in elements if element.text)
-    sketches = sketch_area(replace(design, documents=(), elements=work), "", "", work).tasks if work else ()
+    sketches = (
+        sketch_area(replace(design, documents=(), elements=work), "", "", work, codebase).tasks
+        if work
+        else ()
+    )
     if not sketches:
         return Reading(Task(id="", title=""))
     lists: dict[str, Any] = {
@@ -44,7 +49,8 @@ class Rewriting:
     """
 
     def __init__(self, version: Version, old: Sequence[Element], new: Sequence[Element]) -> None:
-        self._before, self._after = reading_of(version.old_design, old), reading_of(version.design, new)
+        self._before = reading_of(version.old_design, old, version.codebase)
+        self._after = reading_of(version.design, new, version.codebase)
         self._old_text, self._new_text = (_words(e.text for e in elements) for elements in (old, new))
 
     def task(self, task: Task) -> Task:
@@ -93,21 +99,16 @@ class Rewriting:
         return len(quote) >= _SHORTEST_QUOTE and quote in self._old_text and quote not in self._new_text
 
 
-def renumbered(version: Version, task: Task, old: Sequence[Element], new: Sequence[Element]) -> Task:
+def renumbered(version: Version, task: Task) -> Task:
     """The task's text names its elements by the ids that they have now."""
-    say = version.say
-    was, now = ([e.id for e in elements if e.own_id] for elements in (old, new))
-    delivered, delivers = (say("delivers", ids=say.series(ids)) if ids else "" for ids in (was, now))
     new_ids = version.moved_labels
-    pieces = task.objective.split(delivered) if delivered else [task.objective]
-    objective = delivers.join(with_citations(piece, new_ids) for piece in pieces)
     lists: dict[str, Any] = {
         name: tuple(with_citations(line, new_ids) for line in getattr(task, name)) for name in _QUOTING
     }
     return replace(
         task,
         title=with_citations(task.title, new_ids),
-        objective=objective if objective == task.objective else objective.strip(),
+        objective=with_citations(task.objective, new_ids),
         **lists,
     )
 

@@ -25,7 +25,7 @@ def updated(version: Version, plan: Plan, joining: Mapping[str, Sequence[str]], 
         for id_ in joining.get(task.id, ()):
             covers = _with_element(covers, id_, plan)
         old, new = _elements(version.current, was.covers), _elements(plan, covers)
-        task = renumbered(version, replace(task, covers=covers), old, new)
+        task = renumbered(version, replace(task, covers=covers))
         if joining.get(task.id) or len(new) != len(old) or any(id_ in version.reworded for id_ in covers):
             rewritings[task.id] = Rewriting(version, old, new)
             task = rewritings[task.id].task(task)

@@ -9,6 +9,7 @@ from plans.domain.edits.state import finished_ids
 from plans.domain.matching import DesignChanges, is_withdrawn, match_elements, onto_design, without_dropped
 from plans.domain.phrases import count, excerpt, listing
 from plans.domain.plan import Plan
+from plans.planning.grounding import Codebase
 from plans.planning.phrases import Phrases, phrases_for
 
 
@@ -20,6 +21,7 @@ class Version:
     changes: DesignChanges
     relinked: Plan
     """`current` on the new design, with nothing planned yet."""
+    codebase: Codebase | None
 
     @cached_property
     def say(self) -> Phrases:
@@ -79,7 +81,7 @@ class Version:
                 )
 
 
-def new_version(current: Plan, design: Design) -> Version:
+def new_version(current: Plan, design: Design, codebase: Codebase | None = None) -> Version:
     changes = match_elements(current.elements, design.elements)
     carried = onto_design(current, design.elements, changes)
     reworded = {match.new.id for match in changes.reworded}
@@ -93,7 +95,7 @@ def new_version(current: Plan, design: Design) -> Version:
     )
     relinked = without_dropped(relinked)
     kept = tuple(element for element in relinked.elements if element.id in read)
-    return Version(current, replace(design, elements=kept), changes, relinked)
+    return Version(current, replace(design, elements=kept), changes, relinked, codebase)
 
 
 def _classed(fresh: Element, old: Element | None, is_reworded: bool) -> Element:
