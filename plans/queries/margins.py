@@ -46,6 +46,13 @@ def get_element(project: Project, key: str) -> Element:
     return element
 
 
+def home_near(element: Element) -> str | None:
+    """The group that builds the passage before this one, which is the likeliest home for its own task."""
+    links = Link.objects.filter(element__project=element.project_id, element__position__lte=element.position)
+    nearest = links.filter(kind=Link.Kind.COVERS).order_by("-element__position")
+    return nearest.values_list("task__group__key", flat=True).first()
+
+
 def uncovered_problems(project: Project) -> QuerySet[Problem]:
     """The checks decide what is covered, so that the margin cannot disagree with the verdict."""
     return project.problems.filter(code="uncovered-element")

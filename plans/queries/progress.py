@@ -8,6 +8,7 @@ from django.db.models import Count, Q, QuerySet
 
 from plans.domain.plan import Status
 from plans.models import Phase, Project, Run, Task
+from plans.queries.triage import open_findings
 
 SETTLED = [status for status in Status if status.settled]
 
@@ -22,6 +23,8 @@ class Standing(NamedTuple):
     progress: Progress
     phase: Phase | None
     planning: bool
+    findings: int
+    """Those that are open."""
 
 
 def progress_by(column: Literal["project", "phase"], tasks: QuerySet[Task]) -> Mapping[int, Progress]:
@@ -42,4 +45,10 @@ def standings(projects: Sequence[Project]) -> list[Standing]:
     phases = {phase.project_id: phase for phase in current}
     runs = Run.objects.filter(project__in=projects, status__in=Run.UNFINISHED)
     planning = set(runs.values_list("project", flat=True))
-    return [Standing(each, progress[each.pk], phases.get(each.pk), each.pk in planning) for each in projects]
+    findings = dict(
+        open_findings().filter(project__in=projects).order_by().values_list("project").annotate(Count("pk"))
+    )
+    return [
+        Standing(each, progress[each.pk], phases.get(each.pk), each.pk in planning, findings.get(each.pk, 0))
+        for each in projects
+    ]

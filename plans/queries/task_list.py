@@ -56,7 +56,7 @@ def find_tasks(project: Project, wanted: TaskFilter) -> QuerySet[Task]:
     for word in wanted.q.split():
         written = Q(key__icontains=word) | Q(title__icontains=word) | Q(objective__icontains=word)
         tasks = _with(tasks, project, written | Q(files__path__icontains=word))
-    return tasks.only("project", "phase", "group", "key", "title", "status", "wave", "owner_type", "manual")
+    return tasks.defer("objective", "acceptance", "edge_cases", "tests", "gates", "note")
 
 
 def outline_of(tasks: Sequence[Task]) -> list[PhaseRows]:

@@ -9,6 +9,7 @@ from django import template
 from django.urls import reverse
 from django.utils.html import escape, format_html, strip_tags
 from django.utils.safestring import SafeString, mark_safe
+from django.utils.timezone import localtime
 
 from plans.domain import phrases
 from plans.formats.documents import SUFFIXES
@@ -20,7 +21,14 @@ register.filter("markdown", markdown_html)
 register.filter("counted", phrases.count)
 register.filter("source", phrases.source_of)
 
-_SPELLINGS = {"todo": "To do", "non_goal": "Non-goal"}
+_SPELLINGS = {
+    "todo": "To do",
+    "blocked": "On hold",
+    "non_goal": "Non-goal",
+    "non_goals": "Non-goals",
+    "acceptance": "Done when",
+    "depends_on": "Waits for",
+}
 _CODE_SPAN = re.compile(r"`([^`\n]+)`")
 
 
@@ -52,9 +60,11 @@ def duration(seconds: float) -> str:
 
 @register.filter
 def moment(at: datetime) -> SafeString:
-    """portal.js rewrites it in the reader's own zone."""
+    """In the zone that the reader chose. If they chose none, portal.js rewrites it in the browser's."""
     return format_html(
-        '<time datetime="{}">{}</time>', at.isoformat(timespec="seconds"), f"{at:%d %b %Y, %H:%M} UTC"
+        '<time datetime="{}">{}</time>',
+        at.isoformat(timespec="seconds"),
+        f"{localtime(at):%d %b %Y, %H:%M %Z}",
     )
 
 

@@ -3,17 +3,17 @@
 from django import forms
 from django.contrib import messages
 from django.http import HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import redirect
 from django.views.decorators.http import require_POST
 
 from plans.actions.documents import Upload, remove_document, upload_documents
-from plans.domain.errors import PlannerError
 from plans.domain.phrases import listing
 from plans.models import Project
 from plans.queries.documents import current_versions
 from plans.queries.margins import has_newer_design
+from plans.queries.task_lists import task_lists_in
 from plans.uploads import uploads_from
-from plans.views.requests import Request, cleaned, project_context, project_view, refusal
+from plans.views.requests import Request, cleaned, form_page, project_context, project_form, project_view
 
 
 class RemovalForm(forms.Form):
@@ -25,13 +25,13 @@ def documents(request: Request, project: Project) -> HttpResponse:
     context = project_context(request, project, "documents") | {
         "versions": current_versions(project).select_related("uploaded_by").defer("text"),
         "has_newer_design": has_newer_design(project),
+        "task_lists": task_lists_in(project),
     }
-    if request.method != "POST":
-        return render(request, "documents.html", context)
-    try:
-        uploaded = upload_documents(request.actor, project, _uploads(request))
-    except PlannerError as error:
-        return refusal(request, error, "documents.html", context)
+    return form_page(request, "documents.html", context, lambda: _upload(request, project))
+
+
+def _upload(request: Request, project: Project) -> HttpResponse:
+    uploaded = upload_documents(request.actor, project, _uploads(request))
     messages.success(request, f"Uploaded {listing([str(version) for version in uploaded.versions])}.")
     for notice in uploaded.notices:
         messages.warning(request, notice)
@@ -44,7 +44,7 @@ def _uploads(request: Request) -> list[Upload]:
     return [Upload(name or file.name, file.content) for file in uploads_from(request.FILES.getlist("files"))]
 
 
-@project_view
+@project_form()
 @require_POST
 def remove(request: Request, project: Project) -> HttpResponse:
     name = cleaned(RemovalForm(request.POST))["name"]

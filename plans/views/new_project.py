@@ -1,68 +1,94 @@
-from collections.abc import Sequence
+"""A new project, from a design to plan or from a plan to import."""
+
+from collections.abc import Callable, Mapping
+from pathlib import PurePosixPath
+from typing import Any
 
 from django import forms
 from django.conf import settings
+from django.db import transaction
 from django.http import HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import redirect
 
-from plans.actions.documents import Upload
-from plans.actions.projects import ProjectSettings, plan_new_project
-from plans.domain.errors import BadInput, NotAllowed, PlannerError
+from plans.actions.documents import Upload, read_uploads, store_documents
+from plans.actions.imports import import_plan
+from plans.actions.projects import ProjectSettings, create_project, plan_new_project
+from plans.domain.errors import BadInput, NotAllowed
+from plans.domain.phrases import excerpt
+from plans.formats.plans import read_plan_files
 from plans.models import Team
 from plans.queries.access import get_team, teams_to_plan_in
 from plans.queries.model_settings import configured_model
 from plans.uploads import uploads_from
-from plans.views.requests import Request, cleaned, refusal
+from plans.views.fields import TextField, engine_in
+from plans.views.imports import ImportForm, after_import, plan_files
+from plans.views.requests import Request, cleaned, form_of, form_page
 
 PASTED_NAME = "pasted.md"
 
+Values = Mapping[str, Any]
 
-class NewProjectForm(forms.Form):
-    text = forms.CharField(
-        label="Or paste the text", required=False, strip=False, widget=forms.Textarea({"rows": 4})
-    )
+
+class NewProjectForm(ImportForm):
+    text = TextField("Or paste the text", rows=4, strip=False)
     name = forms.CharField(
-        label="Name", required=False, widget=forms.TextInput({"placeholder": "The design's own title"})
+        label="Name", required=False, widget=forms.TextInput({"placeholder": "Its own title"})
     )
     team = forms.CharField(label="Team", required=False)
     branch = forms.CharField(label="Branch", required=False, help_text="Where the work will be committed.")
-    guidance = forms.CharField(
-        label="Guidance",
-        required=False,
-        help_text="Decisions already made, and anything else that the planner should know.",
-        widget=forms.Textarea({"rows": 3}),
+    guidance = TextField(
+        "Guidance", help_text="Decisions already made, and anything else that the planner should know."
     )
 
 
 def new_project(request: Request) -> HttpResponse:
+    return _page(request, "new_project.html", _plan)
+
+
+def import_project(request: Request) -> HttpResponse:
+    return _page(request, "imports/project.html", _import)
+
+
+def _page(
+    request: Request, template: str, make: Callable[[Request, Team, Values], HttpResponse]
+) -> HttpResponse:
     teams = list(teams_to_plan_in(request.actor))
     if not teams:
         raise NotAllowed("Starting a project takes a member or a lead of a team. Ask a lead.")
-    form = NewProjectForm(request.POST if request.method == "POST" else None)
-    context = {"form": form, "teams": teams, "model": configured_model()}
-    if not form.is_bound:
-        return render(request, "new_project.html", context)
-    try:
-        return _plan(request, form, teams)
-    except PlannerError as error:
-        return refusal(request, error, "new_project.html", context)
+    form = form_of(request, NewProjectForm)
+
+    def save() -> HttpResponse:
+        values = cleaned(form)
+        return make(request, get_team(request.actor, values["team"]) if values["team"] else teams[0], values)
+
+    return form_page(request, template, {"form": form, "teams": teams, "model": configured_model()}, save)
 
 
-def _plan(request: Request, form: NewProjectForm, teams: Sequence[Team]) -> HttpResponse:
-    values = cleaned(form)
-    team = get_team(request.actor, values["team"]) if values["team"] else teams[0]
+def _plan(request: Request, team: Team, values: Values) -> HttpResponse:
     chosen = ProjectSettings(name=values["name"], branch=values["branch"], guidance=values["guidance"])
-    uploads = _sample() if "sample" in request.POST else _given(request, values["text"])
-    return redirect(plan_new_project(request.actor, team, chosen, uploads))
-
-
-def _given(request: Request, text: str) -> list[Upload]:
-    uploads = uploads_from(request.FILES.getlist("files"))
-    if text.strip():
-        uploads.append(Upload(PASTED_NAME, text.encode()))
+    uploads = _sample() if "sample" in request.POST else _design_in(request, values["text"])
     if not uploads:
         raise BadInput("There is no design yet. Drop a file, or paste its text.")
-    return uploads
+    return redirect(plan_new_project(request.actor, team, chosen, uploads, engine_in(request)))
+
+
+def _import(request: Request, team: Team, values: Values) -> HttpResponse:
+    files, design = plan_files(request), _design_in(request, "")
+    reading = read_uploads(design) if design else None
+    read = read_plan_files([(file.name, file.content) for file in files], settings.LIMITS, tag=values["tag"])
+    title = read.plan.title or (reading.suggested_name if reading else PurePosixPath(files[0].name).stem)
+    chosen = ProjectSettings(name=values["name"] or excerpt(title, 200), branch=values["branch"])
+    with transaction.atomic():
+        project = create_project(request.actor, team, chosen)
+        if reading:
+            store_documents(request.actor, project, reading)
+        imported = import_plan(request.actor, project, files, tag=values["tag"])
+    return after_import(request, project, imported)
+
+
+def _design_in(request: Request, text: str) -> list[Upload]:
+    pasted = [Upload(PASTED_NAME, text.encode())] if text.strip() else []
+    return [*uploads_from(request.FILES.getlist("files")), *pasted]
 
 
 def _sample() -> list[Upload]:

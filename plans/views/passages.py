@@ -6,19 +6,20 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import groupby, pairwise
+from pathlib import PurePosixPath
 from textwrap import dedent
 
 from django.utils.html import format_html
 from django.utils.safestring import SafeString, mark_safe
 
-from plans.domain.design import Document
+from plans.domain.design import LANGUAGES, Document
 from plans.formats.documents.source import Source, prepare
 from plans.queries.margins import Note
 from plans.views.markup import markdown_html
 
 # In characters of HTML, roughly.
 PAGE_WEIGHT = 130_000
-ELEMENT_WEIGHT = 800
+ELEMENT_WEIGHT = 1000
 LINE_WEIGHT = 20
 
 _ITEM = re.compile(r"( *)(?:[-*+]|\d{1,9}[.)]) ")
@@ -80,6 +81,11 @@ def passages_of(source: Source, lines: range, notes: Sequence[Note]) -> Iterator
 
 
 def _html(source: Source, indexes: range, table_header: Sequence[str]) -> SafeString:
+    if PurePosixPath(source.name).suffix.lower() in LANGUAGES:
+        # Its indentation and its blank lines are part of what it says.
+        return format_html(
+            '<pre class="source"><code>{}\n</code></pre>', "\n".join(source.written[at] for at in indexes)
+        )
     parts = []
     for fenced, run in groupby(indexes, source.fenced.__contains__):
         if fenced:

@@ -2,6 +2,7 @@
 
 from django import forms
 from django.core.paginator import Paginator
+from django.db.models import Q
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
@@ -9,11 +10,14 @@ from plans.domain.errors import NotFound
 from plans.domain.plan import Status
 from plans.downloads import plan_download
 from plans.formats.plans import EXPORTS
-from plans.models import Project, Task
+from plans.models import Project, Role, Task
 from plans.models.choices import choices_of
+from plans.queries.findings import findings_of
 from plans.queries.margins import has_newer_design
 from plans.queries.model_settings import configured_model
 from plans.queries.plan_values import get_task, load_brief, load_plan
+from plans.queries.ready import awaited_by
+from plans.queries.review import live_obstacles
 from plans.queries.starts import start_of
 from plans.queries.task_list import TaskFilter, find_tasks, outline_of
 from plans.views.requests import Request, cleaned, project_context, project_view
@@ -48,7 +52,9 @@ def task(request: Request, project: Project, key: str) -> HttpResponse:
     if opened.key != key:
         return redirect(opened)
     if request.htmx.target == "pane":
-        return render(request, "plan/task.html", _task_context(opened) | {"project": project})
+        return render(
+            request, "plan/task.html", project_context(request, project, "plan") | _task_context(opened)
+        )
     return _plan_page(request, project, opened)
 
 
@@ -92,6 +98,7 @@ def _overview_context(project: Project) -> dict[str, object]:
         "phases": list(project.phases.only("project", "number", "title")),
         "latest_run": project.runs.first(),
         "has_newer_design": has_newer_design(project),
+        "obstacles": live_obstacles(project),
         "exports": EXPORTS,
         "model": configured_model(),
     }
@@ -109,8 +116,14 @@ def _list_context(request: Request, project: Project, opened: Task | None) -> di
 
 
 def _task_context(opened: Task) -> dict[str, object]:
+    findings = findings_of(opened.project).filter(Q(task=opened) | Q(owner=opened))
+    workers = opened.project.team.memberships.exclude(role=Role.VIEWER).select_related("user")
     return {
         "task": opened,
+        "is_open": not Status(opened.status).settled,
+        "awaited": awaited_by(opened),
+        "findings": start_of(findings, MOST_LISTED),
+        "workers": [membership.user for membership in workers.order_by("user__email")],
         "brief": load_brief(opened),
         "unblocks": start_of(Task.objects.filter(dependencies__on=opened), MOST_LISTED),
         "events": start_of(opened.events.all(), MOST_LISTED),

@@ -1,18 +1,24 @@
-"""What every view shares: who is asking, for which project, and how a refusal is shown."""
+"""What every view shares: who is asking, for which project, and how a change or a refusal is shown."""
 
 from collections.abc import Callable, Mapping
 from functools import wraps
-from typing import Any
+from http import HTTPStatus
+from typing import Any, TypeVar
 
 from django.forms import BaseForm
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import render
+from django.http.response import HttpResponseBase
+from django.shortcuts import redirect, render
 from django_htmx.middleware import HtmxDetails
 
-from plans.domain.errors import BadInput, NotAllowed, NotFound, PlannerError
-from plans.models import Project, Role, User
-from plans.queries.access import Actor, get_project, role_in
+from plans.domain.errors import BadInput, NotFound, PlannerError
+from plans.models import Draft, Project, Role, User
+from plans.queries.access import Actor, get_project, require_role, role_in
+from plans.queries.triage import open_findings
 from plans.statuses import status_of
+
+View = Callable[..., HttpResponseBase]
+Form = TypeVar("Form", bound=BaseForm)
 
 
 class Request(HttpRequest):
@@ -23,20 +29,50 @@ class Request(HttpRequest):
     htmx: HtmxDetails
 
 
-def project_view(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
+def project_view(view: View) -> View:
     """Gives the view the project in place of its slug. To an outsider, it does not exist."""
 
     @wraps(view)
-    def with_project(request: Request, slug: str, **parts: object) -> HttpResponse:
-        return view(request, get_project(request.actor, slug), **parts)
+    def with_project(request: Request, slug: str, **parts: object) -> HttpResponseBase:
+        project = get_project(request.actor, slug)
+        # Every change has an event, so their number tells live.js whether its page still stands.
+        if request.headers.get("Planner-Seen") == str(project.chain.length):
+            return HttpResponse(status=HTTPStatus.NO_CONTENT)
+        return view(request, project, **parts)
 
     return with_project
 
 
+def project_form(role: Role = Role.MEMBER) -> Callable[[View], View]:
+    """As `project_view`, for a form or its target. Someone who could not send it is told so before they type."""
+
+    def decorate(view: View) -> View:
+        @wraps(view)
+        def with_role(request: Request, project: Project, **parts: object) -> HttpResponseBase:
+            require_role(request.actor, project.team_id, role)
+            return view(request, project, **parts)
+
+        return project_view(with_role)
+
+    return decorate
+
+
 def project_context(request: Request, project: Project, tab: str) -> dict[str, object]:
     """What templates/project.html needs."""
-    may_edit = role_in(request.actor, project.team_id).includes(Role.MEMBER)
-    return {"project": project, "tab": tab, "may_edit": may_edit}
+    role = role_in(request.actor, project.team_id)
+    return {
+        "project": project,
+        "tab": tab,
+        "is_lead": role is Role.LEAD,
+        "may_edit": role.includes(Role.MEMBER) and not project.archived,
+        "may_lead": role is Role.LEAD and not project.archived,
+        "has_draft": Draft.objects.filter(project=project).exists(),
+        "open_findings": open_findings().filter(project=project).count(),
+    }
+
+
+def form_of(request: HttpRequest, kind: type[Form], **options: Any) -> Form:
+    return kind(request.POST if request.method == "POST" else None, **options)
 
 
 def cleaned(form: BaseForm) -> dict[str, Any]:
@@ -46,10 +82,23 @@ def cleaned(form: BaseForm) -> dict[str, Any]:
     return form.cleaned_data
 
 
-def refusal(
-    request: Request, error: PlannerError, template: str, context: Mapping[str, object]
+def form_page(
+    request: Request, template: str, context: Mapping[str, object], save: Callable[[], HttpResponse]
 ) -> HttpResponse:
-    """The form's page again, with the message. Under HTMX the form is still there, so the message is enough."""
-    if request.htmx or isinstance(error, NotFound | NotAllowed):
-        raise error
-    return render(request, template, {**context, "error": str(error)}, status=status_of(error))
+    """Shows the page or, for a POST, saves its form. A refusal leaves what was typed in place."""
+    if request.method != "POST":
+        return render(request, template, context)
+    try:
+        return save()
+    except PlannerError as error:
+        # Under HTMX the form is still there, so the message is enough.
+        if request.htmx or isinstance(error, NotFound):
+            raise
+        return render(request, template, {**context, "error": str(error)}, status=status_of(error))
+
+
+def changed(request: Request, to: Any, *parts: object) -> HttpResponse:
+    """Has live.js bring the form's page up to date in place. A browser without scripts goes to `to`."""
+    if request.htmx:
+        return HttpResponse(status=HTTPStatus.NO_CONTENT, headers={"HX-Trigger": "planner:changed"})
+    return redirect(to, *parts)

@@ -1,18 +1,27 @@
+import json
+
+from django import forms
 from django.core.paginator import Paginator
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
-from plans.actions.runs import cancel_run, resume_run, start_run
+from plans.actions.runs import answer_call, cancel_run, resume_run, start_run
 from plans.domain.errors import NotFound
 from plans.downloads import attachment
-from plans.models import Call, Project
+from plans.models import Call, Project, Run
 from plans.queries.model_settings import configured_model
-from plans.queries.runs import get_run, usage_of
-from plans.views.requests import Request, project_context, project_view
+from plans.queries.runs import get_run, usage_of, waiting_calls
+from plans.queries.task_lists import task_lists_in
+from plans.views.fields import TextField, engine_in
+from plans.views.requests import Request, changed, cleaned, project_context, project_form, project_view
 
 ROWS_A_PAGE = 50
 LONGEST_TEXT = 30_000
+
+
+class AnswerForm(forms.Form):
+    answer = TextField("Answer", required=True)
 
 
 @project_view
@@ -32,9 +41,10 @@ def run(request: Request, project: Project, run_id: int) -> HttpResponse:
         "usage": usage_of(found),
         "page": Paginator(calls, ROWS_A_PAGE).get_page(request.GET.get("page")),
         "is_latest": not project.runs.filter(pk__gt=found.pk).exists(),
+        "waiting": waiting_calls(found).only("name", "rejection", "run")[:ROWS_A_PAGE],
+        "task_lists": task_lists_in(project) if found.is_finished and found.kind == Run.Kind.PLAN else [],
     }
-    template = "run.html#run" if request.htmx else "run.html"
-    return render(request, template, project_context(request, project, "runs") | context)
+    return render(request, "run.html", project_context(request, project, "runs") | context)
 
 
 @project_view
@@ -51,19 +61,28 @@ def call_text(request: Request, project: Project, run_id: int, call_id: int) -> 
     return attachment(f"call-{call_id}.txt", whole.encode(), "text/plain; charset=utf-8")
 
 
-@project_view
+@project_form()
 @require_POST
 def plan_again(request: Request, project: Project) -> HttpResponse:
-    return redirect(start_run(request.actor, project, afresh="afresh" in request.POST))
+    return redirect(start_run(request.actor, project, engine_in(request), afresh="afresh" in request.POST))
 
 
-@project_view
+@project_form()
+@require_POST
+def answer(request: Request, project: Project, run_id: int, call_id: int) -> HttpResponse:
+    asked = _get_call(project, run_id, call_id)
+    run = get_run(project, run_id)
+    answer_call(request.actor, run, asked.name, cleaned(AnswerForm(request.POST))["answer"])
+    return changed(request, run)
+
+
+@project_form()
 @require_POST
 def cancel(request: Request, project: Project, run_id: int) -> HttpResponse:
     return redirect(cancel_run(request.actor, get_run(project, run_id)))
 
 
-@project_view
+@project_form()
 @require_POST
 def resume(request: Request, project: Project, run_id: int) -> HttpResponse:
     return redirect(resume_run(request.actor, get_run(project, run_id)))
@@ -77,4 +96,10 @@ def _get_call(project: Project, run_id: int, call_id: int) -> Call:
 
 
 def _texts(found: Call) -> list[tuple[str, str]]:
-    return [("Instructions", found.system), ("Prompt", found.prompt), ("Answer", found.answer)]
+    schema = json.dumps(found.schema, ensure_ascii=False)
+    return [
+        ("Instructions", found.system),
+        ("Prompt", found.prompt),
+        ("Schema", schema),
+        ("Answer", found.answer),
+    ]

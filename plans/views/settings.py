@@ -1,66 +1,75 @@
-"""A person's API tokens, and the members of their teams."""
+"""A person's own settings: their account, and their API tokens."""
+
+from functools import cache
+from zoneinfo import available_timezones
 
 from django import forms
+from django.conf import settings as site
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
-from plans.actions.teams import set_role
+from plans.actions.accounts import change_account
 from plans.actions.tokens import create_token, revoke_token
-from plans.domain.errors import NotFound, PlannerError
-from plans.models import Role
-from plans.queries.access import get_team
-from plans.queries.model_settings import configured_model
-from plans.views.requests import Request, cleaned, refusal
+from plans.domain.errors import WrongState
+from plans.queries.access import get_project, visible_projects
+from plans.views.requests import Request, cleaned, form_of, form_page
+
+
+@cache
+def _zones() -> list[tuple[str, str]]:
+    return [("", "The browser's own"), *((zone, zone) for zone in sorted(available_timezones()))]
+
+
+class AccountForm(forms.Form):
+    name = forms.CharField(label="Name", required=False)
+    timezone = forms.ChoiceField(label="Time zone", required=False, choices=_zones)
+    phase_emails = forms.BooleanField(label="Email me when a phase is complete", required=False)
 
 
 class TokenForm(forms.Form):
-    name = forms.CharField(
-        label="Name of a new token", widget=forms.TextInput({"placeholder": "CI, laptop…"})
-    )
+    name = forms.CharField(label="Name", widget=forms.TextInput({"placeholder": "CI, laptop…"}))
+    project = forms.CharField(label="Opens", required=False)
 
 
-class RoleForm(forms.Form):
-    role = forms.ChoiceField(label="Role", choices=Role.choices)
+def account(request: Request) -> HttpResponse:
+    current = {name: getattr(request.user, name) for name in AccountForm.base_fields}
+    form = form_of(request, AccountForm, initial=current)
+
+    def save() -> HttpResponse:
+        change_account(request.actor, request.user, **cleaned(form))
+        messages.success(request, "Saved your settings.")
+        return redirect("settings")
+
+    return form_page(request, "settings/account.html", {"form": form}, save)
 
 
 @never_cache
-def settings(request: Request) -> HttpResponse:
-    form = TokenForm(request.POST if request.method == "POST" else None)
-    mine = request.user.memberships.select_related("team").order_by("team__name")
+def tokens(request: Request) -> HttpResponse:
+    form = form_of(request, TokenForm)
     context = {
         "form": form,
         "tokens": request.user.tokens.select_related("project"),
-        "memberships": mine.prefetch_related("team__memberships__user"),
-        "roles": Role.choices,
-        "model": configured_model(),
+        "projects": visible_projects(request.actor).filter(archived=False).only("name", "slug"),
+        "base_url": site.BASE_URL,
     }
-    if not form.is_bound:
-        return render(request, "settings.html", context)
-    try:
-        secret = create_token(request.actor, request.user, cleaned(form)["name"])
-    except PlannerError as error:
-        return refusal(request, error, "settings.html", context)
-    # No redirect: to outlive this response, the secret would have to be stored.
-    return render(request, "settings.html", context | {"form": TokenForm(), "secret": secret})
+
+    def save() -> HttpResponse:
+        name, slug = cleaned(form)["name"], cleaned(form)["project"]
+        if request.user.tokens.filter(name=name).exists():  # As it is when a reload sends the form again.
+            raise WrongState(f"You already have a token called {name}. Revoke it, or choose another name.")
+        project = get_project(request.actor, slug) if slug else None
+        secret = create_token(request.actor, request.user, name, project=project)
+        # No redirect: to outlive this response, the secret would have to be stored.
+        return render(request, "settings/tokens.html", context | {"form": TokenForm(), "secret": secret})
+
+    return form_page(request, "settings/tokens.html", context, save)
 
 
 @require_POST
 def revoke(request: Request, token_id: int) -> HttpResponse:
     revoke_token(request.actor, request.user, token_id)
     messages.success(request, "The token is revoked.")
-    return redirect("settings")
-
-
-@require_POST
-def change_role(request: Request, team_slug: str, user_id: int) -> HttpResponse:
-    team = get_team(request.actor, team_slug)
-    membership = team.memberships.filter(user__pk=user_id).first()
-    if membership is None:
-        raise NotFound(f"That person is not in {team}.")
-    role = Role(cleaned(RoleForm(request.POST))["role"])
-    set_role(request.actor, team, membership.user, role)
-    messages.success(request, f"{membership.user} is now a {role} of {team}.")
-    return redirect("settings")
+    return redirect("tokens")

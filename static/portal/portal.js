@@ -26,6 +26,10 @@ document.addEventListener("htmx:afterRequest", ({ detail }) => {
   if (detail.successful) toast.hidden = true;
 });
 
+document.addEventListener("planner:stale", ({ detail }) =>
+  showFailure(document.body, detail === 401 ? "Your sign-in has expired. Reload the page." : "This page is out of date. Reload it."),
+);
+
 // htmx leaves a button disabled when it follows a redirect, and Back can restore the page like that.
 addEventListener("pageshow", () => {
   for (const button of document.querySelectorAll("[data-disabled-by-htmx]")) button.disabled = false;
@@ -58,6 +62,11 @@ document.addEventListener("htmx:afterSettle", ({ target }) => {
   target.scrollTop = 0;
   if (row && !row.offsetParent) scrollTo(0, 0);
   document.getElementById("task-title").focus({ preventScroll: true });
+});
+
+document.addEventListener("planner:patched", () => {
+  showLocalTimes();
+  markOpenTask();
 });
 
 // Copying
@@ -102,7 +111,7 @@ document.addEventListener("keydown", (event) => {
     menu.open = false;
     menu.firstElementChild.focus();
   } else if (event.key === "Escape") {
-    document.querySelector("[data-close]")?.click();
+    if (!document.querySelector(".brief form[data-typed]")) document.querySelector("[data-close]")?.click();
   } else if (event.key === "/" && search) {
     event.preventDefault();
     search.focus();
@@ -110,9 +119,12 @@ document.addEventListener("keydown", (event) => {
 });
 
 function showLocalTimes() {
+  if ("zone" in document.body.dataset) return;
   for (const time of document.querySelectorAll("time")) time.textContent = dates.format(new Date(time.dateTime));
 }
 
 showLocalTimes();
+const tab = document.querySelector(".tabs [aria-current]");
+tab?.parentElement.scrollTo(tab.offsetLeft - innerWidth / 3, 0);
 const openRow = markOpenTask();
 if (!location.hash) openRow?.scrollIntoView({ block: "nearest" });

@@ -4,7 +4,8 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 
 from plans.actions.documents import Upload
 from plans.actions.projects import ProjectSettings, plan_new_project
-from plans.actions.run_work import claim_run, succeed
+from plans.actions.run_results import succeed
+from plans.actions.run_work import claim_run
 from plans.models import Project
 
 HTMX = {"HX-Request": "true"}

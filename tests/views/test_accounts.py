@@ -35,7 +35,7 @@ def test_signing_in_and_out(lead, client):
     assert client.get("/").status_code == 302
 
 
-@pytest.mark.parametrize("address", ["signup", "email", "password/change", "password/reset"])
+@pytest.mark.parametrize("address", ["signup", "email", "password/set"])
 def test_allauth_offers_nothing_else(portal, address):
     assert portal.get(f"/accounts/{address}/").status_code == 404
 
@@ -54,9 +54,10 @@ def test_a_link_sets_the_password_once_with_an_event(db, client):
 
 
 def test_a_token_is_shown_once_and_can_be_revoked(portal, lead):
-    secret = re.search(r'data-copy="(.+?)"', portal.post("/settings/", {"name": "CI"}).text)[1]
+    secret = re.search(r'data-copy="(.+?)"', portal.post("/settings/tokens/", {"name": "CI"}).text)[1]
+    assert portal.post("/settings/tokens/", {"name": "CI"}).status_code == 409
     assert actor_with_token(secret).user == lead.user
-    assert secret not in portal.get("/settings/").text
+    assert secret not in portal.get("/settings/tokens/").text
     portal.post(f"/settings/tokens/{lead.user.tokens.get().pk}/revoke/")
     assert actor_with_token(secret) is None
 

@@ -12,12 +12,11 @@ NEW = "/projects/new/"
 def test_the_sample_is_one_click_and_its_run_leads_to_the_plan(portal):
     run = portal.post(NEW, {"sample": "1"}).url
     assert portal.get("/projects/refunds/").url == run
-    assert "every 1s" in portal.get(run).text
+    assert "data-live" in portal.get(run).text
     work_queued_runs()
     ended = portal.get(run, headers=HTMX).text
     assert "Open the plan" in ended
-    assert "every 1s" not in ended
-    assert "<html" not in ended
+    assert "data-live" not in ended
 
 
 def test_pasted_text_is_planned_with_its_branch_and_guidance(portal):

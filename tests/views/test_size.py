@@ -4,12 +4,14 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
+from plans.actions.approval import approve_plan
 from plans.actions.changes import changing_project
 from plans.models import EventType
 from tests.builders import element, sound_plan, task
 from tests.views.arrange import planned
 
 PAGES = ["", "?q=refund", "tasks/P1.1.2/", "design/", "problems/", "documents/", "runs/", "history/"]
+PAGES += ["review/", "board/", "findings/", "changes/", "tasks/P1.1.2/edit/", "design/element/?element=R1"]
 
 
 def project_of(actor, team, size):
@@ -19,6 +21,9 @@ def project_of(actor, team, size):
     elements = [element(f"R{n}", lines=(n, n)) for n in range(1, 2 * size + 1)]
     text = "\n".join(f"- The shop must do thing {n}." for n in range(1, 2 * size + 1))
     project = planned(actor, team, sound_plan(*tasks, elements=elements), text, name=f"Size {size}")
+    for problem in project.problems.filter(level="error"):
+        project.waivers.create(code=problem.code, subject=problem.subject, reason="Later.")
+    approve_plan(actor, project)
     with changing_project(actor, project) as change:
         for _ in range(size):
             change.record(EventType.PROJECT_CHANGED)

@@ -1,0 +1,75 @@
+"""Form fields, and the small forms that many views share."""
+
+from typing import Any
+
+from django import forms
+
+from plans.domain.plan import Engine
+from plans.models.choices import choices_of
+from plans.views.requests import Request, cleaned
+
+
+class TextField(forms.CharField):
+    """Several lines of optional text. Browsers end them with CRLF, and the plan with LF."""
+
+    def __init__(self, label: str, *, rows: int = 3, required: bool = False, **options: Any) -> None:
+        super().__init__(label=label, required=required, widget=forms.Textarea({"rows": rows}), **options)
+
+    def to_python(self, value: Any) -> Any:
+        return (super().to_python(value) or "").replace("\r\n", "\n")
+
+
+class LinesField(TextField):
+    """A list, an item to a line."""
+
+    def prepare_value(self, value: Any) -> Any:
+        if isinstance(value, list | tuple):
+            return "\n".join(item.replace("\n", " ") for item in value)
+        return value
+
+    def to_python(self, value: Any) -> Any:
+        return tuple(line.strip() for line in super().to_python(value).split("\n") if line.strip())
+
+    def has_changed(self, initial: Any, data: Any) -> bool:
+        return bool(tuple(initial or ()) != self.to_python(data))
+
+
+class IdsField(forms.CharField):
+    """The ids of tasks or groups, with spaces or commas between them."""
+
+    def prepare_value(self, value: Any) -> Any:
+        return ", ".join(value) if isinstance(value, list | tuple) else value
+
+    def to_python(self, value: Any) -> Any:
+        return tuple((super().to_python(value) or "").replace(",", " ").split())
+
+
+class EditForm(forms.Form):
+    """Remembers what each field said when the page was made, so that saving touches only what was edited."""
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        for field in self.fields.values():
+            field.show_hidden_initial = True
+
+    def edits(self) -> dict[str, Any]:
+        values = cleaned(self)
+        return {name: values[name] for name in self.changed_data}
+
+
+class ReasonForm(forms.Form):
+    reason = TextField("Reason")
+
+
+class EngineForm(forms.Form):
+    engine = forms.ChoiceField(label="Engine", required=False, choices=choices_of(Engine))
+
+
+def reason_in(request: Request) -> str:
+    """It may be empty: the action knows whether it needs one."""
+    return str(cleaned(ReasonForm(request.POST))["reason"])
+
+
+def engine_in(request: Request) -> Engine | None:
+    name = cleaned(EngineForm(request.POST))["engine"]
+    return Engine(name) if name else None

@@ -1,0 +1,53 @@
+import pytest
+from playwright.sync_api import expect
+
+from plans.formats.plans import export_plan
+from tests.cast import PASSWORD
+from tests.views.examples import REPORT, challenged_plan
+
+pytestmark = pytest.mark.browser
+
+
+def test_a_lead_reviews_and_approves_and_the_plan_then_stays_live(page, stack):
+    faults = []
+    page.on("console", lambda message: message.type == "error" and faults.append(message.text))
+    page.on("pageerror", lambda error: faults.append(error))
+    api = stack.start().api()
+    api.post("/projects", json={"name": "Refunds"}).raise_for_status()
+    [plan] = export_plan(challenged_plan(), "json").values()
+    api.post("/projects/refunds/plan/import", files={"file": ("plan.json", plan)}).raise_for_status()
+    page.goto(f"{stack.url}/projects/refunds/review/")
+    page.get_by_label("Email").fill("lead@example.com")
+    page.get_by_label("Password").fill(PASSWORD)
+    page.keyboard.press("Enter")
+
+    objection = page.locator("#objections li", has_text="Contrarian")
+    objection.get_by_text("What it changed").click()
+    expect(objection.locator("ins")).to_have_text("A failed refund is rolled back")
+    objection.locator("details").get_by_role("link", name="P1.1.1").click()
+    expect(page.locator(".brief")).to_contain_text("A failed refund is rolled back")
+    page.go_back()
+
+    page.get_by_text("Waive", exact=True).click()
+    page.get_by_label("Reason").fill("Logging comes later.")
+    page.get_by_text("Answer", exact=True).click()
+    page.get_by_label("Your answer").fill("Pounds")
+    page.get_by_role("button", name="Save the answer").click()
+    expect(page.get_by_text("1 thing holds up approval")).to_be_visible()
+    page.get_by_role("button", name="Waive the check").click()
+    expect(page.get_by_text("Nothing holds up approval")).to_be_visible()
+    page.get_by_role("button", name="Approve the plan").click()
+
+    page.get_by_role("button", name="Tick P1.1.1", exact=True).click()
+    page.get_by_role("button", name="Untick P1.1.1").click()
+    page.get_by_role("button", name="Tick P1.1.1", exact=True).wait_for()
+    page.locator("#row-P1\\.1\\.2").click()
+    comment = page.get_by_label("Comment", exact=True)
+    comment.fill("Half a thought")
+    api.post("/projects/refunds/reports", files={"file": ("review.md", REPORT)}).raise_for_status()
+    expect(page.locator(".task.fix")).to_contain_text("paid twice")
+    expect(comment).to_be_focused()
+    page.get_by_role("button", name="Comment", exact=True).click()
+    expect(page.locator(".comment")).to_have_text("Half a thought")
+    expect(comment).to_be_empty()
+    assert faults == []
