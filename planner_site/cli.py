@@ -25,6 +25,7 @@ COMMANDS = {
     "validate": Entry("Run every check on a plan.", offline=True),
     "findings": Entry("Show what a review or a test report holds.", offline=True),
     "convert": Entry("Read a plan in one format and write it in another.", offline=True),
+    "schema-diff": Entry("Compare two SQL schemas: the migration, and its risk.", offline=True),
     "mcp": Entry("Serve MCP on stdio, for a coding agent.", offline=True),
     "backup": Entry("Write all data to one file."),
     "restore": Entry("Fill an empty database from a backup."),

@@ -12,6 +12,7 @@ AREAS = ("core", "service", "interface")
 _STEPS = {
     "# Kick-off": "kickoff",
     "# Sort": "sort",
+    "# List the contracts": "contracts",
     "# Draft": "draft",
     "# Close": "closing",
     "# Mend": "fill",
@@ -38,6 +39,7 @@ def sound_answer(prompt):
     answer = {"kickoff": _kickoff, "sort": _sort, "draft": _draft, "closing": _closing, "fill": _fill}
     answer |= {
         "intake": lambda _: {"questions": []},
+        "contracts": lambda _: {"endpoints": [], "tables": []},
         "triage": _ruling,
         "recheck": _ruling,
         "settle": _settle,

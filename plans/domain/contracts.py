@@ -15,6 +15,8 @@ class Source:
     element: str = ""
     document: str = ""
     lines: tuple[int, int] | None = None
+    by_model: bool = False
+    """Whether a model read it from prose."""
 
     def __str__(self) -> str:
         lines = "-".join(map(str, dict.fromkeys(self.lines or ())))

@@ -66,7 +66,7 @@ class Profile:
 
 
 _TEST_FILE = re.compile(
-    r"(?:^|/)(?:tests?|__tests__|e2e|spec)/|(?:^|/)test_[^/]*$|(?:[._](?:test|spec|cy)|[a-z0-9]Tests?)\.\w+$"
+    r"(?:^|/)(?:tests?|__tests__|e2e|spec)/|(?:^|/)(?:test[_-]|conftest\.)|[._-](?:test|spec)\.\w+$|[a-z]Tests?\.\w+$"
 )
 _PROSE = re.compile(r"\.(?:md|mdx|rst|txt|adoc)$")
 _SETTINGS = re.compile(r"\.(?:ya?ml|toml|ini|cfg|conf|tf|hcl|json)$|(?:^|/)(?:dockerfile|makefile|\.[^/]+)$")

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
-from plans.domain.checks import files, reviewing, structure, tracing, workability
+from plans.domain.checks import blueprint, files, reviewing, structure, tracing, workability
 from plans.domain.checks.report import Level, Problem, Report
 from plans.domain.checks.survey import Fault, Survey
 from plans.domain.coverage import Coverage
@@ -34,6 +34,10 @@ CHECKS = {
     "file-conflict": Check(files.file_conflict, Level.ERROR, waivable=True),
     "no-acceptance": Check(workability.no_acceptance, Level.ERROR, waivable=True, penalty=10),
     "no-tests": Check(structure.no_tests, Level.ERROR, waivable=True),
+    "contract-gap": Check(blueprint.contract_gap, Level.ERROR, waivable=True),
+    "no-test-contract": Check(blueprint.no_test_contract, Level.ERROR, waivable=True),
+    "unowned-file": Check(blueprint.unowned_file, Level.ERROR, waivable=True),
+    "invalid-handoff": Check(blueprint.invalid_handoff, Level.ERROR, waivable=True),
     "shared-file": Check(files.shared_file, Level.WARNING),
     "vague-acceptance": Check(workability.vague_acceptance, Level.WARNING),
     "oversized-task": Check(workability.oversized_task, Level.WARNING),

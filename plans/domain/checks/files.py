@@ -89,7 +89,7 @@ def _changes_code(task: Task) -> bool:
 def undeclared_file(survey: Survey) -> Iterator[Fault]:
     design = {file_key(name) for name in survey.plan.documents}
     for work in survey.open_work:
-        if missing := [path for path in _undeclared(work) if file_key(path) not in design]:
+        if missing := [path for path in undeclared(work) if file_key(path) not in design]:
             message = (
                 f"{work.task.id} says to change {listing(missing)}, outside its `files`. "
                 "List all that it writes there, so that collisions are checked."
@@ -97,7 +97,7 @@ def undeclared_file(survey: Survey) -> Iterator[Fault]:
             yield Fault(work.task.id, message, (work.task.id,))
 
 
-def _undeclared(work: Work) -> list[str]:
+def undeclared(work: Work) -> list[str]:
     text = rest = "\n".join(f"{part.title}\n{part.objective}" for part in work.parts)
     for path in work.files.values():
         rest = rest.replace(path, "")

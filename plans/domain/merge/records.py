@@ -15,7 +15,7 @@ Record = TypeVar("Record", Question, Objection, Waiver)
 Numbered = TypeVar("Numbered", Question, Objection)
 
 _PARTS = ("overview", "questions", "objections", "waivers", "retired_ids", "elements", "phases", "tasks")
-_HEAD = names_of(Plan, but=(*_PARTS, "challenge"))
+_HEAD = names_of(Plan, but=(*_PARTS, "challenge", "contracts", "blueprint", "checkpoints"))
 
 
 def merged_head(base: Plan, proposed: Plan, live: Plan, clashes: list[Clash]) -> Plan:
@@ -44,6 +44,7 @@ def merged_head(base: Plan, proposed: Plan, live: Plan, clashes: list[Clash]) ->
             base.overview, proposed.overview, live.overview, names_of(Overview), "", clashes
         ),
         challenge=live.challenge if proposed.challenge == base.challenge else proposed.challenge,
+        contracts=live.contracts if proposed.contracts == base.contracts else proposed.contracts,
         questions=_numbered(
             _merged([p.questions for p in plans], lambda q: q.text, question), live.questions
         ),

@@ -77,10 +77,8 @@ def _postgres_column(sql: Sql, table: Table, old: Column, new: Column, is_key: b
 
     kind, is_retyped = new.type or "TEXT", old.type != new.type
     regenerated = old.generated != new.generated
-    if regenerated and old.generated == SERIAL:
-        yield from (alter("DROP DEFAULT"), f"DROP SEQUENCE {_sequence(sql, table, old)};")
-    elif regenerated and old.generated:
-        yield alter("DROP EXPRESSION" if is_computed(old) else "DROP IDENTITY")
+    if regenerated and old.generated:
+        yield from _made_plain(sql, table, old)
     if old.default and (is_retyped or not new.default):
         yield alter("DROP DEFAULT")
     if is_retyped:
@@ -98,6 +96,13 @@ def _postgres_column(sql: Sql, table: Table, old: Column, new: Column, is_key: b
         yield alter("DROP NOT NULL" if new.nullable else "SET NOT NULL")
     if regenerated and new.generated:
         yield from _numbered(sql, table, new)
+
+
+def _made_plain(sql: Sql, table: Table, column: Column) -> Iterator[str]:
+    what = "DEFAULT" if column.generated == SERIAL else "EXPRESSION" if is_computed(column) else "IDENTITY"
+    yield sql.alter(table, f"ALTER COLUMN {sql.name(column.name)} DROP {what}")
+    if column.generated == SERIAL:
+        yield f"DROP SEQUENCE {_sequence(sql, table, column)};"
 
 
 def _numbered(sql: Sql, table: Table, column: Column) -> Iterator[str]:

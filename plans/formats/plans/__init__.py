@@ -7,6 +7,7 @@ from plans.domain.errors import BadInput
 from plans.domain.phrases import excerpt, listing
 from plans.domain.plan import Plan
 from plans.formats.plans import (
+    blueprint,
     briefs,
     csv_format,
     delivery,
@@ -51,6 +52,9 @@ EXPORTS = {
     "delivery": Export("Delivery", "One document for review, with a graph.", delivery.write, delivery.FILE),
     "openspec": Export(
         "OpenSpec", "A change with its spec, tasks and handoff.", openspec.write, openspec.PROPOSAL
+    ),
+    "blueprint": Export(
+        "Blueprint", "Contracts, a task graph and who owns each file.", blueprint.write, blueprint.ENTRY
     ),
     "csv": Export(
         "CSV", "A row for each task, for a spreadsheet, Jira or Linear.", csv_format.write, csv_format.FILE

@@ -1,7 +1,7 @@
 """The `json` format: the fields of a Plan, and the number of the format."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, fields, is_dataclass, replace
+from dataclasses import asdict, dataclass, fields, is_dataclass, replace
 from functools import cache
 from typing import Any, get_args
 
@@ -11,13 +11,15 @@ from plans.domain.design import Element
 from plans.domain.errors import BadInput
 from plans.domain.limits import Limits
 from plans.domain.phrases import count, excerpt, listing
-from plans.domain.plan import Plan
+from plans.domain.plan import Plan, Task
+from plans.domain.test_contract import Profile, profile_of
 from plans.formats.plans import json_text
 from plans.formats.plans.reading import MANUAL, ReadPlan, placed, refuse_too_many_tasks
 
 FILE = "plan.json"
 FORMAT = 1
 
+_DERIVED = ("type", "platform", "test_contract")
 _EXPECTED = {
     "dataclass_type": "should be an object",
     "missing": "is missing",
@@ -27,7 +29,17 @@ _EXPECTED = {
 
 
 def write(plan: Plan) -> Mapping[str, str]:
-    return {FILE: json_text.dump(plan_to_data(plan))}
+    data = plan_to_data(plan)
+    for task, written in zip(plan.tasks, data["tasks"], strict=True):
+        written.update(profile_to_data(plan, task))
+    return {FILE: json_text.dump(data)}
+
+
+def profile_to_data(plan: Plan, task: Task) -> dict[str, Any]:
+    """A task's read-only fields."""
+    profile = profile_of(plan, task)
+    rows = [asdict(row) for row in profile.test_contract]
+    return {"type": profile.type, "platform": profile.platform, "test_contract": rows}
 
 
 def read(name: str, data: Any, limits: Limits) -> ReadPlan:
@@ -49,6 +61,10 @@ def plan_schema() -> dict[str, Any]:
     documented = TypeAdapter(tuple[Plan], config=ConfigDict(use_attribute_docstrings=True))
     definitions = documented.json_schema()["$defs"]
     plan = definitions.pop("Plan")
+    profile = TypeAdapter(Profile).json_schema()
+    definitions |= profile["$defs"]
+    for name in _DERIVED:
+        definitions["Task"]["properties"][name] = {**profile["properties"][name], "readOnly": True}
     return {
         "$schema": "https://json-schema.org/draft/2020-12/schema",
         "title": "Plan",
@@ -110,7 +126,8 @@ def _shape_of(kind: type) -> _Shape:
         for inner in (field.type, *get_args(field.type))
         if isinstance(inner, type) and is_dataclass(inner)
     }
-    return _Shape(frozenset(field.name for field in fields(kind)), nested)
+    names = [field.name for field in fields(kind)]
+    return _Shape(frozenset([*names, *_DERIVED] if kind is Task else names), nested)
 
 
 def _known_fields(value: Any, shape: _Shape, path: str, unknown: dict[str, None]) -> Any:

@@ -22,7 +22,7 @@ MAX_RETRIES = 2
 
 def write(plan: Plan) -> Mapping[str, str]:
     graph = Graph(plan)
-    batches = list(_batches(plan, graph))
+    batches = list(batches_of(plan, graph))
     titles = {phase.number: phase.title for phase in plan.phases}
     suite = " ".join(filter(None, ["The test suite passes", _command(plan)]))
     stages, steps = [], defaultdict[int, int](int)
@@ -48,7 +48,7 @@ def _command(plan: Plan) -> str:
     return plan.overview.test_command and f"({code(plan.overview.test_command)} exits 0)"
 
 
-def _batches(plan: Plan, graph: Graph) -> Iterator[list[Brief]]:
+def batches_of(plan: Plan, graph: Graph) -> Iterator[list[Brief]]:
     """The waves, cut again wherever two tasks share a file: a runner cannot merge even a manifest."""
     briefs = defaultdict(list)
     for brief in briefs_of(plan):

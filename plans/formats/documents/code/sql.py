@@ -40,14 +40,13 @@ _ROUTINES = {"function", "procedure", "trigger"}
 
 def outline(document: Document, limits: Limits) -> Outline:
     text = document.text
-    is_mysql = re.search(r"(?im)^DELIMITER |\bENGINE ?=|\bAUTO_INCREMENT\b", text)
-    code = masked(text, _MYSQL if is_mysql else _STANDARD)
+    code = masked_sql(text)
     check_depth(document, code, limits)
-    statements = list(_statements(code))
-    created = {_name(match).lower() for _, _, head in statements if (match := _table(head, "CREATE"))}
+    found = list(statements(code))
+    created = {_name(match).lower() for _, _, head in found if (match := _table(head, "CREATE"))}
     declarations: list[Declaration] = []
     earliest = 0
-    for start, end, head in statements:
+    for start, end, head in found:
         start = with_comments_above(text, start, earliest, ("--", "/*", "*", "#"))
         declaration = _declaration(start, head, created)
         earliest = end - 1
@@ -57,7 +56,12 @@ def outline(document: Document, limits: Limits) -> Outline:
     return Outline(declarations or [Declaration(0, Kind.CONTEXT)])
 
 
-def _statements(code: str) -> Iterator[tuple[int, int, str]]:
+def masked_sql(text: str) -> str:
+    is_mysql = re.search(r"(?im)^DELIMITER |\bENGINE ?=|\bAUTO_INCREMENT\b", text)
+    return masked(text, _MYSQL if is_mysql else _STANDARD)
+
+
+def statements(code: str) -> Iterator[tuple[int, int, str]]:
     """Where each starts and ends, and its first words."""
     start = blocks = 0
     in_routine = None

@@ -1,0 +1,84 @@
+"""Hands each part of a design to the reader for its kind, and merges what they find."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
+
+from plans.domain.contracts import Contracts, Endpoint
+from plans.domain.design import Design
+from plans.formats.contracts.column_grids import read_columns
+from plans.formats.contracts.markdown import Pieces, pieces_of
+from plans.formats.contracts.merging import merged
+from plans.formats.contracts.openapi import PATHS, read_openapi
+from plans.formats.contracts.passage import Passage, Places
+from plans.formats.contracts.prisma import MODEL, read_prisma
+from plans.formats.contracts.route_lines import read_lines, read_rows
+from plans.formats.contracts.sql import DEFINITION, read_sketch
+from plans.formats.contracts.sql_catalog import Catalog
+from plans.formats.documents.blocks import DIAGRAM_LANGUAGES
+
+_STRUCTURED = {"yaml": "yaml", "yml": "yaml", "json": "json", "openapi": "yaml"}
+
+
+def contracts_in(design: Design) -> Contracts:
+    """Where sources disagree, OpenAPI and SQL stand, then Prisma, then tables and lines of Markdown."""
+    pieces = _pieces(design)
+    catalog = Catalog("postgres")
+    for passage in _sql(pieces):
+        read_sketch(passage, catalog)
+    from_sql = Contracts(tables=catalog.tables(), unread=tuple(catalog.unread))
+    schemas = [each for language, each in pieces.code if language == "prisma" or MODEL.search(each.text)]
+    described = (
+        read_openapi(passage, _STRUCTURED[language])
+        for language, passage in pieces.code
+        if language in _STRUCTURED
+        and PATHS.search(passage.text)
+        and passage.places.is_meant(passage.first_line)
+    )
+    return merged(
+        *described,
+        from_sql,
+        Contracts(tables=tuple(read_prisma(schemas, from_sql.tables))),
+        *map(read_columns, pieces.grids),
+        Contracts(endpoints=tuple(_routes(pieces))),
+    )
+
+
+def _pieces(design: Design) -> Pieces:
+    elements = defaultdict(list)
+    for element in design.elements:
+        elements[element.document].append(element)
+    whole = Pieces()
+    # A document with no element, such as a task list, is no part of the design.
+    for document in (each for each in design.documents if elements[each.name]):
+        places = Places(document.name, elements[document.name])
+        if document.language:
+            whole.code.append((document.language, Passage(document.text, 1, places)))
+        else:
+            pieces = pieces_of(document.text, places)
+            whole.code += pieces.code
+            whole.grids += pieces.grids
+            whole.prose += pieces.prose
+    return whole
+
+
+def _sql(pieces: Pieces) -> Iterator[Passage]:
+    """SQL also stands in other code, and bare in plain text, where only its capitals tell it from a sentence."""
+    for language, passage in (*pieces.code, *(("prose", each) for each in pieces.prose)):
+        found = DEFINITION.search(passage.text)
+        if found and "sql" in language:
+            yield passage
+        elif found and (language != "prose" or found[0].isupper()):
+            line = passage.first_line + passage.text.count("\n", 0, found.start())
+            yield replace(passage, text=passage.text[found.start() :], first_line=line)
+
+
+def _routes(pieces: Pieces) -> Iterator[Endpoint]:
+    """A diagram shows calls to other systems just as it shows the design's own, so it states none."""
+    for grid in pieces.grids:
+        yield from read_rows(grid)
+    for language, passage in pieces.code:
+        if language not in DIAGRAM_LANGUAGES and not (language in _STRUCTURED and PATHS.search(passage.text)):
+            yield from read_lines(passage)
+    for passage in pieces.prose:
+        yield from read_lines(passage)

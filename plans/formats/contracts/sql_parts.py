@@ -1,0 +1,185 @@
+"""Turns sqlglot's nodes into columns and constraints."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from sqlglot import exp
+from sqlglot.errors import SqlglotError
+
+from plans.domain.contracts import Column, Constraint, Rule, Table
+from plans.domain.migration.column_types import Family, type_of
+from plans.domain.migration.statements import SERIAL, SERIALS
+
+_PLAIN_OF_SERIAL = {serial: plain for plain, serial in SERIALS.items()}
+_IN_WORDS = {"number": "DECIMAL", "str": "TEXT", "object": "JSONB", "dict": "JSONB", "bytes": "BYTEA"}
+_SUFFIXES = {Rule.PRIMARY_KEY: "pkey", Rule.UNIQUE: "key", Rule.FOREIGN_KEY: "fkey", Rule.CHECK: "check"}
+_LONGEST_NAME = 63
+
+
+def sql_type(words: str) -> str:
+    """A type that a design names outside SQL, as PostgreSQL spells it. Empty if it is none that is known."""
+    words = " ".join(words.split())[:80]
+    try:
+        written = exp.DataType.build(_IN_WORDS.get(words.lower(), words), dialect="postgres").sql("postgres")
+    except (SqlglotError, ValueError):
+        return ""
+    written = _PLAIN_OF_SERIAL.get(written, written)
+    is_plain = re.fullmatch(r"[A-Z ]+(?:\([\d, ]+\))?(?:\[\])*", written)
+    return written if is_plain and type_of(written).family is not Family.OTHER else ""
+
+
+def table_name(table: exp.Expr) -> str:
+    parts = [part.name for part in table.find_all(exp.Identifier, bfs=False)]
+    if isinstance(table, exp.Table):
+        parts = [table.db, table.name]
+    return re.sub(r"^(?:public|dbo|main)\.", "", ".".join(filter(None, parts)))
+
+
+@dataclass(frozen=True)
+class Speller:
+    """Spells types and expressions in one dialect."""
+
+    dialect: str
+
+    def typed(self, column: Column, kind: exp.Expr | None) -> Column:
+        if kind is None:
+            return column
+        # sqlglot would reduce SQLite's types to their five affinities.
+        written = kind.sql("postgres" if self.dialect == "sqlite" else self.dialect).removeprefix("public.")
+        if written in _PLAIN_OF_SERIAL and self.dialect == "postgres":
+            return replace(column, type=_PLAIN_OF_SERIAL[written], generated=SERIAL, nullable=False)
+        if isinstance(kind, exp.DataType) and kind.is_type("enum"):
+            values = tuple(each.name for each in kind.expressions)
+            return replace(column, type=written if self.dialect == "mysql" else "TEXT", values=values)
+        if self.dialect == "postgres":
+            written = re.sub(r"^U?((?:SMALL|BIG)?INT)(?:\(\d+\))?$", r"\1", written)
+        return replace(column, type="INTEGER" if (written, self.dialect) == ("INT", "sqlite") else written)
+
+    def with_default(self, table: str, column: Column, value: exp.Expr) -> Column:
+        """A dump spells `'a'` as `'a'::text`, and a serial column as a default."""
+        if isinstance(value, exp.Cast) and isinstance(value.this, exp.Literal | exp.Null):
+            value = value.this
+        written = value.sql(self.dialect)
+        if written.upper().startswith("NEXTVAL(") and f"{table}_{column.name}_seq" in written.replace(
+            '"', ""
+        ):
+            return replace(column, generated=SERIAL, default="")
+        return replace(column, default="" if isinstance(value, exp.Null) else written)
+
+    def with_option(self, table: str, column: Column, option: exp.Expr) -> Column | None:
+        """None for an option that is no property of the column."""
+        match option:
+            case exp.NotNullColumnConstraint():
+                return replace(column, nullable=bool(option.args.get("allow_null")))
+            case exp.DefaultColumnConstraint():
+                return self.with_default(table, column, option.this)
+            case exp.AutoIncrementColumnConstraint():
+                generated = SERIAL if self.dialect == "postgres" else option.sql(self.dialect)
+                return replace(column, generated=generated, nullable=False)
+            case exp.GeneratedAsIdentityColumnConstraint() if not option.args.get("expression"):
+                when = "ALWAYS" if option.this else "BY DEFAULT"
+                return replace(column, generated=f"GENERATED {when} AS IDENTITY", nullable=False)
+            case exp.ComputedColumnConstraint() | exp.GeneratedAsIdentityColumnConstraint():
+                value = (option.args.get("expression") or option.this).unnest().sql(self.dialect)
+                is_stored = self.dialect == "postgres" or option.args.get("persisted")
+                return replace(
+                    column, generated=f"GENERATED ALWAYS AS ({value}){' STORED' * bool(is_stored)}"
+                )
+            case exp.OnUpdateColumnConstraint() if self.dialect == "mysql":
+                return replace(column, generated=option.sql(self.dialect))
+            case exp.CommentColumnConstraint():
+                return column
+        return None
+
+    def constraint(self, node: exp.Expr, own: tuple[str, ...] = ()) -> Constraint | None:
+        """`own` is the column that it is written on, if any."""
+        match node:
+            case exp.Constraint() if len(node.expressions) == 1:
+                inner = self.constraint(node.expressions[0])
+                return inner and replace(inner, name=node.name)
+            case exp.PrimaryKey() | exp.PrimaryKeyColumnConstraint():
+                return Constraint(rule=Rule.PRIMARY_KEY, columns=own or _names(node))
+            case exp.UniqueColumnConstraint() if own or node.this:
+                name = "" if own else node.this.name
+                return Constraint(rule=Rule.UNIQUE, name=name, columns=own or _names(node.this))
+            case exp.ForeignKey() if node.args.get("reference"):
+                return self.constraint(node.args["reference"], _names(node))
+            case exp.Reference():
+                return _foreign_key(node, own)
+            case exp.CheckColumnConstraint():
+                condition = node.this.unnest()
+                return Constraint(
+                    rule=Rule.CHECK, columns=_used(condition), clause=condition.sql(self.dialect)
+                )
+            case exp.IndexColumnConstraint() if not node.args.get("kind"):
+                return Constraint(rule=Rule.INDEX, name=node.name, columns=_names(node))
+        return None
+
+    def index(self, node: exp.Expr, *, unique: bool) -> Constraint:
+        details = node.args["params"]
+        clause = details.sql(self.dialect).strip().removeprefix("USING btree").strip()
+        columns = _used(details)
+        is_plain = re.sub('["`]', "", clause) == f"({', '.join(columns)})"
+        rule = Rule.UNIQUE_INDEX if unique else Rule.INDEX
+        return Constraint(rule=rule, name=node.name, columns=columns, clause="" if is_plain else clause)
+
+
+def _foreign_key(reference: exp.Reference, columns: tuple[str, ...]) -> Constraint:
+    actions = (str(option).upper() for option in reference.args.get("options") or ())
+    is_listed = isinstance(reference.this, exp.Schema)
+    return Constraint(
+        rule=Rule.FOREIGN_KEY,
+        columns=columns,
+        target=table_name(reference.this.this if is_listed else reference.this),
+        target_columns=_names(reference.this) if is_listed else (),
+        clause=" ".join(action for action in actions if not action.endswith("NO ACTION")),
+    )
+
+
+def _names(node: exp.Expr) -> tuple[str, ...]:
+    return tuple((each.find(exp.Identifier) or each).name for each in node.expressions)
+
+
+def _used(node: exp.Expr) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(column.name for column in node.find_all(exp.Column, bfs=False)))
+
+
+def with_constraint(table: Table, constraint: Constraint, dialect: str = "postgres") -> Table:
+    """Under the name that the database would give it, if it has none."""
+    taken = {each.name for each in table.constraints}
+    name = constraint.name or next(
+        each for each in _usual_names(table, constraint, dialect) if each not in taken
+    )
+    keyed = constraint.columns if constraint.rule is Rule.PRIMARY_KEY else ()
+    return replace(
+        table,
+        columns=tuple(
+            replace(each, nullable=False) if each.name in keyed else each for each in table.columns
+        ),
+        constraints=(
+            *(each for each in table.constraints if each.name != name),
+            replace(constraint, name=name),
+        ),
+    )
+
+
+def _usual_names(table: Table, constraint: Constraint, dialect: str) -> Iterator[str]:
+    own, rule, columns = table.name.rpartition(".")[2], constraint.rule, "_".join(constraint.columns)
+    if rule is Rule.PRIMARY_KEY or (rule is Rule.CHECK and len(constraint.columns) > 1):
+        columns = ""
+    for number in range(len(table.constraints) + 1):
+        if dialect == "mysql" and rule in {Rule.FOREIGN_KEY, Rule.CHECK}:
+            yield f"{own}_{'chk' if rule is Rule.CHECK else 'ibfk'}_{number + 1}"
+        elif dialect == "mysql" and columns:
+            yield constraint.columns[0] + (f"_{number + 1}" if number else "")
+        else:
+            yield _fitted(own, columns, f"{_SUFFIXES.get(rule, 'idx')}{number or ''}")
+
+
+def _fitted(table: str, columns: str, suffix: str) -> str:
+    """PostgreSQL shortens the longer part first."""
+    table, columns = table[:_LONGEST_NAME], columns[:_LONGEST_NAME]
+    while len(name := "_".join(filter(None, [table, columns, suffix]))) > _LONGEST_NAME:
+        table, columns = (table[:-1], columns) if len(table) > len(columns) else (table, columns[:-1])
+    return name
