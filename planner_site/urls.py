@@ -2,11 +2,13 @@ from django.urls import include, path, re_path
 
 from plans.admin.site import site
 from plans.api.errors import no_such_route
-from plans.api.health import healthz
+from plans.api.health import healthz, metrics, readyz
 from plans.api.root import api
 
 urlpatterns = [
     path("healthz", healthz, name="healthz"),
+    path("readyz", readyz, name="readyz"),
+    path("metrics", metrics, name="metrics"),
     path("api/v1/", api.urls),
     re_path("^api/", no_such_route),
     path("admin/", site.urls),
