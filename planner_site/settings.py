@@ -45,7 +45,13 @@ if _base.scheme not in {"http", "https"} or not _base.hostname or _base.path:
     )
 ALLOWED_HOSTS = [_base.hostname, "localhost", "127.0.0.1", "[::1]"]
 CSRF_TRUSTED_ORIGINS = [BASE_URL]
-SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = _base.scheme == "https"
+PROXIES = number("PLANNER_PROXIES", 1) if text("PLANNER_PROXIES") else 0
+METRICS_TOKEN = text("PLANNER_METRICS_TOKEN")
+if _base.scheme == "https":
+    SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = True
+    SECURE_HSTS_SECONDS = 365 * 24 * 3600
+    # Whether every sub-domain is HTTPS for good is for the domain's owner to promise, and not for Planner.
+    SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
 
 INSTALLED_APPS = [
     "plans",
@@ -63,6 +69,7 @@ INSTALLED_APPS = [
     "template_partials",
 ]
 MIDDLEWARE = [
+    "planner_site.observing.measure_requests",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
@@ -181,18 +188,24 @@ CELERY_BROKER_CONNECTION_MAX_RETRIES = None
 CELERY_IMPORTS = ["plans.jobs.tasks"]
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
-CELERY_WORKER_HIJACK_ROOT_LOGGER = False
 CELERY_WORKER_MAX_MEMORY_PER_CHILD = 300_000  # In KB: a process that planned a huge design gives it back.
 CELERY_WORKER_PREFETCH_MULTIPLIER = 1
 
+_log_format = text("PLANNER_LOG_FORMAT", "plain")
+if _log_format not in {"plain", "json"}:
+    raise ImproperlyConfigured(f"PLANNER_LOG_FORMAT is {_log_format!r}. Set it to plain or json.")
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "{asctime} {levelname} {name}: {message}", "style": "{"}},
-    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "formatters": {
+        "plain": {"format": "{asctime} {levelname} {name}: {message}", "style": "{"},
+        "json": {"()": "planner_site.observing.JsonFormatter"},
+    },
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": _log_format}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {
         "plans": {"level": "INFO"},
+        "planner.requests": {"level": "INFO" if _log_format == "json" else "WARNING"},
         "django": {"handlers": [], "level": "WARNING"},
         "django.request": {"level": "ERROR"},
         "waitress.queue": {"level": "ERROR"},

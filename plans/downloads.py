@@ -70,7 +70,7 @@ def _csv_lines(events: Iterable[Event]) -> Iterator[str]:
 
 
 def _json(value: object) -> str:
-    return json.dumps(value, ensure_ascii=False)
+    return json.dumps(value, ensure_ascii=False, sort_keys=True)
 
 
 def attachment(name: str, content: bytes, content_type: str) -> HttpResponse:

@@ -1,10 +1,15 @@
 """Refuses, for every door at once, the requests that no view could handle."""
 
+import logging
 from collections.abc import Callable
 from http import HTTPStatus
 
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.utils.deprecation import MiddlewareMixin
+
+from plans.statuses import outage_of, status_of
+
+logger = logging.getLogger(__name__)
 
 NUL = "The request holds a NUL character, which no text may. Remove it, and send the request again."
 
@@ -19,6 +24,13 @@ class GuardMiddleware(MiddlewareMixin):
             "\0" in value for form in forms for _, values in form.lists() for value in values
         ):
             return _refusal(request, NUL, HTTPStatus.UNPROCESSABLE_ENTITY)
+        return None
+
+    def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
+        """As plain text, since a page would need the database too."""
+        if outage := outage_of(error):
+            logger.error("%s %s", outage, error)
+            return _refusal(request, str(outage), status_of(outage))
         return None
 
 

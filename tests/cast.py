@@ -46,6 +46,9 @@ class Api(Client):
             kwargs.setdefault("content_type", "application/json")
         return super().post(path, data, **kwargs)
 
+    def put(self, path, data, **kwargs):
+        return super().put(path, data, content_type="application/json", **kwargs)
+
     def patch(self, path, data, **kwargs):
         return super().patch(path, data, content_type="application/json", **kwargs)
 

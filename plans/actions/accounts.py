@@ -10,7 +10,7 @@ from plans.actions.names import one_line
 from plans.actions.outbox import queue_emails
 from plans.actions.site_lock import one_at_a_time
 from plans.actions.teams import create_team, set_role
-from plans.domain.errors import BadInput, WrongState
+from plans.domain.errors import BadInput, NotAllowed, WrongState
 from plans.models import Chain, Email, EventType, Membership, Role, Team, User, Via
 from plans.queries.access import OPERATOR, Actor
 
@@ -68,6 +68,21 @@ def set_password(actor: Actor, user: User, password: str) -> None:
     with changing_account(actor, user) as change:
         user.save(update_fields=["password"])
         change.record(EventType.PASSWORD_SET, user.email)
+
+
+def set_staff(actor: Actor, user: User, staff: bool) -> None:
+    """Staff may use the admin, on their own teams and within their role."""
+    if actor.user and not actor.user.is_superuser:
+        raise NotAllowed("Only an administrator of this site says who may use the admin.")
+    if user.is_superuser and not staff:
+        raise WrongState(f"{user.email} is an administrator, and so may always use the admin.")
+    with changing_account(actor, user) as change:
+        change.nothing_changed()
+        if User.objects.filter(pk=user.pk, is_staff=not staff).update(is_staff=staff):
+            change.record(
+                EventType.ACCOUNT_CHANGED, user.email, before={"staff": not staff}, after={"staff": staff}
+            )
+        user.is_staff = staff
 
 
 def request_password_reset(user: User) -> None:

@@ -3,6 +3,7 @@
 from plans.actions.changes import changing_project
 from plans.actions.editing import require_sound
 from plans.actions.phases import advance
+from plans.actions.schema_safety import hold_risky_tasks
 from plans.actions.storing import store_plan, take_revision
 from plans.domain.checks import check
 from plans.domain.errors import NotAllowed, WrongState
@@ -35,6 +36,7 @@ def approve_plan(actor: Actor, project: Project) -> Revision:
         else:
             project.state = Project.State.APPROVED
             project.save(update_fields=["state"])
+            hold_risky_tasks(change, plan)
         revision = take_revision(change, plan, Revision.Cause.APPROVAL)
         clashes = [clash.message for clash in preview.clashes] if preview else []
         change.record(

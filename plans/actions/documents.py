@@ -6,11 +6,13 @@ from pathlib import PurePosixPath
 from django.conf import settings
 from django.utils.text import Truncator
 
-from plans.actions.changes import changing_project
+from plans.actions.changes import ProjectChange, changing_project
 from plans.actions.names import one_line
+from plans.actions.schema_safety import report_schema_change
 from plans.domain import design
 from plans.domain.errors import BadInput, NotFound
 from plans.domain.paths import is_safe
+from plans.formats.contracts import contracts_in
 from plans.formats.documents import read_design, read_files
 from plans.models import Document, DocumentVersion, EventType, Project, Role
 from plans.queries.access import Actor, require_role
@@ -47,8 +49,16 @@ class Uploaded:
 def upload_documents(actor: Actor, project: Project, uploads: Sequence[Upload]) -> Uploaded:
     """A known name makes a new version. If any file is refused, none is stored."""
     require_role(actor, project.team_id, Role.MEMBER)
-    reading = read_uploads(uploads, beside=[version.as_value() for version in current_versions(project)])
-    return Uploaded(store_documents(actor, project, reading), reading.notices)
+    old = [version.as_value() for version in current_versions(project)]
+    reading = read_uploads(uploads, beside=old)
+    # Until there is a plan, a design is still being gathered, and there is no schema to change.
+    designs = [read_design(old, settings.LIMITS), reading.design] if old and project.has_plan else []
+    tables = [contracts_in(each).tables for each in designs]
+    with changing_project(actor, project) as change:
+        versions = store_documents(change, reading)
+        if tables:
+            report_schema_change(change, tables[0], tables[1], ", ".join(map(str, versions)))
+    return Uploaded(versions, reading.notices)
 
 
 def read_uploads(uploads: Sequence[Upload], beside: Sequence[design.Document] = ()) -> Reading:
@@ -71,22 +81,22 @@ def read_uploads(uploads: Sequence[Upload], beside: Sequence[design.Document] = 
     )
 
 
-def store_documents(actor: Actor, project: Project, reading: Reading) -> list[DocumentVersion]:
+def store_documents(change: ProjectChange, reading: Reading) -> list[DocumentVersion]:
+    """Part of an action."""
     versions = []
-    with changing_project(actor, project) as change:
-        for content, read in reading.files:
-            document, _ = Document.objects.get_or_create(project=project, name=read.name)
-            document.current = version = document.versions.create(
-                number=document.versions.count() + 1,
-                content=content,
-                size=len(content),
-                text=read.text,
-                uploaded_by=actor.user,
-            )
-            document.save(update_fields=["current"])
-            details = {"version": version.number, "bytes": version.size}
-            change.record(EventType.DOCUMENT_UPLOADED, document.name, after=details)
-            versions.append(version)
+    for content, read in reading.files:
+        document, _ = Document.objects.get_or_create(project=change.project, name=read.name)
+        document.current = version = document.versions.create(
+            number=document.versions.count() + 1,
+            content=content,
+            size=len(content),
+            text=read.text,
+            uploaded_by=change.actor.user,
+        )
+        document.save(update_fields=["current"])
+        details = {"version": version.number, "bytes": version.size}
+        change.record(EventType.DOCUMENT_UPLOADED, document.name, after=details)
+        versions.append(version)
     return versions
 
 

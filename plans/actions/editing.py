@@ -32,7 +32,7 @@ class Editing:
     state: BuildState
 
     def task(self, key: str) -> Task:
-        return self.plan.tasks_by_id[get_task(self.project, key).key]
+        return edits.find_task(self.plan, get_task(self.project, key).key)
 
 
 @contextmanager

@@ -12,7 +12,7 @@ from plans.domain.design import Element
 from plans.domain.paths import file_key
 from plans.domain.plan import Plan, Task
 from plans.models.reviews import PATCH
-from plans.queries.plan_values import CHALLENGE, OVERVIEW
+from plans.queries.plan_values import CHALLENGE, CONTRACTS, OVERVIEW, PATTERNS, REPOSITORY
 
 
 def write_plan(project: models.Project, plan: Plan) -> None:
@@ -135,6 +135,9 @@ def _write_head(project: models.Project, plan: Plan) -> None:
         "fallbacks": list(plan.fallbacks),
         "date": plan.date,
         "challenge": CHALLENGE.dump_python(plan.challenge, mode="json"),
+        "contracts": CONTRACTS.dump_python(plan.contracts, mode="json"),
+        "patterns": PATTERNS.dump_python(plan.patterns, mode="json"),
+        "repository": REPOSITORY.dump_python(plan.repository, mode="json"),
         "document_names": list(plan.documents),
         "state": project.state if project.has_plan else models.Project.State.DRAFT,
     }

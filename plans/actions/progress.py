@@ -8,6 +8,7 @@ from django.db.models import Q
 from plans.actions.assessments import reassess
 from plans.actions.names import one_line, required_text
 from plans.actions.phases import advance
+from plans.actions.schema_safety import hold_risky_tasks
 from plans.actions.task_states import require_holder, require_status, require_turn, set_status, working_on
 from plans.domain.errors import WrongState
 from plans.domain.phrases import listing
@@ -71,6 +72,7 @@ def reopen_task(actor: Actor, project: Project, key: str, reason: str = "") -> T
             )
         task.claim = task.commit = ""
         set_status(change, task, Status.TODO, EventType.TASK_REOPENED, reason)
+        hold_risky_tasks(change)
         reassess(change.project)
         advance(change)
     return task
@@ -90,8 +92,12 @@ def retry_task(actor: Actor, project: Project, key: str, reason: str = "") -> Ta
     """Puts a failed task back with all its retries, or lifts a hold."""
     with working_on(actor, project, key) as (change, task):
         require_status(task, Status.FAILED, Status.BLOCKED)
+        if task.held_by_id:
+            raise WrongState(f"{task.key} is held. {task.note}")
         task.failures = 0
         set_status(change, task, Status.TODO, EventType.TASK_RETRIED, reason)
+        hold_risky_tasks(change)
+        task.refresh_from_db()
     return task
 
 

@@ -8,6 +8,7 @@ from plans.actions.changes import changing_project, changing_team
 from plans.actions.documents import Upload, read_uploads, store_documents
 from plans.actions.names import free_slug, one_line
 from plans.actions.phases import advance
+from plans.actions.repository import upload_snapshot
 from plans.actions.runs import start_run
 from plans.actions.site_lock import one_at_a_time
 from plans.domain.errors import BadInput
@@ -23,6 +24,8 @@ class ProjectSettings:
     branch: str = ""
     guidance: str = ""
     require_review: bool = True
+    blueprint: bool = False
+    standard_tasks: bool = True
     claim_seconds: int = 1800
     retries: int = 2
     exempt_files: Sequence[str] = DEFAULT_EXEMPT
@@ -66,7 +69,7 @@ def change_project(actor: Actor, project: Project, settings: ProjectSettings) ->
         before = {name: getattr(project, name) for name in after}
         Project.objects.filter(pk=project.pk).update(**after)
         project.refresh_from_db()
-        if "exempt_files" in after and project.has_plan:
+        if after.keys() & {"exempt_files", "blueprint"} and project.has_plan:
             reassess(project)
         change.record(EventType.PROJECT_CHANGED, project.slug, before=before, after=after)
         advance(change)  # A phase may have been waiting only for its review.
@@ -106,6 +109,7 @@ def plan_new_project(
     settings: ProjectSettings,
     uploads: Sequence[Upload],
     engine: Engine | None = None,
+    repository: Upload | None = None,
 ) -> Run:
     """The project, its design and its first run: all or nothing. With no name, it takes the design's title."""
     require_role(actor, team.pk, Role.MEMBER)
@@ -114,7 +118,10 @@ def plan_new_project(
         settings = replace(settings, name=reading.suggested_name)
     with transaction.atomic():
         project = create_project(actor, team, settings)
-        store_documents(actor, project, reading)
+        with changing_project(actor, project) as change:
+            store_documents(change, reading)
+        if repository:
+            upload_snapshot(actor, project, repository)
         run = start_run(actor, project, engine)
         run.notices = list(reading.notices)
         run.save(update_fields=["notices"])

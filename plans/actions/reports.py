@@ -17,7 +17,7 @@ from plans.domain import findings as domain
 from plans.domain.errors import WrongState
 from plans.domain.plan import Origin, Status
 from plans.formats.decoding import decode
-from plans.formats.reports import ReadReport, Unrecognised, read_report
+from plans.formats.reports import FreeProse, ReadReport, read_report
 from plans.models import EventType, Finding, Project, Report, Role
 from plans.planning.calls import MemoryLog
 from plans.planning.providers import connect
@@ -85,7 +85,7 @@ def _require_approval(project: Project) -> None:
 def _read(name: str, content: bytes, calls: MemoryLog) -> ReadReport:
     try:
         return read_report(name, content, settings.LIMITS)
-    except Unrecognised:
+    except FreeProse:
         if not (model := configured_model()):
             raise
     from plans.planning.report_reading import read_prose  # Late, with all that asking a model imports.

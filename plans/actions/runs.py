@@ -1,5 +1,7 @@
 """What people do with runs. What workers do with them is in run_work.py."""
 
+import hashlib
+import json
 from collections.abc import Sequence
 from datetime import timedelta
 
@@ -13,7 +15,7 @@ from plans.domain.errors import BadInput, NotFound, WrongState
 from plans.domain.plan import Engine, Plan
 from plans.domain.text import marked
 from plans.formats.plans import plan_to_data
-from plans.models import Call, EventType, Project, Run, RunStep
+from plans.models import Call, EventType, Project, Run, RunStep, Snapshot
 from plans.planning.pipeline import steps_of
 from plans.queries.access import Actor
 from plans.queries.documents import current_versions
@@ -26,23 +28,17 @@ LONGEST_WAIT_SECONDS = 60
 
 
 def start_run(actor: Actor, project: Project, engine: Engine | None = None, *, afresh: bool = False) -> Run:
-    """Plans the design. Where there is a plan by the same engine and guidance, only what has changed is planned."""
+    """Plans the design. Where there is a plan made the same way, only what has changed is planned."""
     with changing_project(actor, project) as change:
         project, engine = change.project, engine or default_engine()
         sources = list(current_versions(project).values_list("pk", flat=True))
         if not sources:
             raise WrongState(f"{project} has no design yet. Upload one first.")
         live = load_plan(project) if project.has_plan else None
-        last = (
-            project.runs.filter(kind=Run.Kind.PLAN, status=Run.Status.SUCCEEDED)
-            .only("guidance", "project")
-            .first()
-        )
-        same_guidance = engine == Engine.BUILTIN or last is None or last.guidance == project.guidance
-        goes_on = project.engine == engine and same_guidance and not afresh
-        return _start(
-            change, Run(engine=engine, afresh=afresh), sources, base=live, start=live if goes_on else None
-        )
+        run = Run(engine=engine, afresh=afresh, setup=_setup_of(project, engine))
+        last = project.runs.filter(kind=Run.Kind.PLAN, status=Run.Status.SUCCEEDED).first()
+        goes_on = project.engine == engine and not afresh and (last is None or last.setup == run.setup)
+        return _start(change, run, sources, base=live, start=live if goes_on else None)
 
 
 def start_challenge(actor: Actor, project: Project, engine: Engine | None = None) -> Run:
@@ -166,12 +162,18 @@ def _start(
     run.base, run.start = (plan and plan_to_data(plan) for plan in (base, start))
     queue(run)
     run.sources.set(sources)
-    RunStep.objects.bulk_create(
-        RunStep(run=run, name=step) for step in steps_of(Engine(run.engine), run.kind)
-    )
+    kind = "replan" if run.kind == Run.Kind.PLAN and start else run.kind
+    RunStep.objects.bulk_create(RunStep(run=run, name=step) for step in steps_of(Engine(run.engine), kind))
     details = {"kind": run.kind, "engine": run.engine, "model": run.model, "afresh": run.afresh}
     change.record(EventType.RUN_QUEUED, run.pk, after=details, reason=run.instruction)
     return run
+
+
+def _setup_of(project: Project, engine: Engine) -> str:
+    """When one of these changes, every task may have to, so the whole design is planned again."""
+    snapshot = Snapshot.objects.filter(project=project).values_list("pk", flat=True).first()
+    guidance = "" if engine == Engine.BUILTIN else project.guidance
+    return hashlib.sha256(json.dumps([guidance, project.standard_tasks, snapshot]).encode()).hexdigest()
 
 
 def _engine_for(project: Project) -> Engine:

@@ -1,12 +1,14 @@
 """The last step of every action that changes the plan's shape."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 from django.conf import settings
 
 from plans.actions.assessments import reassess
 from plans.actions.changes import ProjectChange
 from plans.actions.plan_rows import write_plan
+from plans.actions.schema_safety import hold_risky_tasks
 from plans.actions.task_states import mark_finding, set_status
 from plans.domain.plan import Plan, Status
 from plans.formats.plans import plan_to_data
@@ -20,8 +22,10 @@ def store_plan(
     """`sources` are the document versions that its elements point into, where those have changed."""
     settings.LIMITS.require_room_for(len(plan.tasks))
     _end_removed_tasks(change, plan, reason)
+    plan = replace(plan, blueprint=change.project.blueprint)  # The project's setting, whatever a file says.
     write_plan(change.project, plan)
     reassess(change.project, plan)
+    hold_risky_tasks(change, plan)
     if sources is not None:
         change.project.sources.set(sources)
 

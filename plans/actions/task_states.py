@@ -62,6 +62,8 @@ def set_status(
     before, task.status = task.status, status
     if status is not Status.IN_PROGRESS:  # Whoever takes it next is told why the last try ended.
         task.note, task.claim_expires_at = reason, None
+    if status is not Status.BLOCKED:
+        task.held_by = None
     task.finished_at = timezone.now() if status.settled else None
     task.save(update_fields=Task.PROGRESS_FIELDS)
     if status.settled:

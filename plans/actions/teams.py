@@ -1,3 +1,5 @@
+from dataclasses import asdict
+
 from plans.actions.changes import changing_team
 from plans.actions.claims import release_task
 from plans.actions.discussion import assign_task
@@ -5,7 +7,8 @@ from plans.actions.names import free_slug, one_line
 from plans.actions.site_lock import one_at_a_time
 from plans.domain.errors import NotFound, WrongState
 from plans.domain.plan import Status
-from plans.models import Chain, EventType, Membership, Role, Team, User
+from plans.models import Chain, EventType, Membership, Pattern, Role, Team, User
+from plans.planning.patterns import starter_patterns
 from plans.queries.access import PLANNER, Actor
 from plans.queries.ready import OPEN
 
@@ -22,6 +25,9 @@ def create_team(actor: Actor, name: str) -> Team:
         if actor.user:
             Membership.objects.create(team=team, user=actor.user, role=Role.LEAD)
         with changing_team(actor, team) as change:
+            Pattern.objects.bulk_create(
+                Pattern(team=team, **asdict(starter)) for starter in starter_patterns()
+            )
             change.record(EventType.TEAM_CREATED, name)
     return team
 

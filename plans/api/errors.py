@@ -14,7 +14,7 @@ from plans.actions.edits import EditConflict
 from plans.domain.errors import PlannerError
 from plans.domain.gate import Refused
 from plans.formats.plans.report_data import problem_to_data
-from plans.statuses import status_of
+from plans.statuses import outage_of, status_of
 
 logger = logging.getLogger(__name__)
 
@@ -22,17 +22,29 @@ HANDLED = [Exception, HttpError, AuthenticationError, ValidationError]
 
 
 def answer_error(request: HttpRequest, error: Exception | type[Exception]) -> HttpResponse:
+    if isinstance(error, Exception) and (outage := outage_of(error)):
+        logger.error("%s %s", outage, error)
+        error = outage
+    if isinstance(error, PlannerError):
+        return _error(status_of(error), str(error), **_particulars(error))
+    if refusal := _refusal_by_framework(error):
+        return refusal
+    logger.exception("%s %s failed", request.method, request.path)
+    return _error(
+        HTTPStatus.INTERNAL_SERVER_ERROR, "Planner met a fault of its own. Its log has the details."
+    )
+
+
+def _particulars(error: PlannerError) -> dict[str, object]:
+    if isinstance(error, Refused):
+        return {"problems": [problem_to_data(problem) for problem in error.problems]}
+    if isinstance(error, EditConflict):
+        return {"theirs": asdict(error.theirs), "yours": asdict(error.yours)}
+    return {}
+
+
+def _refusal_by_framework(error: object) -> HttpResponse | None:
     match error:
-        case Refused():
-            return _error(
-                status_of(error), str(error), problems=[problem_to_data(each) for each in error.problems]
-            )
-        case EditConflict():
-            return _error(
-                status_of(error), str(error), theirs=asdict(error.theirs), yours=asdict(error.yours)
-            )
-        case PlannerError():
-            return _error(status_of(error), str(error))
         case AuthenticationError():
             response = _error(HTTPStatus.UNAUTHORIZED, "Send a valid token as `Authorization: Bearer TOKEN`.")
             response["WWW-Authenticate"] = "Bearer"
@@ -50,10 +62,7 @@ def answer_error(request: HttpRequest, error: Exception | type[Exception]) -> Ht
             return _error(error.status_code, str(error))
         case MultiPartParserError() | SuspiciousOperation():
             return _error(HTTPStatus.UNPROCESSABLE_ENTITY, f"The request cannot be read: {error}")
-    logger.exception("%s %s failed", request.method, request.path)
-    return _error(
-        HTTPStatus.INTERNAL_SERVER_ERROR, "Planner met a fault of its own. Its log has the details."
-    )
+    return None
 
 
 @csrf_exempt

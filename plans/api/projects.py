@@ -29,6 +29,12 @@ class ProjectChanges(Schema):
     require_review: bool | None = Field(
         default=None, description="Whether a finished phase waits for a report."
     )
+    blueprint: bool | None = Field(
+        default=None, description="Whether the plan must also pass the blueprint's checks."
+    )
+    standard_tasks: bool | None = Field(
+        default=None, description="Whether to plan CI, deployment and the like."
+    )
     claim_seconds: int | None = Field(default=None, description="How long a silent agent keeps a task.")
     retries: int | None = Field(default=None, description="How often a failed task is handed out again.")
     exempt_files: list[str] | None = Field(
@@ -56,6 +62,8 @@ class ProjectOut(Schema):
     branch: str
     guidance: str
     require_review: bool
+    blueprint: bool
+    standard_tasks: bool
     claim_seconds: int
     retries: int
     exempt_files: list[str]

@@ -1,6 +1,19 @@
 from ninja import NinjaAPI
 
-from plans.api import calls, documents, edits, events, plan, projects, reports, review, runs, tasks, teams
+from plans.api import (
+    calls,
+    documents,
+    edits,
+    engineering,
+    events,
+    plan,
+    projects,
+    reports,
+    review,
+    runs,
+    tasks,
+    teams,
+)
 from plans.api.auth import TokenAuth
 from plans.api.bodies import BodyParser
 from plans.api.errors import HANDLED, answer_error
@@ -15,5 +28,18 @@ api = NinjaAPI(
 )
 for kind in HANDLED:
     api.add_exception_handler(kind, answer_error)
-for module in [projects, documents, runs, calls, plan, review, tasks, edits, reports, events, teams]:
+for module in [
+    projects,
+    documents,
+    runs,
+    calls,
+    plan,
+    review,
+    tasks,
+    edits,
+    reports,
+    engineering,
+    events,
+    teams,
+]:
     api.add_router("", module.router)

@@ -27,3 +27,11 @@ class WrongState(PlannerError):
 
 class ModelUnavailable(PlannerError):
     """The model's server refused or could not be reached. The run can be resumed once that is mended."""
+
+
+class DatabaseUnavailable(PlannerError):
+    """The database is away. A change that was on its way may or may not have been made."""
+
+
+class DiskFull(PlannerError):
+    """There is no room to store the change, so it was not made."""

@@ -14,7 +14,8 @@ from plans.actions.run_work import LeaseLost
 from plans.domain.errors import ModelUnavailable, PlannerError
 from plans.domain.plan import Engine, Plan
 from plans.formats.plans import plan_from_data
-from plans.models import Run
+from plans.formats.repository import read_snapshot
+from plans.models import Run, Snapshot
 from plans.planning import pipeline
 from plans.planning.calls import Answer, Model, Request, Waiting
 from plans.planning.pipeline import Planning
@@ -68,6 +69,7 @@ def _result_of(run: Run) -> Plan:
 
 def _planning(run: Run) -> Planning:
     record, asks = RunRecord(run), run.engine == Engine.MODEL
+    snapshot = Snapshot.objects.filter(project=run.project).first()
     reviewer = configured_review_model() if asks else None
     return Planning(
         documents=[
@@ -80,6 +82,12 @@ def _planning(run: Run) -> Planning:
         engine=Engine(run.engine),
         model=_model() if asks else None,
         review_model=connect(reviewer) if reviewer else None,
+        blueprint=run.project.blueprint,
+        standard_tasks=run.project.standard_tasks,
+        patterns=[pattern.as_value() for pattern in run.project.team.patterns.all()],
+        repository=read_snapshot(snapshot.name, bytes(snapshot.content), settings.LIMITS)
+        if snapshot
+        else None,
         log=record,
         progress=record,
         limits=settings.LIMITS,

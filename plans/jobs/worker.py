@@ -7,6 +7,7 @@ import threading
 import warnings
 
 from celery.exceptions import SecurityWarning
+from celery.signals import setup_logging
 from django.conf import settings
 
 from planner_site.celery import app
@@ -15,6 +16,11 @@ from planner_site.celery import app
 def _end_with_supervisor(pipe: int) -> None:
     os.read(pipe, 1)  # Nothing is ever written: this returns when the other end closes.
     os.killpg(os.getpid(), signal.SIGKILL)
+
+
+@setup_logging.connect
+def _keep_logging(**_: object) -> None:
+    """With a receiver here, Celery leaves the logging as the settings made it."""
 
 
 def main() -> None:

@@ -4,6 +4,8 @@ import os
 import socket
 import threading
 from argparse import ArgumentParser
+from typing import Any
+from urllib.parse import urlsplit
 
 from django.conf import settings
 from waitress.server import create_server
@@ -49,6 +51,9 @@ def start_web_server(host: str, port: int) -> None:
         asyncore_use_poll=True,
         max_request_body_size=max(1024 * MB, 4 * settings.LIMITS.file_bytes),
         ident="Planner",
+        # Behind an HTTPS proxy every request came by HTTPS, whatever its headers say.
+        url_scheme=urlsplit(settings.BASE_URL).scheme,
+        **_proxy_options(),
     )
     threading.Thread(target=server.run, daemon=True).start()
 
@@ -58,6 +63,17 @@ def greeting() -> str:
     if link := first_start_link():
         lines += ["", "Open this link to create the first account. It works once.", link]
     return "\n".join(lines)
+
+
+def _proxy_options() -> dict[str, Any]:
+    """The client's own address, for the limit on sign-in attempts. Only the operator knows whom to believe."""
+    if not settings.PROXIES:
+        return {}
+    return {
+        "trusted_proxy": "*",
+        "trusted_proxy_count": settings.PROXIES,
+        "trusted_proxy_headers": "x-forwarded-for",
+    }
 
 
 def _listen(host: str, port: int) -> socket.socket:

@@ -113,7 +113,7 @@ class Migration(migrations.Migration):
                     "phase_emails",
                     models.BooleanField(default=True, help_text="Be told when a phase is complete."),
                 ),
-                ("created_at", models.DateTimeField(auto_now_add=True)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now, editable=False)),
                 (
                     "groups",
                     models.ManyToManyField(
@@ -162,7 +162,7 @@ class Migration(migrations.Migration):
                         help_text="The file as it was read. Elements count their lines in this."
                     ),
                 ),
-                ("uploaded_at", models.DateTimeField(auto_now_add=True)),
+                ("uploaded_at", models.DateTimeField(default=django.utils.timezone.now, editable=False)),
                 (
                     "document",
                     models.ForeignKey(
@@ -268,6 +268,18 @@ class Migration(migrations.Migration):
                     models.BooleanField(default=True, help_text="A finished phase waits for a report."),
                 ),
                 (
+                    "blueprint",
+                    models.BooleanField(
+                        default=False, help_text="The plan must also pass the blueprint's checks."
+                    ),
+                ),
+                (
+                    "standard_tasks",
+                    models.BooleanField(
+                        default=True, help_text="Plan CI, deployment, a security scan and the like."
+                    ),
+                ),
+                (
                     "exempt_files",
                     models.JSONField(
                         blank=True,
@@ -292,7 +304,7 @@ class Migration(migrations.Migration):
                     "sample",
                     models.BooleanField(default=False, help_text="Planner made it, from recorded calls."),
                 ),
-                ("created_at", models.DateTimeField(auto_now_add=True)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now, editable=False)),
                 ("title", models.TextField(blank=True)),
                 ("goal", models.TextField(blank=True)),
                 ("overview", models.JSONField(blank=True, default=dict)),
@@ -314,6 +326,9 @@ class Migration(migrations.Migration):
                         blank=True, default=list, help_text="Questions whose answers wait for a run."
                     ),
                 ),
+                ("contracts", models.JSONField(blank=True, default=dict)),
+                ("patterns", models.JSONField(blank=True, default=list)),
+                ("repository", models.JSONField(blank=True, null=True)),
                 ("document_names", models.JSONField(blank=True, default=list)),
                 (
                     "chain",
@@ -510,7 +525,7 @@ class Migration(migrations.Migration):
                 ),
                 ("author", models.TextField()),
                 ("reason", models.TextField(help_text="Where it came from, in a few words.")),
-                ("created_at", models.DateTimeField(auto_now_add=True)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now, editable=False)),
                 ("sources", models.ManyToManyField(blank=True, related_name="+", to="plans.documentversion")),
                 (
                     "project",
@@ -658,7 +673,7 @@ class Migration(migrations.Migration):
                 ),
                 ("plan", models.JSONField()),
                 ("author", models.TextField()),
-                ("created_at", models.DateTimeField(auto_now_add=True)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now, editable=False)),
                 (
                     "project",
                     models.ForeignKey(
@@ -712,6 +727,14 @@ class Migration(migrations.Migration):
                 ),
                 ("guidance", models.TextField(blank=True)),
                 (
+                    "setup",
+                    models.CharField(
+                        blank=True,
+                        help_text="A hash of all that steers it besides the design.",
+                        max_length=64,
+                    ),
+                ),
+                (
                     "instruction",
                     models.TextField(blank=True, help_text="How to revise the plan, or split the task."),
                 ),
@@ -754,7 +777,7 @@ class Migration(migrations.Migration):
                     models.TextField(blank=True, help_text="What it is waiting for, while a model is slow."),
                 ),
                 ("notices", models.JSONField(blank=True, default=list)),
-                ("created_at", models.DateTimeField(auto_now_add=True)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now, editable=False)),
                 ("started_at", models.DateTimeField(blank=True, null=True)),
                 ("finished_at", models.DateTimeField(blank=True, null=True)),
                 (
@@ -882,6 +905,75 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="SchemaReport",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "state",
+                    models.CharField(
+                        choices=[
+                            ("noted", "Noted"),
+                            ("pending", "Waits for a lead"),
+                            ("approved", "Approved"),
+                            ("replaced", "Replaced by a later version"),
+                        ],
+                        max_length=10,
+                    ),
+                ),
+                (
+                    "risk",
+                    models.CharField(
+                        choices=[("LOW", "Low"), ("MEDIUM", "Medium"), ("HIGH", "High")], max_length=6
+                    ),
+                ),
+                ("report", models.JSONField()),
+                ("tables_before", models.JSONField()),
+                ("documents", models.TextField(help_text="The versions that brought the change.")),
+                ("approved_by", models.TextField(blank=True)),
+                ("reason", models.TextField(blank=True)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "project",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="schema_reports",
+                        to="plans.project",
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["-id"],
+            },
+        ),
+        migrations.CreateModel(
+            name="Snapshot",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("name", models.CharField(max_length=255)),
+                ("content", models.BinaryField()),
+                ("notices", models.JSONField(blank=True, default=list)),
+                ("uploaded_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "project",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="snapshot",
+                        to="plans.project",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Task",
             fields=[
                 (
@@ -993,6 +1085,16 @@ class Migration(migrations.Migration):
                     "group",
                     models.ForeignKey(
                         on_delete=django.db.models.deletion.CASCADE, related_name="tasks", to="plans.group"
+                    ),
+                ),
+                (
+                    "held_by",
+                    models.ForeignKey(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="held_tasks",
+                        to="plans.schemareport",
                     ),
                 ),
                 (
@@ -1354,7 +1456,7 @@ class Migration(migrations.Migration):
                 ),
                 ("name", models.CharField(max_length=100, unique=True)),
                 ("slug", models.SlugField(max_length=80, unique=True)),
-                ("created_at", models.DateTimeField(auto_now_add=True)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now, editable=False)),
                 (
                     "chain",
                     models.OneToOneField(
@@ -1372,6 +1474,34 @@ class Migration(migrations.Migration):
             field=models.ForeignKey(
                 on_delete=django.db.models.deletion.PROTECT, related_name="projects", to="plans.team"
             ),
+        ),
+        migrations.CreateModel(
+            name="Pattern",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("name", models.CharField(max_length=120)),
+                (
+                    "keywords",
+                    models.JSONField(
+                        default=list, help_text="It applies to a plan whose stack names one of these."
+                    ),
+                ),
+                ("text", models.TextField()),
+                (
+                    "team",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="patterns", to="plans.team"
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["name"],
+            },
         ),
         migrations.CreateModel(
             name="Membership",
@@ -1465,7 +1595,7 @@ class Migration(migrations.Migration):
                 ("recipient", models.EmailField(max_length=254)),
                 ("subject", models.TextField()),
                 ("facts", models.JSONField()),
-                ("created_at", models.DateTimeField(auto_now_add=True)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now, editable=False)),
                 (
                     "status",
                     models.CharField(
@@ -1526,7 +1656,7 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("digest", models.CharField(max_length=64, unique=True)),
-                ("created_at", models.DateTimeField(auto_now_add=True)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now, editable=False)),
                 (
                     "project",
                     models.ForeignKey(
@@ -1711,6 +1841,14 @@ class Migration(migrations.Migration):
             model_name="runstep",
             constraint=models.UniqueConstraint(fields=("run", "name"), name="one_step_a_name"),
         ),
+        migrations.AddConstraint(
+            model_name="schemareport",
+            constraint=models.UniqueConstraint(
+                condition=models.Q(("state", "pending")),
+                fields=("project",),
+                name="one_pending_schema_report",
+            ),
+        ),
         migrations.AddIndex(
             model_name="task",
             index=models.Index(fields=["project", "position"], name="plans_task_project_e02b3c_idx"),
@@ -1772,6 +1910,10 @@ class Migration(migrations.Migration):
                 condition=models.Q(("on", None), ("unknown", ""), _connector="OR"),
                 name="dependency_known_or_not",
             ),
+        ),
+        migrations.AddConstraint(
+            model_name="pattern",
+            constraint=models.UniqueConstraint(fields=("team", "name"), name="one_pattern_a_name"),
         ),
         migrations.AddConstraint(
             model_name="membership",

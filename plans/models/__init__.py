@@ -4,6 +4,7 @@ from plans.models.accounts import Invitation, Membership, Role, Team, Token, Use
 from plans.models.assessments import Assessment, Problem
 from plans.models.connections import ModelConnection
 from plans.models.documents import Document, DocumentVersion, Element
+from plans.models.engineering import Pattern, SchemaReport, Snapshot
 from plans.models.event_types import EventType
 from plans.models.events import Chain, Event, Via
 from plans.models.findings import Finding, Report
@@ -34,6 +35,7 @@ __all__ = [
     "Membership",
     "ModelConnection",
     "Objection",
+    "Pattern",
     "Phase",
     "Problem",
     "Project",
@@ -43,6 +45,8 @@ __all__ = [
     "Role",
     "Run",
     "RunStep",
+    "SchemaReport",
+    "Snapshot",
     "Task",
     "TaskFile",
     "Team",

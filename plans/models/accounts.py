@@ -4,6 +4,7 @@ from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
 from django.contrib.auth.models import PermissionsMixin
 from django.db import models
 from django.db.models.functions import Lower
+from django.utils.timezone import now
 
 from plans.models.choices import one_of
 
@@ -15,7 +16,7 @@ class User(AbstractBaseUser, PermissionsMixin):
     is_staff = models.BooleanField(default=False)
     timezone = models.CharField(max_length=64, blank=True, help_text="Empty for the browser's own.")
     phase_emails = models.BooleanField(default=True, help_text="Be told when a phase is complete.")
-    created_at = models.DateTimeField(auto_now_add=True)
+    created_at = models.DateTimeField(default=now, editable=False)
     chain = models.OneToOneField("Chain", models.PROTECT, editable=False)
 
     objects = BaseUserManager["User"]()
@@ -32,7 +33,7 @@ class User(AbstractBaseUser, PermissionsMixin):
 class Team(models.Model):
     name = models.CharField(max_length=100, unique=True)
     slug = models.SlugField(max_length=80, unique=True)
-    created_at = models.DateTimeField(auto_now_add=True)
+    created_at = models.DateTimeField(default=now, editable=False)
     chain = models.OneToOneField("Chain", models.PROTECT, editable=False)
 
     class Meta:
@@ -92,7 +93,7 @@ class Token(models.Model):
     project = models.ForeignKey(
         "Project", models.CASCADE, null=True, blank=True, help_text="The one project that it opens, if set."
     )
-    created_at = models.DateTimeField(auto_now_add=True)
+    created_at = models.DateTimeField(default=now, editable=False)
 
     class Meta:
         ordering = ["-id"]

@@ -1,4 +1,5 @@
 from django.db import models
+from django.utils import timezone
 
 from plans.domain import design
 from plans.models.choices import choices_of, one_of
@@ -30,7 +31,7 @@ class DocumentVersion(models.Model):
     size = models.PositiveIntegerField()
     text = models.TextField(help_text="The file as it was read. Elements count their lines in this.")
     uploaded_by = models.ForeignKey("User", models.SET_NULL, null=True, related_name="+")
-    uploaded_at = models.DateTimeField(auto_now_add=True)
+    uploaded_at = models.DateTimeField(default=timezone.now, editable=False)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["document", "number"], name="one_version_a_number")]

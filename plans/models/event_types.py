@@ -85,6 +85,13 @@ class EventType(models.TextChoices):
     PHASE_IN_REVIEW = "phase.in_review", "put phase {target} in review"
     PHASE_COMPLETED = "phase.completed", "completed phase {target}"
 
+    SCHEMA_CHANGED = "schema.changed", "changed the schema, at {risk} risk (report {target})"
+    SCHEMA_APPROVED = "schema.approved", "approved the change to the schema in report {target}"
+    SNAPSHOT_UPLOADED = "repository.uploaded", "uploaded {target} as the repository, with {files} files"
+    SNAPSHOT_REMOVED = "repository.removed", "removed {target}, the snapshot of the repository"
+    PATTERN_SAVED = "pattern.saved", "saved the pattern {target}"
+    PATTERN_REMOVED = "pattern.removed", "removed the pattern {target}"
+
     REPORT_RECEIVED = "report.received", "sent the report {target}, with {findings} findings"
     FINDING_CLOSED = "finding.closed", "closed finding {target}: {title}"
     FINDING_DISMISSED = "finding.dismissed", "dismissed finding {target}: {title}"

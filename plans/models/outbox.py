@@ -23,7 +23,7 @@ class Email(models.Model):
     project = models.ForeignKey("Project", models.CASCADE, null=True, related_name="emails")
     subject = models.TextField()
     facts = models.JSONField()
-    created_at = models.DateTimeField(auto_now_add=True)
+    created_at = models.DateTimeField(default=timezone.now, editable=False)
 
     status = models.CharField(max_length=10, choices=Status)
     attempts = models.PositiveIntegerField(default=0)

@@ -1,5 +1,6 @@
 from django.db import models
 from django.urls import reverse
+from django.utils import timezone
 
 from plans.domain.paths import DEFAULT_EXEMPT
 from plans.domain.plan import Engine
@@ -9,6 +10,12 @@ from plans.models.documents import DocumentVersion
 
 def default_exempt_files() -> list[str]:
     return list(DEFAULT_EXEMPT)
+
+
+class ProjectManager(models.Manager["Project"]):
+    def get_queryset(self) -> models.QuerySet["Project"]:
+        """Without the parts that grow with the plan, since every request reads a project."""
+        return super().get_queryset().defer("challenge", "contracts", "repository")
 
 
 class Project(models.Model):
@@ -27,6 +34,12 @@ class Project(models.Model):
     branch = models.CharField(max_length=255, blank=True)
     guidance = models.TextField(blank=True, help_text="Decisions already made, and context for the planner.")
     require_review = models.BooleanField(default=True, help_text="A finished phase waits for a report.")
+    blueprint = models.BooleanField(
+        default=False, help_text="The plan must also pass the blueprint's checks."
+    )
+    standard_tasks = models.BooleanField(
+        default=True, help_text="Plan CI, deployment, a security scan and the like."
+    )
     exempt_files = models.JSONField(
         default=default_exempt_files, blank=True, help_text="Patterns of files that any task may write."
     )
@@ -36,7 +49,7 @@ class Project(models.Model):
     retries = models.PositiveIntegerField(default=2, help_text="How often a failed task is handed out again.")
     archived = models.BooleanField(default=False)
     sample = models.BooleanField(default=False, help_text="Planner made it, from recorded calls.")
-    created_at = models.DateTimeField(auto_now_add=True)
+    created_at = models.DateTimeField(default=timezone.now, editable=False)
     chain = models.OneToOneField("Chain", models.PROTECT, editable=False)
 
     # The head of the plan. Its phases, tasks and elements are rows of their own.
@@ -51,6 +64,9 @@ class Project(models.Model):
     unapplied_answers = models.JSONField(
         default=list, blank=True, help_text="Questions whose answers wait for a run."
     )
+    contracts = models.JSONField(default=dict, blank=True)
+    patterns = models.JSONField(default=list, blank=True)
+    repository = models.JSONField(null=True, blank=True)
     document_names = models.JSONField(default=list, blank=True)
     sources = models.ManyToManyField(
         DocumentVersion,
@@ -58,6 +74,8 @@ class Project(models.Model):
         related_name="+",
         help_text="The versions that its elements point into.",
     )
+
+    objects = ProjectManager()
 
     class Meta:
         ordering = ["-id"]

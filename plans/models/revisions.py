@@ -1,4 +1,5 @@
 from django.db import models
+from django.utils import timezone
 
 from plans.models.documents import DocumentVersion
 
@@ -18,7 +19,7 @@ class Revision(models.Model):
     plan = models.JSONField()
     sources = models.ManyToManyField(DocumentVersion, blank=True, related_name="+")
     author = models.TextField()
-    created_at = models.DateTimeField(auto_now_add=True)
+    created_at = models.DateTimeField(default=timezone.now, editable=False)
 
     class Meta:
         ordering = ["-number"]
@@ -37,7 +38,7 @@ class Draft(models.Model):
     sources = models.ManyToManyField(DocumentVersion, blank=True, related_name="+")
     author = models.TextField()
     reason = models.TextField(help_text="Where it came from, in a few words.")
-    created_at = models.DateTimeField(auto_now_add=True)
+    created_at = models.DateTimeField(default=timezone.now, editable=False)
 
     def __str__(self) -> str:
         return f"Draft for {self.project}"

@@ -44,6 +44,9 @@ class Run(models.Model):
     # Fixed when it is queued, so that a resumed run asks the same questions.
     sources = models.ManyToManyField(DocumentVersion, related_name="+")
     guidance = models.TextField(blank=True)
+    setup = models.CharField(
+        max_length=64, blank=True, help_text="A hash of all that steers it besides the design."
+    )
     instruction = models.TextField(blank=True, help_text="How to revise the plan, or split the task.")
     subjects = models.JSONField(default=list, blank=True, help_text="The ids of its questions, or its task.")
     base = models.JSONField(
@@ -58,7 +61,7 @@ class Run(models.Model):
     activity = models.TextField(blank=True, help_text="What it is waiting for, while a model is slow.")
     notices = models.JSONField(default=list, blank=True)
     started_by = models.ForeignKey("User", models.SET_NULL, null=True, related_name="+")
-    created_at = models.DateTimeField(auto_now_add=True)
+    created_at = models.DateTimeField(default=timezone.now, editable=False)
     started_at = models.DateTimeField(null=True, blank=True)
     finished_at = models.DateTimeField(null=True, blank=True)
 

@@ -97,6 +97,9 @@ class Task(models.Model):
     )
     agent = models.CharField(max_length=100, blank=True, help_text="Empty where a person holds it.")
     claim_expires_at = models.DateTimeField(null=True, blank=True, db_index=True)
+    held_by = models.ForeignKey(
+        "SchemaReport", models.SET_NULL, null=True, blank=True, related_name="held_tasks"
+    )
     failures = models.PositiveIntegerField(default=0)
     note = models.TextField(blank=True, help_text="Why it is done, failed, blocked or skipped.")
     started_at = models.DateTimeField(null=True, blank=True)
@@ -117,6 +120,7 @@ class Task(models.Model):
         "claimed_by",
         "agent",
         "claim_expires_at",
+        "held_by",
         "failures",
         "note",
         "started_at",

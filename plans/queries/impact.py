@@ -1,11 +1,18 @@
 """What a change to some files touches."""
 
+import posixpath
+import re
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from django.db.models import Q, QuerySet
+
+from plans.domain import ids
 from plans.domain.paths import file_key, is_exempt
 from plans.domain.plan import Status
-from plans.models import Task, TaskFile
+from plans.domain.test_contract import is_test_file
+from plans.models import Project, Task, TaskFile
 
 
 class Impact(NamedTuple):
@@ -27,3 +34,50 @@ def impact_of_work(task: Task, files_changed: Sequence[str]) -> Impact:
         retest=list(dict.fromkeys(writers.exclude(owner=top).values_list("owner__key", flat=True))),
         files_outside=[changed[key] for key in touched if key not in own],
     )
+
+
+class ChangeImpact(NamedTuple):
+    owners: list[Task]
+    neighbours: list[Task]
+    """The other tasks that write in the file's module: its folder."""
+    tests: list[str]
+    """The test files of all those tasks, and of the T tasks that test them."""
+    commands: list[str]
+
+
+def impact_of_change(project: Project, path: str) -> ChangeImpact:
+    key, files = file_key(path), _live_files(project)
+    folder = posixpath.dirname(key)
+    nearby = files.filter(key__startswith=f"{folder}/") if folder else files.exclude(key__contains="/")
+    owners = project.tasks.filter(pk__in=files.filter(key=key).values("owner"))
+    in_module = nearby.exclude(key__regex=f"^{re.escape(folder)}/.*/").values("owner")
+    touched = project.tasks.filter(pk__in=in_module)
+    testers = project.tasks.filter(key__contains=f".{ids.TESTS}.", waits__on__in=touched)
+    written = files.filter(Q(owner__in=touched) | Q(owner__in=testers)).values_list("path", flat=True)
+    gates = [gate for task in owners for gate in task.gates] or [project.overview.get("test_command", "")]
+    return ChangeImpact(
+        owners=list(owners),
+        neighbours=list(touched.exclude(pk__in=owners)),
+        tests=[file for file in dict.fromkeys(written) if is_test_file(file)],
+        commands=list(dict.fromkeys(filter(None, gates))),
+    )
+
+
+def planned_files(project: Project) -> QuerySet[TaskFile, str]:
+    """The key of each file that a task writes, once, in order."""
+    return _live_files(project).order_by("key").values_list("key", flat=True).distinct()
+
+
+def owners_by_file(project: Project, keys: QuerySet[TaskFile, str]) -> dict[str, list[Task]]:
+    """For a slice of `planned_files`: each file as it is first written, and its top-level tasks."""
+    paths: dict[str, str] = {}
+    owners: dict[str, dict[int, Task]] = defaultdict(dict)
+    for file in (
+        _live_files(project).filter(key__in=keys).select_related("owner").order_by("key", "owner__position")
+    ):
+        owners[paths.setdefault(file.key, file.path)][file.owner_id] = file.owner
+    return {path: list(tasks.values()) for path, tasks in owners.items()}
+
+
+def _live_files(project: Project) -> QuerySet[TaskFile]:
+    return TaskFile.objects.filter(owner__project=project).exclude(task__status=Status.SKIPPED)

@@ -12,13 +12,30 @@ from pydantic import TypeAdapter
 
 from plans import models
 from plans.domain.brief import Brief, brief_for
+from plans.domain.contracts import Contracts
 from plans.domain.design import Kind
 from plans.domain.diff import TASK_FIELDS
 from plans.domain.errors import NotFound
-from plans.domain.plan import Complexity, Engine, Group, Origin, Overview, Phase, Plan, Status, Task
+from plans.domain.patterns import Pattern
+from plans.domain.plan import (
+    Checkpoint,
+    Complexity,
+    Engine,
+    Group,
+    Origin,
+    Overview,
+    Phase,
+    Plan,
+    Status,
+    Task,
+)
+from plans.domain.repository import Repository
 from plans.domain.review import Challenge
 
 OVERVIEW = TypeAdapter(Overview)
+CONTRACTS = TypeAdapter(Contracts)
+PATTERNS = TypeAdapter(tuple[Pattern, ...])
+REPOSITORY: TypeAdapter[Repository | None] = TypeAdapter(Repository | None)
 CHALLENGE: TypeAdapter[Challenge | None] = TypeAdapter(Challenge | None)
 
 
@@ -30,6 +47,15 @@ def load_plan(project: models.Project) -> Plan:
         questions=tuple(question.as_value() for question in project.questions.all()),
         objections=tuple(objection.as_value() for objection in project.objections.all()),
         challenge=CHALLENGE.validate_python(project.challenge),
+        contracts=CONTRACTS.validate_python(project.contracts),
+        checkpoints=tuple(
+            Checkpoint(task=key, commit=commit, at=at.isoformat(timespec="seconds"))
+            for key, commit, at in project.tasks.filter(status=Status.DONE, parent=None).values_list(
+                "key", "commit", "finished_at"
+            )
+            if at
+        ),
+        repository=REPOSITORY.validate_python(project.repository),
         retired_ids=tuple(project.former_ids.filter(task=None).values_list("key", flat=True)),
         waivers=tuple(waiver.as_value() for waiver in project.waivers.all()),
         elements=tuple(element.as_value() for element in project.elements.all()),
@@ -48,6 +74,8 @@ def plan_head(project: models.Project) -> Plan:
         fallbacks=tuple(project.fallbacks),
         branch=project.branch,
         date=project.date,
+        blueprint=project.blueprint,
+        patterns=PATTERNS.validate_python(project.patterns),
         documents=tuple(project.document_names),
         overview=OVERVIEW.validate_python(project.overview),
     )
@@ -89,6 +117,7 @@ def plan_around(task: models.Task) -> Plan:
         questions=tuple(question.as_value() for question in project.questions.all()),
         elements=tuple(element.as_value() for element in elements.order_by("position")),
         tasks=tasks,
+        repository=REPOSITORY.validate_python(project.repository),
     )
 
 

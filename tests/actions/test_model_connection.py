@@ -44,7 +44,7 @@ def test_the_environment_wins(admin, monkeypatch):
 def test_the_test_button_asks_the_server(admin):
     with ModelServer() as server:
         connect_model(admin, Connection(model="openai:a", url=server.url, key=KEY))
-        server.script(None, Reply(status=401), Reply(text='{"ok": true}'))
+        server.script(None, Reply(status=401), Reply(text='{"ready": true}'))
         with pytest.raises(ModelUnavailable, match="401"):
             try_connection(admin)
         assert "openai:a" in try_connection(admin)

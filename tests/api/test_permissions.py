@@ -13,7 +13,7 @@ from plans.actions.invitations import invite
 from plans.actions.review import answer_question, rule_on_objection, waive_check
 from plans.actions.runs import start_run
 from plans.api.root import api
-from plans.models import Token
+from plans.models import Snapshot, Token
 from tests.builders import element, sound_plan, task
 from tests.cast import Api
 from tests.scenes import CLEAN, OBJECTION, QUESTION, drafted, plan_file, review, send
@@ -24,6 +24,7 @@ P = "/projects/{slug}"
 
 T = f"{P}/tasks/{{task_id}}"
 TEAM = "/teams/{team_slug}"
+PATTERN = {"name": "More", "keywords": ["go"], "text": "Text."}
 WHY = {"reason": "Because"}
 
 # The least role that a route takes, and a body that it can read. Text is sent as a file.
@@ -94,6 +95,17 @@ ROUTES = {
     f"POST {P}/findings/{{finding_id}}/dismiss": ("lead", WHY),
     f"GET {P}/events": ("viewer", None),
     f"GET {P}/events/export": ("viewer", None),
+    f"GET {P}/files": ("viewer", None),
+    f"GET {P}/impact": ("viewer", None),
+    f"POST {P}/repository": ("member", "Not a zip"),
+    f"DELETE {P}/repository": ("member", None),
+    f"GET {P}/schema-reports": ("viewer", None),
+    f"POST {P}/schema-reports/{{report_id}}/approve": ("lead", {}),
+    f"POST {P}/findings/{{finding_id}}/pattern": ("member", {}),
+    f"GET {TEAM}/patterns": ("viewer", None),
+    f"POST {TEAM}/patterns": ("member", PATTERN),
+    f"PUT {TEAM}/patterns/{{pattern_id}}": ("member", PATTERN),
+    f"DELETE {TEAM}/patterns/{{pattern_id}}": ("member", None),
     "GET /teams": ("anyone", None),
     "POST /teams": ("anyone", {"name": "Another"}),
     f"GET {TEAM}/members": ("viewer", None),
@@ -124,6 +136,7 @@ def names(lead, team):
     upload_documents(lead, project, [Upload("kickoff", b"The shop SHALL refund.")])
     run = start_run(lead, project)
     run.calls.create(key="a", name="kickoff", attempt=1, schema={})
+    Snapshot.objects.create(project=project, name="repository.zip", content=b"")
     return {
         "slug": project.slug,
         "name": "kickoff",
@@ -135,6 +148,8 @@ def names(lead, team):
         "question_id": "Q1",
         "objection_id": "O1",
         "finding_id": project.findings.get().pk,
+        "pattern_id": team.patterns.first().pk,
+        "report_id": project.schema_reports.create(report={}, tables_before=[], state="noted", risk="LOW").pk,
         "team_slug": team.slug,
         "email": lead.name,
         "invitation_id": invite(lead, team, "new@example.com", "member").pk,
