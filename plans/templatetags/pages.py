@@ -23,7 +23,7 @@ register.filter("invitation_link", invitation_link)
 register.filter("text", text_of)
 
 
-@register.simple_block_tag(takes_context=True)  # type: ignore[attr-defined]
+@register.simple_block_tag(takes_context=True)
 def form(context: Context, content: str, route: str = "", *parts: object, **attributes: str) -> SafeString:
     """A form that posts to a route, or to its own page, by HTMX or without it. `hx_confirm` is `hx-confirm`."""
     address = reverse(route, args=parts) if route else context["request"].get_full_path()

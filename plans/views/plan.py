@@ -16,7 +16,7 @@ from plans.queries.findings import findings_of
 from plans.queries.margins import has_newer_design
 from plans.queries.model_settings import configured_model
 from plans.queries.plan_values import get_task, load_brief, load_plan
-from plans.queries.ready import awaited_by
+from plans.queries.ready import awaited_by, file_holders
 from plans.queries.review import live_obstacles
 from plans.queries.starts import start_of
 from plans.queries.task_list import TaskFilter, find_tasks, outline_of
@@ -122,6 +122,7 @@ def _task_context(opened: Task) -> dict[str, object]:
         "task": opened,
         "is_open": not Status(opened.status).settled,
         "awaited": awaited_by(opened),
+        "holders": file_holders(opened),
         "findings": start_of(findings, MOST_LISTED),
         "workers": [membership.user for membership in workers.order_by("user__email")],
         "brief": load_brief(opened),

@@ -1,8 +1,10 @@
 """The Review page: all that stands between a plan and its approval."""
 
+from typing import Any
+
 from django import forms
 from django.contrib import messages
-from django.core.paginator import Paginator
+from django.core.paginator import Page, Paginator
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
@@ -38,7 +40,7 @@ def review(request: Request, project: Project) -> HttpResponse:
         return redirect(project)
     found, asked = review_of(project), request.GET
     open_first = sorted(found.objections, key=lambda objection: objection.verdict is not Ruling.OPEN)
-    problems = Paginator(found.problems, ROWS_A_PAGE).get_page(asked.get("checks"))
+    problems: Page[Any] = Paginator(found.problems, ROWS_A_PAGE).get_page(asked.get("checks"))
     questions = Paginator(found.questions, ROWS_A_PAGE).get_page(asked.get("questions"))
     objections = Paginator(open_first, ROWS_A_PAGE).get_page(asked.get("objections"))
     touched = touched_tasks(project, found, list(questions))

@@ -17,7 +17,7 @@ class TaskForm(EditForm):
     acceptance = LinesField(
         "Done when", help_text="A criterion to a line, that a command or a look can settle."
     )
-    files = LinesField("Files to write", help_text="A path to a line, from the repository's root.")
+    files = LinesField("Files to write", help_text="A path to a line, from the repository's root.")  # type: ignore[assignment]
     depends_on = IdsField(label="Waits for", required=False, help_text="Task ids, such as P1.1.1, P1.2.3.")
     covers = LinesField(
         "Covers", rows=2, help_text="An element's id to a line. Or link from the Design page."
@@ -48,7 +48,7 @@ class TaskForm(EditForm):
 
 class PartForm(forms.Form):
     title = forms.CharField(label="Title")
-    files = LinesField("Files", rows=2)
+    files = LinesField("Files", rows=2)  # type: ignore[assignment]
     acceptance = LinesField("Done when", rows=2)
 
 

@@ -50,4 +50,19 @@ def test_a_lead_reviews_and_approves_and_the_plan_then_stays_live(page, stack):
     page.get_by_role("button", name="Comment", exact=True).click()
     expect(page.locator(".comment")).to_have_text("Half a thought")
     expect(comment).to_be_empty()
+
+    page.get_by_role("link", name="Edit", exact=True).click()
+    page.get_by_label("Title").fill("Mine")
+    api.patch("/projects/refunds/tasks/P1.1.2", json={"title": "Theirs"}).raise_for_status()
+    page.get_by_role("button", name="Save").click()
+    expect(page.locator(".diff")).to_contain_text("Theirs")
+    page.get_by_role("button", name="Save").click()
+    expect(page.locator("#task-title")).to_have_text("Mine")
+
+    page.goto(f"{stack.url}/settings/tokens/")
+    page.get_by_label("Name").fill("CI")
+    page.get_by_role("button", name="Make a token").click()
+    expect(page.get_by_text("Copy the token now")).to_be_visible()
+    page.reload()
+    expect(page.get_by_role("button", name="Revoke CI")).to_have_count(1)
     assert faults == []

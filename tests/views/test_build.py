@@ -75,3 +75,13 @@ def test_history_is_filtered_and_exported(portal, chosen):
     [event] = portal.get(f"{PLAN}history/?task=P1.1.1&kind=task&actor=lead@example.com").context["events"]
     assert event.action == "task.claimed"
     assert portal.get(f"{PLAN}history/jsonl/?task=P1.1.1").getvalue().count(b"\n") == 1
+
+
+def test_markup_in_a_finding_a_title_or_a_reason_stays_text(portal, chosen):
+    hostile = "<img src=x onerror=alert(1)>"
+    portal.post(f"{PLAN}findings/send/", {"text": REPORT.replace("twice", f"`{hostile}`"), "source": hostile})
+    portal.post(f"{PLAN}tasks/P1.1.2/edit/", {"title": hostile, "complexity": "low", "reason": hostile})
+    act(portal, "P1.1.2", "hold", reason=hostile)
+    for page in ["", "board/", "findings/", "history/", "tasks/P1.1.2/", "changes/compare/?old=1"]:
+        shown = portal.get(PLAN + page).text
+        assert (hostile in shown, "&lt;img src=x" in shown) == (False, True), page
