@@ -62,6 +62,7 @@ _UNKNOWN = Convention((), "", "tests/{snake}/")
 _TEST_FILE = re.compile(
     r"(?:^|/)(?:tests?|__tests__|e2e|spec)/|(?:^|/)(?:test[_-]|conftest\.)|[._-](?:test|spec)\.\w+$|[a-z]Tests?\.\w+$"
 )
+_NO_BEHAVIOUR = re.compile(r"\.(?:d|module|seed)\.\w+$|(?:^|/)(?:types|migrations)[/.]|(?:^|/)__\w+__\.py$")
 
 
 def is_test_file(path: str) -> bool:
@@ -75,7 +76,7 @@ def is_source(path: str) -> bool:
 def unit_test_file(source: str) -> str | None:
     path = PurePosixPath(source)
     convention = _CONVENTIONS.get(language_of(source))
-    if not convention or not convention.unit or is_test_file(source) or path.stem.startswith("__"):
+    if not convention or not convention.unit or is_test_file(source) or _NO_BEHAVIOUR.search(source):
         return None
     folder = str(path.parent)
     name = convention.unit.format(

@@ -19,6 +19,7 @@ from plans.formats.documents import read_design
 from plans.planning.assembly import order_shared_files
 from plans.planning.budget import Budget
 from plans.planning.builtin import plan_design
+from plans.planning.contracts import with_contracts
 from plans.planning.grounding import with_marks, with_real_stack
 from plans.planning.intake.missing_documents import with_missing_documents
 from plans.planning.job import Planning
@@ -154,7 +155,7 @@ def _plan_by_model(job: Planning, design: Design) -> Plan:
 
 
 def _furnished(job: Planning, plan: Plan, design: Design, asker: "Asker | None") -> Plan:
-    return with_patterns(replace(plan, blueprint=job.blueprint), job.patterns)
+    return with_contracts(with_patterns(replace(plan, blueprint=job.blueprint), job.patterns), design, asker)
 
 
 def _challenged(job: Planning, plan: Plan, budget: Budget) -> Plan:

@@ -1,10 +1,13 @@
 """What git would ignore, by the `.gitignore` of each folder."""
 
-from contextlib import suppress
+import re
 
 from pathspec import GitIgnoreSpec
 
 IGNORE_FILE = ".gitignore"
+_MOST_RULES = 2000
+_MOST_WILDCARDS = 4
+"""Each one more multiplies the time that a rule can take to fail."""
 _NEVER_SOURCE = frozenset(
     {".git", ".hg", ".svn", "node_modules", "__pycache__", ".venv", ".tox", "__MACOSX", ".DS_Store"}
     | {".mypy_cache", ".pytest_cache", ".ruff_cache"}
@@ -22,15 +25,13 @@ class Ignoring:
         self._rules: dict[str, GitIgnoreSpec] = {}
         self._folders: dict[str, bool] = {}
 
-    def learn(self, folder: str, content: bytes) -> None:
-        """To be called before anything in that folder is asked about."""
-        lines = []
-        for line in content.decode("utf-8-sig", "replace").splitlines():
-            # git passes over a line that it cannot read. Many wildcards would take a regex for ever.
-            with suppress(ValueError):
-                if line.count("*") <= 6 and GitIgnoreSpec.from_lines([line], backend="simple"):
-                    lines.append(line)
-        self._rules[folder] = GitIgnoreSpec.from_lines(lines, backend="simple")
+    def learn(self, folder: str, content: bytes) -> bool:
+        """To be called before anything in that folder is asked about. False if it passed over a rule."""
+        lines = content.decode("utf-8-sig", "replace").splitlines()
+        rules = [line for line in lines if line.strip() and not line.startswith("#")]
+        usable = list(filter(_is_usable, rules[:_MOST_RULES]))
+        self._rules[folder] = GitIgnoreSpec.from_lines(usable, backend="simple")
+        return usable == rules
 
     def ignores(self, path: str) -> bool:
         above = ["", *(path[: at + 1] for at, mark in enumerate(path[:-1]) if mark == "/")]
@@ -48,3 +49,11 @@ class Ignoring:
                 if verdict is not None:
                     return verdict
         return False
+
+
+def _is_usable(rule: str) -> bool:
+    try:
+        GitIgnoreSpec.from_lines([rule], backend="simple")
+    except (ValueError, re.error):
+        return False
+    return len(re.findall(r"\*+", rule)) <= _MOST_WILDCARDS

@@ -18,7 +18,7 @@ from plans.formats.repository.secrets import is_secret, without_keys
 from plans.formats.repository.snapshot import Snapshot
 
 _LONGEST_TEXT = 2 * MB
-_LONGEST_PATH = 1024
+_LONGEST_PATH = 400
 _CODE_FOLDERS = {"src", "lib", "source"}
 
 _IGNORED = "Left out, as ignored"
@@ -26,6 +26,7 @@ _SECRET = "Left out, as they may hold secrets"
 _LINK = "Left out, as links or special files"
 _UNREADABLE = "Left out, as they cannot be read or named"
 _LARGE = "Kept by name only, as they are over 2 MB"
+_UNUSABLE = "Some rules were passed over, as broken, too many or too intricate"
 _MASKED = "Kept, with the keys in them masked"
 
 
@@ -106,8 +107,9 @@ class _Taking:
         """`read` is None for anything but a plain file."""
         is_readable = size <= min(_LONGEST_TEXT, self._limits.file_bytes)
         try:
-            if read and is_readable and posixpath.basename(path) == IGNORE_FILE:
-                self._ignoring.learn(path.removesuffix(IGNORE_FILE), read())
+            rules = read() if read and is_readable and posixpath.basename(path) == IGNORE_FILE else b""
+            if rules and not self._ignoring.learn(path.removesuffix(IGNORE_FILE), rules):
+                self.note(_UNUSABLE, path)
             if not self.wants(path):
                 return
             if read is None:

@@ -87,6 +87,8 @@ def shortened(text: str, most: int) -> str:
         return text
     for tails, least in ((_TAIL, 0), (_LATER_TAIL, most // 2)):
         ends = [tail.start() for tail in tails.finditer(text[: most + 20]) if least <= tail.start() <= most]
+        # A weak break inside a clause of purpose would leave half of that clause.
+        ends = [end for end in ends if tails is _TAIL or " so that " not in text[:end]]
         if part := next(filter(_stands_alone, (text[:end].rstrip(", ") for end in reversed(ends))), ""):
             return part
     return ""

@@ -83,7 +83,8 @@ def _down_to_part(headings: Path) -> Path:
 def _without_facets(headings: Path) -> Path:
     while len(headings) > 1 and not is_numbered_requirement(headings[-1]):
         parent, name = map(name_in, headings[-2:])
-        if not only("vague" if only("vague", parent) else "facet", name):
+        is_case = words("case").match(name) and not only("vague", parent)
+        if not is_case and not only("vague" if only("vague", parent) else "facet", name):
             break
         headings = headings[:-1]
     return headings

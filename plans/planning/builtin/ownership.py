@@ -9,7 +9,8 @@ from plans.domain.design import Element, Kind
 from plans.planning.builtin.files import Mention, mentions_in
 from plans.planning.builtin.layers import Layer, layer_named
 from plans.planning.builtin.locating import locate_by_name, locate_by_subject
-from plans.planning.builtin.matching import Index, ranked
+from plans.planning.builtin.matching import Index, ranked, terms_of
+from plans.planning.builtin.vocabulary import words
 from plans.planning.builtin.work import Work, index_of
 from plans.planning.conventions import is_test_file, unit_test_file
 from plans.planning.grounding import Codebase
@@ -59,6 +60,14 @@ class Catalogue:
             full for full in self._by_name.get(PurePosixPath(path).name, ()) if full.endswith(f"/{path}")
         ]
         return longer[0] if len(longer) == 1 else path
+
+    def has_already(self, work: Work) -> bool:
+        """Whether its first file is in the repository, and is named for it or defines it."""
+        if not self.codebase or not work.files or len(work.names) != 1:
+            return False
+        path, name = self.in_full(work.files[0]), terms_of(work.names[0])
+        own = (_name(path), *self.codebase.symbols.get(path, ()))
+        return bool(self.codebase.snapshot.find(path)) and name in map(terms_of, own)
 
     def with_tests(self, files: Iterable[str]) -> tuple[str, ...]:
         """The design's own files all stay. Test files are added while the task has room."""
@@ -112,6 +121,7 @@ def _owner(mention: Mention, index: Index[Work]) -> Work | None:
         work: (by_name.get(work, 0) + score) * (0.7 if work.layer is layer else 0.5)
         for work, score in by_note.items()
         if layer is work.layer or work.layer not in {Layer.DOCS, Layer.DATA} or by_name.get(work, 0) > _OWNS
+        if layer is not Layer.DOCS or work.layer is not Layer.DATA
     }
     most = 1 if mention.path.endswith("/") else MOST_FILES // 2
     must_change = mention.is_changed or (mention.note and not mention.in_tree)
@@ -130,7 +140,9 @@ def _lend(works: Sequence[Work], free: Sequence[Mention]) -> set[str]:
     sides: dict[str, Layer] = {}
     for work in works:
         if not work.files and not work.extends and work.layer < Layer.QUALITY:
-            about = work.names or [element.text for element in work.elements]
+            # That both are a "module" or a "service" makes no two things alike.
+            names = [words("part").sub(" ", name) for name in work.names]
+            about = names or [element.text for element in work.elements]
             like = index.like(*about, least=_OWNS)[:1]
             like = [path for path in like if work.layer is not Layer.DATA or layer_named(path) is Layer.DATA]
             work.files = [path for path in like if sides.setdefault(path, work.layer) is work.layer]

@@ -49,7 +49,14 @@ def _as_designed(elements: Sequence[Element]) -> Stack:
     text = "\n".join(element.text for element in chosen)
     languages = _languages(chosen)
     command = _COMMAND.search(text)
-    tools = dict.fromkeys(TOOLS.findall(text))
+    # A tool that only the background names, and once, is a comparison and no choice.
+    meant = (
+        e
+        for e in chosen
+        if e.kind is not Kind.CONTEXT or says("stack", *e.section) or not says("background", *e.section)
+    )
+    named = set(TOOLS.findall("\n".join(element.text for element in meant)))
+    tools = [tool for tool, times in Counter(TOOLS.findall(text)).items() if times > 1 or tool in named]
     return Stack(
         names=(*(language.name for language in languages), *tools),
         test_command=command[1] if command else languages[0].command if languages else "",

@@ -43,7 +43,7 @@ class TaskWriter:
         has_tests = bool(self.test_command) and work.layer < Layer.DOCS
         task = Task(
             id=work.key,
-            title=title_of(work, say),
+            title=title_of(work, say, exists=self.catalogue.has_already(work)),
             objective=self._objective(work, source),
             covers=tuple(element.id for element in work.covered),
             references=tuple(dict.fromkeys(note.id for note in work.notes))[:_MOST_NOTES],

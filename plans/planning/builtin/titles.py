@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from textwrap import shorten
 
 from plans.domain.design import Element
 from plans.domain.paths import paths_in
@@ -14,13 +15,14 @@ from plans.planning.builtin.clauses import (
     order_in,
     shortened,
     wish_in,
+    without_id,
 )
 from plans.planning.builtin.code import functions_in, routes_in, types_in
 from plans.planning.builtin.layers import Layer
 from plans.planning.builtin.outline import names_a_part
 from plans.planning.builtin.prose import bare, labelled, name_in, read
 from plans.planning.builtin.topics import Role
-from plans.planning.builtin.vocabulary import TOOLS, only, says
+from plans.planning.builtin.vocabulary import TOOLS, only, says, words
 from plans.planning.builtin.work import Work
 from plans.planning.phrases import Phrases
 
@@ -28,7 +30,8 @@ _SUBJECT_AND_VERB = re.compile(r"(?:The \w+ |\w+ )[a-z]+s ")
 _CAPITALISED = re.compile(r"(?<![\w`./-])[A-Z][a-z]+(?![\w`.])|(?<=[a-z][/-])[A-Z][a-z]+\b")
 
 
-def title_of(work: Work, say: Phrases) -> str:
+def title_of(work: Work, say: Phrases, *, exists: bool = False) -> str:
+    """`exists` is for work on a part that the repository has already."""
     if not work.names:
         return _unnamed(work, say)
     name = say.series(work.names)
@@ -42,6 +45,8 @@ def title_of(work: Work, say: Phrases) -> str:
     ):
         return say("extend", part=bare(host.names[0]), feature=in_sentence(name, say))
     title = _named(work, name, say)
+    if exists and not is_order(name):
+        title = say("update", name=bare(name) if names_a_part(name) else in_sentence(name, say))
     if gist := _fitted(_gists(work, say), LONGEST - len(title) - 2, say):
         return say("with_gist", title=title, gist=gist)
     return say("continued", title=title) if host and host.names == work.names else title
@@ -86,7 +91,8 @@ def _gists(work: Work, say: Phrases) -> list[str]:
     """What may follow the name, to say what the thing is for."""
     name = " ".join(work.names)
     if work.role is Role.ASPECT:
-        return _headings(work.elements, work, say)
+        headings = _headings(work.elements, work, say)
+        return [heading for heading in headings if name.casefold() not in heading.casefold()]
     if work.role is not Role.PART:
         return [order_in(element) for element in work.elements] if work.extends else []
     if len(work.names) > 1 or is_order(name):
@@ -146,8 +152,20 @@ def _unnamed(work: Work, say: Phrases) -> str:
         return title[0].upper() + title[1:]
     if declared := routes_in(elements) or types_in(elements) or functions_in(elements):
         return say("build", name=say.series(f"`{name}`" for name in declared[:2]))
-    claims = (_claimed(element, say) for element in elements)
-    return next(filter(None, claims), "") or say("implement", name=say("passage", id=elements[0].id))
+    # "This is adjusted later" says nothing once it is taken from its place.
+    plain = [e for e in elements if e.own_id or not words("points_back").match(claim_in(e))]
+    if not plain:
+        return say("address", name=work.source(say))
+    claims = (_claimed(element, say) for element in plain)
+    return next(filter(None, claims), "") or _by_its_opening(elements[0], say)
+
+
+def _by_its_opening(element: Element, say: Phrases) -> str:
+    """For a passage with no clause that fits a title."""
+    title = say("implement", name=element.id if element.own_id else say("passage", id=element.id))
+    opening = next((without_id(statement.text) for statement in read(element.text).statements), "")
+    gist = shorten(opening.replace("`", ""), LONGEST - len(title) - 2, placeholder="…").removeprefix("…")
+    return say("with_gist", title=title, gist=gist) if gist else title
 
 
 def step_for(element: Element, say: Phrases) -> str:

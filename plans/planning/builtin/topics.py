@@ -128,7 +128,7 @@ def _role_under(path: Path) -> Role:
         return Role.ROLLOUT
     if says("errors", *path) or says("quality", *path):
         return Role.ASPECT
-    if says("survey", name) and not is_order(name):
+    if (says("survey", name) and not is_order(name)) or says("choice", *map(name_in, path[-2:])):
         return Role.SURVEY
     return Role.DETAIL if says("flow", name) else Role.PART
 

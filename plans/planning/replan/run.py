@@ -10,6 +10,7 @@ from plans.domain.phrases import count
 from plans.domain.plan import Engine, Plan
 from plans.domain.review import Subject
 from plans.formats.documents import read_design
+from plans.planning.contracts import with_contracts
 from plans.planning.grounding import with_real_stack
 from plans.planning.patterns import with_patterns
 from plans.planning.pipeline import Planning, asker_for, checked
@@ -52,7 +53,7 @@ def _planned(job: Planning, version: Version, design: Design, state: BuildState)
         plan = replace(plan, fallbacks=tuple(dict.fromkeys((*plan.fallbacks, _BY_RULES))))
     plan = with_head(in_order(version, plan, state, job.exempt_files), version)
     plan = replace(plan, branch=job.branch or plan.branch, blueprint=job.blueprint or plan.blueprint)
-    plan = with_patterns(plan, job.patterns)
+    plan = with_contracts(with_patterns(plan, job.patterns), design, asker if version.touched else None)
     merged = merge(current, plan, current, state)
     for clash in merged.clashes:
         job.progress.noted(f"{clash.subject}: {clash.message}".removeprefix(": "))

@@ -257,3 +257,27 @@ def test_a_requirement_with_no_heading_gives_an_order(plan_of, requirement, titl
 @pytest.mark.parametrize("language", ["ja", "zh"])
 def test_every_language_has_every_phrase(language):
     assert phrases_in(language).templates.keys() == phrases_in("en").templates.keys()
+
+
+def test_a_weighed_choice_and_a_case_of_the_section_above_are_no_tasks(plan_of):
+    plan = plan_of("""
+        # Tags
+        ## Naming
+        ### Field name
+        The field must be called tags.
+        ## Listing output
+        ### Without tags
+        The list must show a dash.
+        ### With tags
+        The list must show each tag.
+        ## Tag search
+        A search must match whole tags.
+        ## Tag removal
+        A removed tag must leave every list.
+        """)
+
+    assert {task.title.partition(":")[0] for task in plan.top_level_tasks if task.covers} == {
+        "Implement listing output",
+        "Implement tag search",
+        "Implement tag removal",
+    }
