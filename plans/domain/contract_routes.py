@@ -1,10 +1,11 @@
 """Finds `METHOD /path` in a line of a design, where it is a route of the design's own."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import islice, product
 from typing import NamedTuple
 
-from plans.domain.contracts import METHODS, PLACEHOLDER, Endpoint, Parameter
+from plans.domain.contracts import METHODS, Endpoint, Parameter
 
 _METHOD = "|".join(METHODS)
 _PATH = r"/(?:[A-Za-z0-9_./:~$@-]|\{[\w.:*?-]{1,80}\}|<[\w:-]{1,80}>|\[[\w.]{1,80}\]){0,400}+"
@@ -16,6 +17,8 @@ _ROUTE = re.compile(
 _PARAMETER = re.compile(
     r"(?<=/)[:$](\w+)|\$?\{\.*([\w.-]+)[^}]*\}|<(?:\w+:)?([\w-]+)>|\[\.*(\w+)\]", re.ASCII
 )
+_AN_ID = re.compile(r"[0-9]+|(?=.*[0-9].*[0-9])[\w-]{4,80}")
+_MOST_READINGS = 64
 _LEAD = re.compile(r"[\s|*`>#/+\d.-]{0,24}(?:\w{1,20}[:|*` ]{2,6})?")
 _NOT_OURS = re.compile(
     r"(?:\w['’]s(?: \w+){0,2}|\b(?:third.party|external|upstream)\b[^.;]{0,60}"
@@ -64,14 +67,9 @@ def plain_path(path: str) -> str:
     return _PARAMETER.sub(braced, path.rstrip(".:"))
 
 
-def standing_for(endpoint: Endpoint, known: Iterable[Endpoint]) -> Endpoint | None:
-    """The one that it repeats, or is an example of: `GET /orders/42` is `GET /orders/{id}`."""
+def standing_for(endpoint: Endpoint, known: Mapping[tuple[str, str], Endpoint]) -> Endpoint | None:
+    """Of those known by key, the one that it is an example of: `GET /orders/42` is `GET /orders/{id}`."""
     method, path = endpoint.key
-    for other in known:
-        if other.method == method and "{" in other.path:
-            pattern = r"(?:\{\}|[^/]*\d[^/]*)".join(map(re.escape, other.key[1].split("{}")))
-            if len(PLACEHOLDER.findall(other.path)) < 10 and re.fullmatch(pattern, path):
-                return other
-        elif other.key == (method, path):
-            return other
-    return None
+    steps = [("{}", step) if _AN_ID.fullmatch(step) else (step,) for step in path.split("/")]
+    readings = map("/".join, islice(product(*steps), _MOST_READINGS))
+    return next(filter(None, (known.get((method, each)) for each in readings if each != path)), None)

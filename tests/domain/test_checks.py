@@ -4,7 +4,8 @@ from pathlib import Path
 import pytest
 
 from plans.domain.checks import CHECKS, check
-from plans.domain.plan import Origin, Phase, Plan, Status, Waiver
+from plans.domain.contracts import Contracts, Table
+from plans.domain.plan import Origin, Overview, Phase, Plan, Status, Waiver
 from plans.domain.review import Challenge
 from tests.builders import element, plan, sound_plan, task
 
@@ -26,6 +27,10 @@ def citing(text, title="Refund an order", **fields):
     return sound_plan(task("P1.1.1", title, covers=["R"]), elements=[element("R", text, **fields)])
 
 
+def blueprint(*tasks, **fields):
+    return sound_plan(*tasks, task("P1.T.1", tests=["A refund is paid"]), blueprint=True, **fields)
+
+
 FAULTY = {
     "error duplicate-id": sound_plan(task("P1.1.1"), task("P1.1.1")),
     "error cycle": one(after=["P1.V.1"]),
@@ -41,6 +46,10 @@ FAULTY = {
     "error file-conflict": rivals(),
     "error no-acceptance": one(acceptance=[" "]),
     "error no-tests": plan(task("P1.1.1"), task("P1.T.1")),
+    "error contract-gap": blueprint(contracts=Contracts(tables=(Table(name="refund"),))),
+    "error no-test-contract": blueprint(task("P1.1.1")),
+    "error unowned-file": blueprint(task("P1.1.1", files=["shop/*.py"], tests=["It is stored"])),
+    "error invalid-handoff": blueprint(overview=Overview(stack=("Go 1.22", "Go 1.23"))),
     "warning shared-file": sound_plan(task("P1.1.1", files=["a.py"]), task("P2.1.1", files=["a.py"])),
     "warning vague-acceptance": one(acceptance=["It works well"]),
     "warning oversized-task": one(files=[f"{number}.py" for number in range(11)]),
@@ -51,6 +60,7 @@ FAULTY = {
     "warning stale-review": sound_plan(challenge=Challenge(fingerprint="of another plan")),
 }
 WAIVABLE = ["uncovered-element", "untraced-task", "file-conflict", "no-acceptance", "no-tests"]
+WAIVABLE += ["contract-gap", "no-test-contract", "unowned-file", "invalid-handoff"]
 
 
 def test_a_sound_plan_has_no_problem():

@@ -10,6 +10,8 @@ from plans.planning.builtin import plan_design
 from plans.planning.calls import Answer, MemoryLog, Waiting
 from plans.planning.contracts import with_contracts
 from plans.planning.progress import NoProgress
+from plans.planning.providers import model_from_environment
+from tests.model_server import ModelServer, Reply
 
 TEXT = """# Shop
 
@@ -101,3 +103,15 @@ def test_an_answer_outlives_its_question_and_what_is_put_out_of_scope_is_no_cont
     elements = tuple(replace(element, kind=Kind.NON_GOAL, needs_work=False) for element in plan.elements)
     later = with_contracts(replace(plan, questions=settled, elements=elements), DESIGN, None)
     assert (later.questions, later.contracts.endpoints) == (settled, ())
+
+
+def test_a_model_that_keeps_inventing_adds_nothing_and_the_plan_says_so():
+    invented = json.dumps({"endpoints": [ENDPOINT | {"path": "/admin"}], "tables": []})
+    with ModelServer() as server:
+        server.script("contracts", *[Reply(text=invented)] * 3)
+        asker = Asker(
+            model=model_from_environment(server.environment("ollama")), log=MemoryLog(), progress=NoProgress()
+        )
+        plan = with_contracts(PLAN, DESIGN, asker)
+    assert [each.name for each in plan.contracts.endpoints] == ["GET /coupons"]
+    assert plan.fallbacks[0].startswith("contracts: only rules read the contracts of FR-1 to FR-3.")

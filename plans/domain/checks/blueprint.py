@@ -65,7 +65,7 @@ def _missing_endpoints(plan: Plan) -> Iterator[Fault]:
     named = {each.key for each in plan.contracts.endpoints}
     for element in _stated(plan, Kind.ENDPOINT):
         for each in _defined_in(element):
-            if each.key not in named and not standing_for(each, written.values()):
+            if each.key not in named and not standing_for(each, written):
                 named.add(each.key)
                 message = (
                     f"{excerpt(each.name)} ({source_of(element)}) is not in the OpenAPI file. "

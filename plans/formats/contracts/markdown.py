@@ -11,7 +11,7 @@ from markdown_it.token import Token
 from plans.formats.contracts.passage import Passage, Places
 
 _PARSER = MarkdownIt("commonmark").enable("table").disable(["inline", "html_block"])
-_COMMENT = re.compile(r"^[ \t]*<!--.*?(?:-->|\Z)|<!--[^\n]{0,2000}?-->", re.DOTALL | re.MULTILINE)
+_COMMENT = re.compile(r"^[ \t]*<!--.*?(?:-->|\Z)|<!--(?:(?!<!--)[^\n]){0,2000}?-->", re.DOTALL | re.MULTILINE)
 
 
 class Row(NamedTuple):

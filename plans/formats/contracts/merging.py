@@ -17,20 +17,16 @@ def merged(*found: Contracts) -> Contracts:
 
 
 def _endpoints(endpoints: list[Endpoint]) -> tuple[Endpoint, ...]:
-    templates = list({each.key: each for each in endpoints if "{" in each.path}.values())
+    stated = {each.key: each for each in endpoints}
     known: dict[tuple[str, str], Endpoint] = {}
     examples = []
     for each in endpoints:
-        if (
-            "{" not in each.path
-            and any(map(str.isdigit, each.path))
-            and (own := standing_for(each, templates))
-        ):
+        if own := standing_for(each, stated):
             examples.append(replace(each, path=own.path))
         else:
             known[each.key] = _one_endpoint(known.get(each.key, each), each)
     for each in examples:
-        known[each.key] = _one_endpoint(known[each.key], each)
+        known[each.key] = _one_endpoint(known.get(each.key, each), each)
     return tuple(known.values())
 
 

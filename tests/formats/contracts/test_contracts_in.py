@@ -35,6 +35,7 @@ def columns(table):
         ("クライアントはPOST /api/cartsを呼ぶ。", ["POST /api/carts"]),
         ("| Path | Method |\n|---|---|\n| `/a` | get |", ["GET /a"]),
         ("```http\nGET /orders/42 HTTP/1.1\n```\n\n`GET /orders/{id}` shows one.", ["GET /orders/{id}"]),
+        ("- `GET /v1/a`\n- `GET /{shop}/a`", ["GET /v1/a", "GET /{shop}/a"]),
         ("It calls POST https://pay.example.com/v1/charges.", []),
         ("It calls the bank's `POST /v1/charges`.", []),
         ("There is no `DELETE /orders`, and GET / POST are verbs.", []),
