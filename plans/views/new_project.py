@@ -10,7 +10,7 @@ from django.db import transaction
 from django.http import HttpResponse
 from django.shortcuts import redirect
 
-from plans.actions.documents import Upload, read_uploads, store_documents
+from plans.actions.documents import Upload, read_uploads, upload_documents
 from plans.actions.imports import import_plan
 from plans.actions.projects import ProjectSettings, create_project, plan_new_project
 from plans.domain.errors import BadInput, NotAllowed
@@ -80,8 +80,8 @@ def _import(request: Request, team: Team, values: Values) -> HttpResponse:
     chosen = ProjectSettings(name=values["name"] or excerpt(title, 200), branch=values["branch"])
     with transaction.atomic():
         project = create_project(request.actor, team, chosen)
-        if reading:
-            store_documents(request.actor, project, reading)
+        if design:
+            upload_documents(request.actor, project, design)
         imported = import_plan(request.actor, project, files, tag=values["tag"])
     return after_import(request, project, imported)
 

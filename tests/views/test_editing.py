@@ -89,6 +89,13 @@ def test_a_project_starts_from_a_plan_or_a_task_list_among_its_documents(portal)
         "Imported"
         in portal.post("/projects/new/import/", {"plan": file("tasks.md", tasks)}, follow=True).text
     )
+    both = {
+        "plan": file("tasks.md", tasks),
+        "files": file("design.md", b"It must print cards."),
+        "name": "Both",
+    }
+    portal.post("/projects/new/import/", both)
+    assert "print cards" in portal.get("/projects/both/design/").text
     portal.post("/projects/new/", {"files": file("tasks.md", tasks), "name": "Listed"})
     assert "Import it as the plan" in portal.get("/projects/listed/documents/").text
     assert (
