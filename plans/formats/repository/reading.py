@@ -1,5 +1,6 @@
 """Takes a snapshot from a zip or a folder, by the same rules. Nothing is written, followed or run."""
 
+import codecs
 import os
 import posixpath
 import re
@@ -77,6 +78,13 @@ def _read_file(path: str) -> bytes:
         return file.read(_LONGEST_TEXT)
 
 
+def _text_of(content: bytes) -> str:
+    """Empty for a binary file. PowerShell writes UTF-16, as in `pip freeze > requirements.txt`."""
+    is_wide = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    text = content.decode("utf-16" if is_wide else "utf-8-sig", "ignore")
+    return "" if "\0" in text else text
+
+
 class _Taking:
     """A snapshot in the making."""
 
@@ -139,7 +147,7 @@ class _Taking:
         )
 
     def _keep(self, path: str, content: bytes) -> None:
-        text = "" if b"\0" in content else content.decode("utf-8-sig", "ignore")
+        text = _text_of(content)
         self._files[path] = without_keys(text)
         if self._files[path] != text:
             self.note(_MASKED, path)

@@ -38,8 +38,10 @@ def stack_in(snapshot: Snapshot) -> tuple[str, ...]:
 
 
 def _names(language: _Language, paths: Sequence[str], snapshot: Snapshot) -> Iterator[str]:
-    manifests = [snapshot.text(path) for path in paths]
-    locks = [snapshot.text(path) for path in snapshot.manifests(language.locks)]
+    manifests, locks = (
+        ["\n".join(map(str.rstrip, snapshot.text(path).splitlines())) for path in each]
+        for each in (paths, snapshot.manifests(language.locks))
+    )
     yield f"{language.name} {_version(language.version, '', manifests) or ''}".strip()
     for package, name in language.packages.items():
         if (declared := _version(language.declared, package, manifests)) is not None:

@@ -161,5 +161,6 @@ def _order_for(who: str, modal: str, deed: str) -> str:
         return f"Let {who} {deed.removeprefix('be able to ')}"
     if deed.startswith("be "):
         is_plural = re.search(r"[^su]s$| and ", re.split(r" (?:of|for|in|to|with|on) ", who)[0])
-        return f"Ensure that {who} {'are' if is_plural else 'is'} {deed.removeprefix('be ')}"
+        is_one = re.match(r"(?:an?|each|every) ", who) and " and " not in who
+        return f"Ensure that {who} {'are' if is_plural and not is_one else 'is'} {deed.removeprefix('be ')}"
     return f"Make {who} {deed}"

@@ -1,22 +1,21 @@
 """Finds the real files of work for which the design gives a module, a symbol or only a subject."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
-from pathlib import PurePosixPath
 
 from plans.domain.paths import paths_in
 from plans.planning.builtin.code import IDENTIFIER
 from plans.planning.builtin.layers import Layer
-from plans.planning.builtin.matching import Index, ranked, terms_of
 from plans.planning.builtin.prose import bare, read, sentences
+from plans.planning.builtin.topics import Role
 from plans.planning.builtin.vocabulary import says, words
 from plans.planning.builtin.work import Work
 from plans.planning.grounding import Codebase
+from plans.planning.grounding.subjects import Subjects
 
 _CODE = re.compile(r"`([^`\n]+)`")
-_MOST_FOUND = 3
-_LEAST_LIKE = 0.5
-_CLEAR_LEAD = 1.15
+_MOST_FOUND = 4
 
 
 def locate_by_name(works: Sequence[Work], codebase: Codebase) -> None:
@@ -34,23 +33,25 @@ def locate_by_name(works: Sequence[Work], codebase: Codebase) -> None:
 
 
 def locate_by_subject(works: Sequence[Work], codebase: Codebase) -> None:
-    """Work with no file takes the source that is named for its subject, if one clearly is."""
-    lost = [w for w in works if w.names and not w.files and not w.extends and w.layer < Layer.QUALITY]
+    """Work with no file takes the sources that are named for what its heading and its passages speak of."""
+    lost = [work for work in works if not work.files and work.layer < Layer.QUALITY]
     if not lost:
         return
-    index = Index(
-        (path, PurePosixPath(path).stem, [path, *symbols]) for path, symbols in codebase.symbols.items()
-    )
+    index = Subjects(codebase)
     for work in lost:
-        subject = terms_of(" ".join(work.names))
-        scores = {
-            path: score
-            for path, score in index.scores(*work.names).items()
-            if (name := terms_of(PurePosixPath(path).stem)) and name <= subject
-        }
-        like = ranked(scores, _LEAST_LIKE)[:2]
-        if like and all(scores[like[0]] >= scores[other] * _CLEAR_LEAD for other in like[1:]):
-            work.files = like[:1]
+        own = " ".join(element.text for element in work.elements)
+        found = [
+            path
+            for name in work.names
+            for path in index.sources_of(name, own, needs=words("part").sub(" ", name))
+        ]
+        # The text of a part mostly names what the part uses, and one that is not found is new.
+        is_part = work.role is Role.PART and work.names
+        told = (work.joined if found else []) if is_part else work.covered
+        lines = (statement.text for element in told for statement in read(element.text).statements)
+        found += [path for line in lines if not says("forbids", line) for path in index.sources_of(line)]
+        work.files = [path for path, _ in Counter(found).most_common(_MOST_FOUND)]
+        work.guessed = bool(work.files)
 
 
 def _changed_in(work: Work) -> Iterator[str]:

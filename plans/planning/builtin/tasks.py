@@ -66,6 +66,7 @@ class TaskWriter:
         parts = [
             "" if work.role is Role.ROLLOUT else _purpose(passages, work.files),
             say("follow", source=source),
+            say("files_guessed") if work.guessed else "",
         ]
         return say("space").join(filter(None, parts))
 

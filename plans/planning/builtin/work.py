@@ -37,6 +37,8 @@ class Work:
     """The passages from elsewhere that it serves."""
     notes: list[Element] = field(default_factory=list)
     files: list[str] = field(default_factory=list)
+    guessed: bool = False
+    """Whether its files were found in the repository by their subject alone."""
     after: list["Work"] = field(default_factory=list)
     extends: "Work | None" = None
     """The work that had no room left for these passages."""

@@ -16,7 +16,9 @@ _DEFINITION = re.compile(
     r"|func(?: \([^()\n]{0,80}\))?) ([A-Za-z]\w+)|([A-Z][A-Z0-9_]{2,})(?=(?:: [^=\n]{0,80})? = ))",
     re.MULTILINE,
 )
-_NOT_OURS = re.compile(r"(?:^|/)(?:vendor|third_party|dist|generated|migrations)/|\.min\.js$")
+_NOT_OURS = re.compile(
+    r"(?:^|/)(?:vendor|third_party|dist|generated|migrations)/|^(?:benchmarks|examples|docs)/|\.min\.js$"
+)
 _PACKAGE_FILES = {"__init__", "index", "mod"}
 
 

@@ -147,6 +147,7 @@ POM = "<groupId>org.springframework.boot</groupId>\n<artifactId>parent</artifact
 @pytest.mark.parametrize(
     ("files", "stack", "command"),
     [
+        ({"requirements.txt": "flask \r\npytest\r\n".encode("utf-16")}, "Python, Flask, pytest", "pytest"),
         ({"pyproject.toml": PYPROJECT}, "Python >=3.12, Django >=5.1, pytest, PostgreSQL", "pytest"),
         (
             {"pyproject.toml": PYPROJECT, "uv.lock": 'name = "django"\nversion = "5.1.4"'},

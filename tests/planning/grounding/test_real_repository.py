@@ -88,6 +88,16 @@ def test_a_symbol_that_changes_gives_its_file_and_one_that_is_only_used_does_not
     assert (task.title, task.files) == ("Update cart", ("shop/basket.py", "tests/test_basket.py"))
 
 
+def test_words_alone_find_the_source_named_for_them_but_a_new_part_takes_no_stranger():
+    others = [f"shop/{name}.py" for name in ("cart", "client", "orders", "stock", "tax")]
+    text = "### Slack Client\n\nIt must post each cart.\n\n### Receipt Page\n\nIt must show the card."
+    plan = make_plan(job_for(text, [*others, "shop/receipts.py", "tests/test_cart.py"]))
+    slack, receipt = (task for task in plan.top_level_tasks if task.covers)
+
+    assert (slack.files, receipt.files) == ((), ("shop/receipts.py", "tests/test_receipts.py"))
+    assert "confirm them first" in receipt.objective
+
+
 def test_a_name_that_could_mean_two_files_is_not_guessed():
     files = ["cart/models.py", "orders/models.py", "tests/test_all.py"]
     plan = make_plan(job_for("### Card Service\n\nAdd the card to `models.py`.", files))

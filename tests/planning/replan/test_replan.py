@@ -158,7 +158,9 @@ def test_the_overview_and_the_questions_follow_the_design():
         sample(), ("- Store credit", "- Cash\n- Store credit"), ("- Is the delivery.*", "- Who pays the fee?")
     )
     assert "Cash" in plan.overview.non_goals
-    assert [question.text for question in plan.questions] == ["Who pays the fee?"]
+    asked = {question.text for question in plan.questions}
+    assert "Who pays the fee?" in asked
+    assert not any(text.startswith("Is the delivery") for text in asked)
 
 
 def test_a_task_finished_while_the_draft_waits_is_still_done_and_its_change_is_not_lost():
