@@ -14,7 +14,8 @@ from plans.domain.phrases import listing
 from plans.models import Project
 from plans.queries.margins import get_element, home_near
 from plans.queries.model_settings import configured_model
-from plans.queries.plan_values import get_task, task_value, version_of
+from plans.queries.plan_values import get_task
+from plans.queries.task_values import task_value, version_of
 from plans.views.fields import engine_in, reason_in
 from plans.views.requests import Request, cleaned, form_of, form_page, project_context, project_form
 from plans.views.task_forms import HomeForm, InstructionForm, MergeForm, PartForms, TaskForm, groups_in

@@ -7,7 +7,7 @@ from django import forms
 from plans.domain.plan import Complexity, Task
 from plans.models import Group, Project
 from plans.models.choices import choices_of
-from plans.queries.plan_values import version_of
+from plans.queries.task_values import version_of
 from plans.views.fields import EditForm, IdsField, LinesField, TextField
 
 
