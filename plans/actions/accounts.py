@@ -12,7 +12,8 @@ from plans.actions.site_lock import one_at_a_time
 from plans.actions.teams import create_team, set_role
 from plans.domain.errors import BadInput, NotAllowed, WrongState
 from plans.models import Chain, Email, EventType, Membership, Role, Team, User, Via
-from plans.queries.access import OPERATOR, Actor
+from plans.queries.access import OPERATOR, PLANNER, Actor
+from plans.queries.sample import DEMO_TEAM
 
 
 def create_account(
@@ -29,6 +30,8 @@ def create_account(
         user.save()
         with changing_account(actor, user) as change:
             change.record(EventType.ACCOUNT_CREATED, user.email, after={"admin": admin})
+        if demo_team := Team.objects.filter(name=DEMO_TEAM, memberships=None, projects__sample=True).first():
+            set_role(PLANNER, demo_team, user, Role.LEAD)
     return user
 
 
@@ -112,7 +115,8 @@ def change_account(actor: Actor, user: User, *, name: str, timezone: str, phase_
                 before={field: getattr(user, field) for field in after},
                 after=after,
             )
-            vars(user).update(after)
+            for field, value in after.items():
+                setattr(user, field, value)
             user.save(update_fields=after)
         change.nothing_changed()
 

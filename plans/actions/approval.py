@@ -10,7 +10,7 @@ from plans.domain.errors import NotAllowed, WrongState
 from plans.domain.gate import Refused, obstacles
 from plans.domain.merge import Clash, restored
 from plans.formats.plans import plan_from_data
-from plans.models import EventType, Project, Revision, Role
+from plans.models import EventType, Project, Revision, Role, Via
 from plans.queries.access import Actor
 from plans.queries.drafts import build_state, get_revision, preview_of
 from plans.queries.plan_values import load_plan
@@ -18,7 +18,7 @@ from plans.queries.plan_values import load_plan
 
 def approve_plan(actor: Actor, project: Project) -> Revision:
     """Approves the plan or, once that is approved, its pending draft."""
-    if actor.user is None:
+    if actor.via == Via.JOB:
         raise NotAllowed("Only a person can approve a plan.")
     with changing_project(actor, project, Role.LEAD) as change:
         project = change.project

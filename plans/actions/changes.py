@@ -5,11 +5,13 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from plans.domain.errors import NotAllowed, NotFound, WrongState
 from plans.models import Chain, Event, EventType, Project, Role, Task, Team, User
 from plans.queries.access import Actor, require_role, require_whole_account
+from plans.queries.prepared import first, prepared
 
 Details = Mapping[str, object]
 
@@ -72,12 +74,7 @@ def changing_project(
     actor: Actor, project: Project, role: Role = Role.MEMBER, *, even_archived: bool = False
 ) -> Iterator[ProjectChange]:
     with transaction.atomic():
-        locked = (
-            Project.objects.select_related("chain")
-            .select_for_update(no_key=True)
-            .filter(pk=project.pk)
-            .first()
-        )
+        locked = first(_lock(project.pk))
         if locked is None or actor.only_project_id not in {None, locked.pk}:
             raise NotFound(f"There is no project {project.slug!r} in your teams.")
         require_role(actor, locked.team_id, role)
@@ -110,3 +107,8 @@ def _changing(actor: Actor, chain_id: int) -> Iterator[Change]:
         change = Change(actor, Chain.objects.select_for_update(no_key=True).get(pk=chain_id))
         yield change
         change.require_event()
+
+
+@prepared
+def _lock(project: int) -> QuerySet[Project]:
+    return Project.objects.select_related("chain").select_for_update(no_key=True).filter(pk=project)

@@ -3,7 +3,6 @@
 import secrets
 from datetime import timedelta
 
-from django.db.models import Q
 from django.utils import timezone
 
 from plans.actions.changes import ProjectChange, changing_project
@@ -14,7 +13,8 @@ from plans.domain.phrases import listing
 from plans.domain.plan import Status
 from plans.models import EventType, Project, Role, Task
 from plans.queries.access import PLANNER, Actor, role_in
-from plans.queries.ready import current_phase, file_holders, ready_tasks
+from plans.queries.prepared import first
+from plans.queries.ready import current_phase, file_holders, next_ready
 
 
 def claim_next(actor: Actor, project: Project, agent: str) -> Task | None:
@@ -22,7 +22,7 @@ def claim_next(actor: Actor, project: Project, agent: str) -> Task | None:
     agent = one_line("The agent's name", agent, limit=100)
     with changing_project(actor, project) as change:
         phase = current_phase(change.project)
-        task = phase and ready_tasks(phase).filter(Q(assignee=None) | Q(assignee=actor.user)).first()
+        task = phase and first(next_ready(phase.pk, actor.user.pk if actor.user else 0))
         if not task:
             change.nothing_changed()
             return None

@@ -13,7 +13,7 @@ from plans.domain.plan import Origin, Task
 from plans.domain.review import FieldChange
 from plans.models import Project
 from plans.queries.access import Actor
-from plans.queries.plan_values import version_of
+from plans.queries.task_values import version_of
 
 Fields = Mapping[str, Any]
 """New values for some of a Task's fields, by name, with tuples for lists."""

@@ -18,6 +18,7 @@ from plans.domain.plan import Plan
 from plans.formats.documents import read_design
 from plans.formats.plans import read_plan_files, with_design
 from plans.models import EventType, Project, Revision, Role
+from plans.planning.contracts import with_contracts
 from plans.queries.access import Actor, require_role
 from plans.queries.documents import current_versions
 from plans.queries.plan_values import load_plan
@@ -42,10 +43,9 @@ def import_plan(actor: Actor, project: Project, uploads: Sequence[Upload], *, ta
     names = {upload.name for upload in uploads}
     versions = [version for version in current_versions(project) if version.document.name not in names]
     if versions:
-        checked = with_design(
-            plan, read_design([version.as_value() for version in versions], settings.LIMITS)
-        )
-        plan, notices = checked.plan, [*notices, *checked.notices]
+        design = read_design([version.as_value() for version in versions], settings.LIMITS)
+        checked = with_design(plan, design)
+        plan, notices = with_contracts(checked.plan, design, None), [*notices, *checked.notices]
     sources, reason = [version.pk for version in versions], f"Imported from {', '.join(sorted(names))}"
     with changing_project(actor, project) as change:
         project = change.project

@@ -28,7 +28,11 @@ def queue_emails(
 ) -> None:
     """Part of an action."""
     shared = {"kind": kind, "occasion": occasion, "facts": facts, "team": team, "project": project}
-    status = Email.Status.QUEUED if settings.SENDS_EMAIL else Email.Status.KEPT
+    status = (
+        Email.Status.QUEUED
+        if settings.SENDS_EMAIL and not (project and project.sample)
+        else Email.Status.KEPT
+    )
     one_line = " ".join(subject.split())
     Email.objects.bulk_create(
         Email(recipient=to, subject=one_line, status=status, **shared) for to in recipients

@@ -10,7 +10,7 @@ from plans.domain.plan import Status
 from plans.models import Email, EventType, Phase, Project, Role
 from plans.queries.access import PLANNER, Actor
 from plans.queries.phase_summary import phase_summary
-from plans.queries.ready import current_phase, holding_manual_tasks, open_work
+from plans.queries.ready import current_phase, has_open_work, holding_manual_tasks
 
 
 def close_phase(actor: Actor, project: Project, number: int) -> Phase:
@@ -32,7 +32,7 @@ def advance(change: ProjectChange, phase: Phase | None = None) -> None:
         return
     phase = phase if phase and phase.is_current else current_phase(change.project)
     while phase := phase or _start_next(change):
-        if open_work(phase).exists() or holding_manual_tasks(phase).exists():
+        if has_open_work(phase) or holding_manual_tasks(phase).exists():
             _set_status(change, phase, Phase.Status.ACTIVE, EventType.PHASE_STARTED)
             return
         if change.project.require_review and not _is_reviewed(phase):
@@ -51,12 +51,12 @@ def _start_next(change: ProjectChange) -> Phase | None:
     project = change.project
     for phase in project.phases.filter(status=Phase.Status.PLANNED):
         phase.started_at = timezone.now()
-        if open_work(phase).exists() or holding_manual_tasks(phase).exists() or not _came_finished(phase):
+        if has_open_work(phase) or holding_manual_tasks(phase).exists() or not _came_finished(phase):
             return _open(change, phase)
         # Nobody needs an email about work that was done before the plan was imported.
         _set_status(change, phase, Phase.Status.COMPLETE, EventType.PHASE_COMPLETED)
     last = project.phases.latest("number")
-    if open_work(last).exists():
+    if has_open_work(last):
         return _open(change, last)
     _set_state(project, Project.State.COMPLETE)
     return None
@@ -86,7 +86,9 @@ def _complete(change: ProjectChange, phase: Phase, *, by: Actor) -> None:
     members = project.team.memberships.filter(user__phase_emails=True, user__is_active=True)
     queue_emails(
         Email.Kind.PHASE,
-        members.values_list("user__email", flat=True),
+        # The sample's team may have nobody in it yet, and its emails are never sent.
+        list(members.values_list("user__email", flat=True))
+        or (["team@example.com"] if project.sample else []),
         occasion=f"phase {phase.pk}, completion {phase.completions}",
         subject=f"{project.name}: phase {phase.number} is complete"
         + (f" ({phase.title})" if phase.title else ""),

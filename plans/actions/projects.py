@@ -44,13 +44,15 @@ class ProjectSettings:
         }
 
 
-def create_project(actor: Actor, team: Team, settings: ProjectSettings) -> Project:
+def create_project(actor: Actor, team: Team, settings: ProjectSettings, *, sample: bool = False) -> Project:
     require_whole_account(actor)
     require_role(actor, team.pk, Role.MEMBER)
     values = settings.cleaned()
     with one_at_a_time():
         slug = free_slug(Project, settings.name, default="project")
-        project = Project.objects.create(team=team, slug=slug, chain=Chain.objects.create(), **values)
+        project = Project.objects.create(
+            team=team, slug=slug, sample=sample, chain=Chain.objects.create(), **values
+        )
         with changing_project(actor, project) as change:
             change.record(EventType.PROJECT_CREATED, slug, after=values)
     return project

@@ -29,6 +29,8 @@ def succeed(run: Run, plan: Plan) -> None:
     with _ending(run) as change:
         project, sources = change.project, list(run.sources.values_list("pk", flat=True))
         plan = replace(plan, date=project.date or run.created_at.date().isoformat())
+        if run.recorded:
+            plan = replace(plan, model=run.model)
         if run.start is None and not project.is_approved:
             replace_plan(change, plan, sources)
             _record_plan(change, run, plan)

@@ -27,7 +27,14 @@ from plans.queries.runs import get_run, waiting_calls
 LONGEST_WAIT_SECONDS = 60
 
 
-def start_run(actor: Actor, project: Project, engine: Engine | None = None, *, afresh: bool = False) -> Run:
+def start_run(
+    actor: Actor,
+    project: Project,
+    engine: Engine | None = None,
+    *,
+    afresh: bool = False,
+    recorded: bool = False,
+) -> Run:
     """Plans the design. Where there is a plan made the same way, only what has changed is planned."""
     with changing_project(actor, project) as change:
         project, engine = change.project, engine or default_engine()
@@ -35,7 +42,7 @@ def start_run(actor: Actor, project: Project, engine: Engine | None = None, *, a
         if not sources:
             raise WrongState(f"{project} has no design yet. Upload one first.")
         live = load_plan(project) if project.has_plan else None
-        run = Run(engine=engine, afresh=afresh, setup=_setup_of(project, engine))
+        run = Run(engine=engine, afresh=afresh, recorded=recorded, setup=_setup_of(project, engine))
         last = project.runs.filter(kind=Run.Kind.PLAN, status=Run.Status.SUCCEEDED).first()
         goes_on = project.engine == engine and not afresh and (last is None or last.setup == run.setup)
         return _start(change, run, sources, base=live, start=live if goes_on else None)
@@ -116,7 +123,7 @@ def resume_run(actor: Actor, run: Run) -> Run:
             raise WrongState(
                 f"A later run has taken the place of {run}. Start a new one: it replays the same answers."
             )
-        run.model = _model_for(run.engine)
+        run.model = _model_for(run)
         run.error, run.finished_at, run.messages_sent, run.workers_lost = "", None, 0, 0
         queue(run)
         change.record(EventType.RUN_RESUMED, run.pk)
@@ -158,7 +165,7 @@ def _start(
     if other := project.runs.filter(status__in=Run.UNFINISHED).first():
         raise WrongState(f"{other} is still {other.status}. Wait for it, or cancel it.")
     run.project, run.guidance, run.started_by = project, project.guidance, change.actor.user
-    run.model = _model_for(run.engine)
+    run.model = _model_for(run)
     run.base, run.start = (plan and plan_to_data(plan) for plan in (base, start))
     queue(run)
     run.sources.set(sources)
@@ -178,7 +185,8 @@ def _setup_of(project: Project, engine: Engine) -> str:
 
 def _engine_for(project: Project) -> Engine:
     """A plan that was relayed goes on being relayed, until a model is connected."""
-    return Engine.RELAY if project.engine == Engine.RELAY and not configured_model() else default_engine()
+    relayed = project.engine == Engine.RELAY and not project.sample
+    return Engine.RELAY if relayed and not configured_model() else default_engine()
 
 
 def _with_a_model(engine: Engine) -> Engine:
@@ -189,8 +197,10 @@ def _with_a_model(engine: Engine) -> Engine:
     return engine
 
 
-def _model_for(engine: str) -> str:
-    if engine != Engine.MODEL:
+def _model_for(run: Run) -> str:
+    if run.recorded:
+        return "A model's recorded answers"
+    if run.engine != Engine.MODEL:
         return ""
     if settings := configured_model():
         return settings.model

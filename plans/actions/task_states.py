@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from plans.actions.changes import ProjectChange, changing_project
@@ -12,6 +13,7 @@ from plans.domain.plan import Origin, Status
 from plans.models import EventType, Finding, Phase, Project, Role, Task
 from plans.queries.access import Actor
 from plans.queries.plan_values import get_task
+from plans.queries.prepared import prepared
 from plans.queries.ready import OPEN, awaited_by
 
 
@@ -67,8 +69,10 @@ def set_status(
     task.finished_at = timezone.now() if status.settled else None
     task.save(update_fields=Task.PROGRESS_FIELDS)
     if status.settled:
-        under = Task.objects.filter(parent=task.parent_id or task.pk, key__startswith=f"{task.key}.")
-        under.filter(status__in=OPEN).update(status=status, finished_at=task.finished_at)
+        if under := [
+            pk for pk, key in _open_subtasks(task.parent_id or task.pk) if key.startswith(f"{task.key}.")
+        ]:
+            Task.objects.filter(pk__in=under).update(status=status, finished_at=task.finished_at)
         _close_findings(task)
     change.record(event, task, before={"status": before}, after={"status": status, **details}, reason=reason)
 
@@ -86,3 +90,8 @@ def _close_findings(task: Task) -> None:
         task.findings.filter(state=Finding.State.OPEN).update(
             state=state, reason=task.note, closed_at=task.finished_at
         )
+
+
+@prepared
+def _open_subtasks(top: int) -> QuerySet[Task, tuple[int, str]]:
+    return Task.objects.filter(parent=top, status__in=OPEN).order_by().values_list("pk", "key")

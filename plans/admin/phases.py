@@ -20,7 +20,7 @@ from plans.domain.diff import PHASE_FIELDS
 from plans.domain.plan import Status
 from plans.models import Group, Phase, Project, Task
 from plans.queries.access import Actor
-from plans.queries.plan_values import values_of
+from plans.queries.task_values import values_of
 
 TASKS_A_PAGE = 50  # Each sends 13 values, and Django takes 1,000 in a request.
 TaskRows = forms.formset_factory(TaskRow, extra=1, max_num=TASKS_A_PAGE + 1, absolute_max=TASKS_A_PAGE + 1)

@@ -15,7 +15,7 @@ from plans.domain.edits.numbering import home_of
 from plans.domain.errors import PlannerError
 from plans.domain.plan import Complexity, Origin, Task
 from plans.models.choices import choices_of
-from plans.queries.plan_values import task_value, version_of
+from plans.queries.task_values import task_value, version_of
 
 TASK_IDS = "Task ids, one a line."
 

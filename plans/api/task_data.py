@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field
 
 from plans import models
 from plans.domain.plan import Complexity, Origin, Status, Task
-from plans.queries.plan_values import task_value, values_of, version_of
+from plans.queries.task_values import task_value, values_of, version_of
 
 
 class TaskOut(BaseModel):

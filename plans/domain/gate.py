@@ -13,7 +13,7 @@ class Refused(WrongState):
     def __init__(self, what: str, problems: tuple[Problem, ...]) -> None:
         more = f" ({count(len(problems) - 3, 'more reason')}.)" if len(problems) > 3 else ""
         super().__init__(f"{what} {' '.join(problem.message for problem in problems[:3])}{more}")
-        self.problems = problems
+        self.what, self.problems = what, problems
 
 
 def obstacles(plan: Plan, report: Report) -> tuple[Problem, ...]:

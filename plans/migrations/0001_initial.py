@@ -725,6 +725,10 @@ class Migration(migrations.Migration):
                         default=False, help_text="Ignore the answers that earlier runs stored."
                     ),
                 ),
+                (
+                    "recorded",
+                    models.BooleanField(default=False, help_text="It replays the sample's recorded answers."),
+                ),
                 ("guidance", models.TextField(blank=True)),
                 (
                     "setup",
@@ -1603,7 +1607,7 @@ class Migration(migrations.Migration):
                             ("queued", "Queued"),
                             ("sent", "Sent"),
                             ("failed", "Failed"),
-                            ("kept", "Not sent: no mail server is set"),
+                            ("kept", "Kept here, and not sent"),
                         ],
                         max_length=10,
                     ),

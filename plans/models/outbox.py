@@ -14,7 +14,7 @@ class Email(models.Model):
         QUEUED = "queued"
         SENT = "sent"
         FAILED = "failed"
-        KEPT = "kept", "Not sent: no mail server is set"
+        KEPT = "kept", "Kept here, and not sent"
 
     kind = models.CharField(max_length=20, choices=Kind)
     occasion = models.CharField(max_length=100, help_text="What it tells of. Nobody is told of one twice.")

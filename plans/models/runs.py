@@ -41,6 +41,7 @@ class Run(models.Model):
     engine = models.CharField(max_length=10, choices=choices_of(Engine))
     model = models.TextField(blank=True)
     afresh = models.BooleanField(default=False, help_text="Ignore the answers that earlier runs stored.")
+    recorded = models.BooleanField(default=False, help_text="It replays the sample's recorded answers.")
     # Fixed when it is queued, so that a resumed run asks the same questions.
     sources = models.ManyToManyField(DocumentVersion, related_name="+")
     guidance = models.TextField(blank=True)

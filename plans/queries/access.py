@@ -7,6 +7,7 @@ from django.db.models import QuerySet
 
 from plans.domain.errors import NotAllowed, NotFound
 from plans.models import Membership, Project, Role, Team, Token, User, Via
+from plans.queries.prepared import first, prepared
 
 
 @dataclass(frozen=True)
@@ -28,7 +29,7 @@ OPERATOR = Actor("The operator", Via.COMMAND)
 
 
 def actor_with_token(secret: str) -> Actor | None:
-    token = Token.objects.select_related("user").filter(digest=Token.digest_of(secret)).first()
+    token = first(_token(Token.digest_of(secret)))
     if token is None or not token.user.is_active:
         return None
     return Actor(token.user.email, Via.API, token.user, token.project_id)
@@ -46,10 +47,14 @@ def visible_projects(actor: Actor) -> QuerySet[Project]:
 
 
 def get_project(actor: Actor, slug: str) -> Project:
-    try:
-        return visible_projects(actor).select_related("team").get(slug=slug)
-    except Project.DoesNotExist:
-        raise NotFound(f"There is no project {slug!r} in your teams.") from None
+    project = (
+        first(_project_of_member(slug, actor.user.pk))
+        if actor.user
+        else Project.objects.filter(slug=slug).first()
+    )
+    if project is None or actor.only_project_id not in {None, project.pk}:
+        raise NotFound(f"There is no project {slug!r} in your teams.")
+    return project
 
 
 def get_team(actor: Actor, name_or_slug: str) -> Team:
@@ -68,10 +73,9 @@ def teams_to_plan_in(actor: Actor) -> QuerySet[Team]:
 def role_in(actor: Actor, team_id: int) -> Role:
     if actor.user is None or (actor.via == Via.ADMIN and actor.user.is_superuser):
         return Role.LEAD
-    try:
-        return Role(Membership.objects.values_list("role", flat=True).get(team=team_id, user=actor.user))
-    except Membership.DoesNotExist:
-        raise NotFound("That does not exist in your teams.") from None
+    if role := first(_role(team_id, actor.user.pk)):
+        return Role(role)
+    raise NotFound("That does not exist in your teams.")
 
 
 def require_role(actor: Actor, team_id: int, needed: Role) -> None:
@@ -84,3 +88,18 @@ def require_whole_account(actor: Actor) -> None:
     """Refuses a token that was limited to one project."""
     if actor.only_project_id:
         raise NotAllowed("This token opens one project only. Use a token without that limit.")
+
+
+@prepared
+def _token(digest: str) -> QuerySet[Token]:
+    return Token.objects.select_related("user").filter(digest=digest)
+
+
+@prepared
+def _project_of_member(slug: str, user: int) -> QuerySet[Project]:
+    return Project.objects.select_related("team").filter(slug=slug, team__memberships__user=user)
+
+
+@prepared
+def _role(team: int, user: int) -> QuerySet[Membership, str]:
+    return Membership.objects.filter(team=team, user=user).values_list("role", flat=True)

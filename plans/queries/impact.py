@@ -13,6 +13,7 @@ from plans.domain.paths import file_key, is_exempt
 from plans.domain.plan import Status
 from plans.domain.test_contract import is_test_file
 from plans.models import Project, Task, TaskFile
+from plans.queries.prepared import prepared
 
 
 class Impact(NamedTuple):
@@ -24,14 +25,11 @@ class Impact(NamedTuple):
 
 def impact_of_work(task: Task, files_changed: Sequence[str]) -> Impact:
     top, exempt = task.parent_id or task.pk, task.project.exempt_files
-    own = set(TaskFile.objects.filter(owner=top).values_list("key", flat=True))
+    own = set(_files_of(top))
     changed = {file_key(path): path for path in files_changed}
     touched = [key for key in changed or own if not is_exempt(key, exempt)]
-    writers = TaskFile.objects.filter(
-        key__in=touched, owner__project=task.project_id, owner__status=Status.DONE
-    )
     return Impact(
-        retest=list(dict.fromkeys(writers.exclude(owner=top).values_list("owner__key", flat=True))),
+        retest=list(dict.fromkeys(_finished_writers(task.project_id, top, touched))),
         files_outside=[changed[key] for key in touched if key not in own],
     )
 
@@ -81,3 +79,14 @@ def owners_by_file(project: Project, keys: QuerySet[TaskFile, str]) -> dict[str,
 
 def _live_files(project: Project) -> QuerySet[TaskFile]:
     return TaskFile.objects.filter(owner__project=project).exclude(task__status=Status.SKIPPED)
+
+
+@prepared
+def _files_of(task: int) -> QuerySet[TaskFile, str]:
+    return TaskFile.objects.filter(owner=task).values_list("key", flat=True)
+
+
+@prepared
+def _finished_writers(project: int, but: int, keys: list[str]) -> QuerySet[TaskFile, str]:
+    written = TaskFile.objects.filter(key__in=keys, owner__project=project, owner__status=Status.DONE)
+    return written.exclude(owner=but).values_list("owner__key", flat=True)

@@ -1,36 +1,29 @@
 """Rows read back as the domain's values, in a fixed number of queries."""
 
-import hashlib
-import json
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from django.db.models import Q, QuerySet, TextField
-from django.db.models.functions import Coalesce
+from django.db.models import Q, QuerySet
 from pydantic import TypeAdapter
 
 from plans import models
 from plans.domain.brief import Brief, brief_for
 from plans.domain.contracts import Contracts
 from plans.domain.design import Kind
-from plans.domain.diff import TASK_FIELDS
 from plans.domain.errors import NotFound
 from plans.domain.patterns import Pattern
 from plans.domain.plan import (
     Checkpoint,
-    Complexity,
     Engine,
     Group,
-    Origin,
     Overview,
     Phase,
     Plan,
     Status,
-    Task,
 )
 from plans.domain.repository import Repository
 from plans.domain.review import Challenge
+from plans.queries.prepared import first, prepared
+from plans.queries.task_values import values_of
 
 OVERVIEW = TypeAdapter(Overview)
 CONTRACTS = TypeAdapter(Contracts)
@@ -60,7 +53,7 @@ def load_plan(project: models.Project) -> Plan:
         waivers=tuple(waiver.as_value() for waiver in project.waivers.all()),
         elements=tuple(element.as_value() for element in project.elements.all()),
         phases=tuple(_phase_value(phase) for phase in project.phases.prefetch_related("groups")),
-        tasks=task_values(project.tasks.all()),
+        tasks=values_of(list(project.tasks.all())),
     )
 
 
@@ -83,10 +76,10 @@ def plan_head(project: models.Project) -> Plan:
 
 def get_task(project: models.Project, key: str) -> models.Task:
     """The task with that id, or the one that had it before it moved."""
-    tasks = project.tasks.select_related("phase")
-    task = tasks.filter(key=key).first() or tasks.filter(former_ids__key=key).first()
+    task = first(_task(project.pk, key)) or project.tasks.filter(former_ids__key=key).first()
     if task is None:
         raise NotFound(f"{project} has no task {key}.")
+    task.project = project
     return task
 
 
@@ -97,91 +90,17 @@ def load_brief(task: models.Task) -> Brief:
 
 def plan_around(task: models.Task) -> Plan:
     """As much of the plan as one task's brief needs, at the same cost in a plan of any size."""
-    project, top = task.project, task.parent_id or task.pk
-    family = models.Task.objects.filter(Q(pk=top) | Q(parent=top)).values("pk")
-    awaited = models.Dependency.objects.filter(task__in=family).exclude(on=None).values_list("on", flat=True)
-    tasks = task_values(models.Task.objects.filter(Q(pk=top) | Q(parent=top) | Q(pk__in=list(awaited))))
-    cited = {
-        key
-        for value in tasks
-        if value.place.top_id == task.place.top_id
-        for key in (*value.covers, *value.references)
-    }
-    # A union, because each part has an index and an OR of them has none.
-    unordered = project.elements.order_by()
-    elements = unordered.filter(key__in=cited).union(
-        unordered.filter(same_as__in=cited), unordered.filter(kind=Kind.CONSTRAINT)
-    )
+    project, top_id = task.project, task.place.top_id
+    tasks = values_of(_family_and_dependencies(task.parent_id or task.pk))
+    cited = {key for each in tasks if each.place.top_id == top_id for key in (*each.covers, *each.references)}
+    elements = sorted(_cited_or_binding(project.pk, sorted(cited)), key=lambda element: element.position)
     return replace(
         plan_head(project),
-        questions=tuple(question.as_value() for question in project.questions.all()),
-        elements=tuple(element.as_value() for element in elements.order_by("position")),
+        questions=tuple(question.as_value() for question in _questions(project.pk)),
+        elements=tuple(element.as_value() for element in elements),
         tasks=tasks,
-        repository=REPOSITORY.validate_python(project.repository),
+        repository=REPOSITORY.validate_python(first(_repository(project.pk))),
     )
-
-
-def task_values(tasks: QuerySet[models.Task]) -> tuple[Task, ...]:
-    return values_of(list(tasks))
-
-
-def values_of(rows: Sequence[models.Task]) -> tuple[Task, ...]:
-    if not rows:
-        return ()
-    # SQLite caps the parameters of a query, so for many rows it is the whole project's that are read.
-    among: Iterable[models.Task] = (
-        rows if len(rows) < 500 else models.Task.objects.filter(project=rows[0].project_id)
-    )
-    files = _grouped(models.TaskFile.objects.filter(task__in=among).values_list("task", "path"))
-    dependencies = _grouped(
-        models.Dependency.objects.filter(task__in=among).values_list(
-            "task", Coalesce("on__key", "unknown", output_field=TextField())
-        )
-    )
-    links = models.Link.objects.filter(task__in=among).values_list(
-        "task", "kind", Coalesce("element__key", "unknown")
-    )
-    former_ids = _grouped(models.FormerId.objects.filter(task__in=among).values_list("task", "key"))
-    cited = _grouped(((task, kind), key) for task, kind, key in links)
-    return tuple(
-        Task(
-            id=row.key,
-            title=row.title,
-            objective=row.objective,
-            status=Status(row.status),
-            covers=tuple(cited[row.pk, models.Link.Kind.COVERS]),
-            references=tuple(cited[row.pk, models.Link.Kind.REFERENCES]),
-            depends_on=tuple(dependencies[row.pk]),
-            files=tuple(files[row.pk]),
-            acceptance=tuple(row.acceptance),
-            edge_cases=tuple(row.edge_cases),
-            tests=tuple(row.tests),
-            gates=tuple(row.gates),
-            owner_type=row.owner_type,
-            complexity=Complexity(row.complexity),
-            manual=row.manual,
-            origin=Origin(row.origin),
-            source_id=row.source_id or None,
-            former_ids=tuple(former_ids[row.pk]),
-        )
-        for row in rows
-    )
-
-
-def task_value(task: models.Task) -> Task:
-    return values_of([task])[0]
-
-
-def version_of(task: Task) -> str:
-    """Changes with whatever an editor can change. Progress is no conflict."""
-    return hashlib.sha256(json.dumps([getattr(task, name) for name in TASK_FIELDS]).encode()).hexdigest()[:16]
-
-
-def _grouped(pairs: Iterable[tuple[object, str]]) -> defaultdict[object, list[str]]:
-    groups = defaultdict(list)
-    for key, value in pairs:
-        groups[key].append(value)
-    return groups
 
 
 def _phase_value(phase: models.Phase) -> Phase:
@@ -192,3 +111,33 @@ def _phase_value(phase: models.Phase) -> Phase:
         exit_criteria=tuple(phase.exit_criteria),
         groups=tuple(Group(id=group.key, title=group.title) for group in phase.groups.all()),
     )
+
+
+@prepared
+def _task(project: int, key: str) -> QuerySet[models.Task]:
+    return models.Task.objects.select_related("phase").filter(project=project, key=key).order_by()
+
+
+@prepared
+def _family_and_dependencies(top: int) -> QuerySet[models.Task]:
+    family = Q(pk=top) | Q(parent=top)
+    awaited = models.Dependency.objects.filter(task__in=models.Task.objects.filter(family)).values("on")
+    return models.Task.objects.filter(family | Q(pk__in=awaited))
+
+
+@prepared
+def _cited_or_binding(project: int, keys: list[str]) -> QuerySet[models.Element]:
+    # A union with no order, because each part has an index and neither an OR of them nor their sorting has one.
+    elements = models.Element.objects.filter(project=project).order_by()
+    repeats = elements.filter(same_as__in=keys)
+    return elements.filter(key__in=keys).union(repeats, elements.filter(kind=Kind.CONSTRAINT))
+
+
+@prepared
+def _questions(project: int) -> QuerySet[models.Question]:
+    return models.Question.objects.filter(project=project)
+
+
+@prepared
+def _repository(project: int) -> QuerySet[models.Project, object]:
+    return models.Project.objects.filter(pk=project).values_list("repository", flat=True)

@@ -5,20 +5,21 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from plans.domain.phrases import count, listing
 from plans.domain.plan import Status
 from plans.models import Phase, Project, Task, TaskFile, Wait
+from plans.queries.prepared import first, prepared
 
 OPEN = [status for status in Status if not status.settled]
 
 
 def current_phase(project: Project) -> Phase | None:
-    return project.phases.filter(status__in=[Phase.Status.ACTIVE, Phase.Status.IN_REVIEW]).first()
+    return first(_current_phase(project.pk))
 
 
-def open_work(phase: Phase) -> QuerySet[Task]:
+def open_work(phase: Phase | int) -> QuerySet[Task]:
     """What must be settled before the phase can end."""
     return Task.objects.filter(phase=phase, status__in=OPEN, parent=None, manual=False)
 
 
-def ready_tasks(phase: Phase) -> QuerySet[Task]:
+def ready_tasks(phase: Phase | int) -> QuerySet[Task]:
     """In the order that they are handed out: fixes, then the longest remaining chain."""
     held = TaskFile.objects.filter(owner__phase=phase, owner__status=Status.IN_PROGRESS).values("key")
     return (
@@ -30,6 +31,16 @@ def ready_tasks(phase: Phase) -> QuerySet[Task]:
     )
 
 
+@prepared
+def next_ready(phase: int, user: int) -> QuerySet[Task]:
+    """The one to hand out, if there is one. A task that is assigned goes to its assignee alone."""
+    return ready_tasks(phase).filter(Q(assignee=None) | Q(assignee=user))[:1]
+
+
+def has_open_work(phase: Phase) -> bool:
+    return bool(_some_open_work(phase.pk))
+
+
 def ready_in(project: Project) -> QuerySet[Task]:
     phase = current_phase(project)
     return ready_tasks(phase) if phase else Task.objects.none()
@@ -38,7 +49,7 @@ def ready_in(project: Project) -> QuerySet[Task]:
 def awaited_by(task: Task) -> list[str]:
     """The ids of the open tasks that this one waits for. A sub-task waits for all that its parent does."""
     top = task.parent_id or task.pk
-    keys = list(Wait.objects.filter(task=top, on__status__in=OPEN).values_list("on__key", flat=True))
+    keys = _open_waits(top)
     if task.parent_id:
         siblings = task.dependencies.filter(on__parent=top, on__status__in=OPEN)
         keys += siblings.exclude(on__key__startswith=f"{task.key}.").values_list("on__key", flat=True)
@@ -98,3 +109,18 @@ def _stalls(phase: Phase) -> list[str]:
     ]
     left = count(open_work(phase).count(), "open task")
     return [f"Phase {phase.number} has {left}.", *(text.format(keys) for keys, text in advice if keys)]
+
+
+@prepared
+def _current_phase(project: int) -> QuerySet[Phase]:
+    return Phase.objects.filter(project=project, status__in=[Phase.Status.ACTIVE, Phase.Status.IN_REVIEW])
+
+
+@prepared
+def _some_open_work(phase: int) -> QuerySet[Task, int]:
+    return open_work(phase).order_by().values_list("pk", flat=True)[:1]
+
+
+@prepared
+def _open_waits(task: int) -> QuerySet[Wait, str]:
+    return Wait.objects.filter(task=task, on__status__in=OPEN).values_list("on__key", flat=True)

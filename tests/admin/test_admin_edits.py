@@ -2,7 +2,8 @@ from plans.actions.edits import change_task
 from plans.actions.progress import complete_task
 from plans.models import Dependency, Group, Invitation, Membership, Phase, Project, Task, Team
 from plans.queries.history import events_of
-from plans.queries.plan_values import get_task, load_plan, task_value
+from plans.queries.plan_values import get_task, load_plan
+from plans.queries.task_values import task_value
 from tests.admin.pages import Fields, at, said, staff
 from tests.scenes import review, send, statuses
 

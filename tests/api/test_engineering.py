@@ -40,12 +40,12 @@ def plan(api):
 
 
 def claimable(api):
-    """Completes all that can be claimed, and returns the files that those tasks write."""
-    files = []
+    """Completes all that can be claimed, and returns the ids."""
+    keys = []
     while (answer := api.post(f"{P}/tasks/claim", {})).status_code == 200:
-        files += answer.json()["task"]["files"]
-        api.post(f"{P}/tasks/{answer.json()['task']['id']}/complete", {})
-    return files
+        keys.append(answer.json()["task"]["id"])
+        api.post(f"{P}/tasks/{keys[-1]}/complete", {})
+    return keys
 
 
 @pytest.fixture
@@ -67,14 +67,14 @@ def test_a_high_change_holds_its_tasks_until_a_lead_approves(api, building, memb
     [report] = api.get(f"{P}/schema-reports").json()["items"]
     assert (report["risk"], report["state"], report["changes"][0]["column"]) == ("HIGH", "pending", "author")
     held = report["held_tasks"][0]
-    assert "notes/migrations/0001.sql" not in claimable(api)
+    assert held not in claimable(api)
     assert [
         api.post(f"{P}/tasks/{held}/{verb}", {}).status_code for verb in ["claim", "retry", "complete"]
     ] == [409] * 3
 
     assert Api(member).post(f"{P}/schema-reports/{report['id']}/approve", {}).status_code == 403
     assert api.post(f"{P}/schema-reports/{report['id']}/approve", {}).status_code == 200
-    assert "notes/migrations/0001.sql" in claimable(api)
+    assert held in claimable(api)
 
 
 def test_the_follow_up_of_a_finished_task_is_held_too(api, building):

@@ -1,0 +1,156 @@
+"""Claim and complete over HTTP, and `planner validate`, beside Task Master: `python -m benchmarks.claims`.
+
+Needs scripts/install-peers. The sides take turns, so that whatever else the machine does weighs on each alike.
+"""
+
+import asyncio
+import http.client
+import json
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import httpx
+from mcp import Client, StdioServerParameters
+
+from benchmarks.validate import generated_plan
+from plans.formats.plans import export_plan
+
+PLANNER = str(Path(sys.executable).with_name("planner"))
+TASK_MASTER = Path(__file__).parents[1] / "tests/peers/node_modules/.bin/task-master-mcp"
+SMALL, LARGE = 100, 5000
+WARM_UP, TURNS, VALIDATIONS = 10, 60, 5
+
+
+class Planner:
+    """A client on one open connection, with as little of its own time as can be."""
+
+    def __init__(self, url: str, token: str) -> None:
+        self.url, self.headers = url, {"Authorization": f"Bearer {token}"}
+        self.connection = http.client.HTTPConnection(url.removeprefix("http://"))
+
+    def post(self, path: str, **body: object) -> Any:
+        headers = self.headers | {"Content-Type": "application/json"}
+        self.connection.request("POST", f"/api/v1/projects{path}", json.dumps(body).encode(), headers)
+        response = self.connection.getresponse()
+        assert response.status in {200, 201}, response.read()
+        return json.loads(response.read())
+
+    def approve(self, name: str, file: Path) -> None:
+        self.post("", name=name)
+        address, files = f"{self.url}/api/v1/projects/{name}/plan/import", {"file": file.read_bytes()}
+        httpx.post(address, files=files, headers=self.headers, timeout=120).raise_for_status()
+        self.post(f"/{name}/plan/approve")
+
+    def work_one(self, name: str) -> None:
+        held = self.post(f"/{name}/tasks/claim", agent="benchmark")
+        self.post(f"/{name}/tasks/{held['task']['id']}/complete", claim=held["claim"])
+
+
+@contextmanager
+def served(folder: Path) -> Iterator[Planner]:
+    data = ["--data-dir", str(folder / "data")]
+    token = subprocess.check_output([PLANNER, "adduser", "lead@example.com", *data], text=True).split()[-1]
+    with subprocess.Popen(
+        [PLANNER, "serve", "--port", "0", *data], stdout=subprocess.PIPE, text=True
+    ) as server:
+        assert server.stdout
+        try:
+            yield Planner(server.stdout.readline().split()[-1].rstrip("/"), token)
+        finally:
+            server.terminate()
+
+
+def task_master(folder: Path) -> Client:
+    quiet = {
+        "TASK_MASTER_TOOLS": "all",
+        "TASKMASTER_SKIP_AUTO_UPDATE": "1",
+        "DO_NOT_TRACK": "1",
+        "HOME": str(folder),
+    }
+    # Cut off from the network, and with its log thrown away.
+    arguments = ["-rn" if os.geteuid() else "-n", "sh", "-c", 'exec "$0" 2>/dev/null', str(TASK_MASTER)]
+    return Client(StdioServerParameters(command="unshare", args=arguments, env=quiet, cwd=folder))
+
+
+async def measure(folder: Path, planner: Planner) -> dict[str, list[float]]:
+    times = defaultdict(list)
+
+    @contextmanager
+    def timed(name: str) -> Iterator[None]:
+        started = time.perf_counter()
+        yield
+        times[name].append((time.perf_counter() - started) * 1000)
+
+    async with task_master(folder) as peer:
+
+        async def ask(tool: str, **arguments: str) -> Any:
+            result: Any = await peer.call_tool(tool, {"projectRoot": str(folder), **arguments})
+            assert not result.is_error, result.content
+            return json.loads(result.content[0].text)["data"]
+
+        for turn in range(WARM_UP + TURNS):
+            if turn == WARM_UP:
+                times.clear()
+            for name in ["small", "large"]:
+                with timed(name):
+                    planner.work_one(name)
+            with timed("peer"):
+                await ask(
+                    "set_task_status", id=str((await ask("next_task"))["nextTask"]["id"]), status="done"
+                )
+        await ask("validate_dependencies")
+        for _ in range(VALIDATIONS):
+            with timed("validate"):
+                subprocess.run(
+                    [PLANNER, "validate", folder / "large.json", "--json"], check=True, capture_output=True
+                )
+            with timed("peer validate"):
+                await ask("validate_dependencies")
+    return times
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as scratch, served(folder := Path(scratch)) as planner:
+        for name, size in [("small", SMALL), ("large", LARGE)]:
+            plan = generated_plan(size)
+            (file := folder / f"{name}.json").write_text(export_plan(plan, "json")["plan.json"])
+            planner.approve(name, file)
+        for path, text in export_plan(plan, "taskmaster").items():
+            (folder / path).parent.mkdir(parents=True, exist_ok=True)
+            (folder / path).write_text(without_briefs(text))
+        ms = {name: statistics.median(each) for name, each in asyncio.run(measure(folder, planner)).items()}
+    print(
+        f"Claim and complete, median of {TURNS}: {ms['small']:.1f} ms at {SMALL} tasks, {ms['large']:.1f} ms at {LARGE:,}"
+    )
+    print(f"  {ms['large'] / ms['small']:.2f} times the cost at {SMALL} tasks")
+    print(
+        f"  Task Master at {LARGE:,}: {ms['peer']:.0f} ms, which is {ms['peer'] / ms['large']:.1f} times as long"
+    )
+    print(
+        f"planner validate at {LARGE:,} tasks, whole process, median of {VALIDATIONS}: {ms['validate']:.0f} ms"
+    )
+    ratio = ms["peer validate"] / ms["validate"]
+    print(
+        f"  Task Master's warm validation: {ms['peer validate']:.0f} ms, which is {ratio:.1f} times as long"
+    )
+
+
+def without_briefs(text: str) -> str:
+    """Task Master reads and writes its whole file at each call, so Planner's long briefs would slow it unfairly."""
+    data = json.loads(text)
+    for task in data["master"]["tasks"]:
+        task["details"] = task["description"]
+    return json.dumps(data, indent=2)
+
+
+if __name__ == "__main__":
+    main()
