@@ -1,0 +1,1 @@
+"""The graph, files, blueprint, schema reports and patterns."""
