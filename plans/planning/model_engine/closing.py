@@ -8,7 +8,7 @@ from plans.domain.plan import Origin, Task
 from plans.planning.asking import Ask
 from plans.planning.lenient_json import Unreadable
 from plans.planning.model_engine.outline import Outline
-from plans.planning.model_engine.sitting import Sitting
+from plans.planning.model_engine.sitting import QuestionAnswer, Sitting
 from plans.planning.model_engine.tasks import TaskAnswer, distinct, vet_keys
 from plans.planning.parts import work_through
 from plans.planning.progress import Step
@@ -33,6 +33,8 @@ class Dependency(Shape):
 class ClosingAnswer(Shape):
     phases: list[PhaseClosing]
     missing_dependencies: list[Dependency] = []
+    questions: list[QuestionAnswer] = []
+    """Usually empty: a new gap that a lead must decide, and that the outline does not settle."""
 
 
 def close_phases(sitting: Sitting, outline: Outline, phases: Sequence[PhaseSketch]) -> list[PhaseSketch]:
@@ -58,16 +60,18 @@ class _Closing:
 
     def ask(self, items: Sequence[int], spare: int) -> Ask[ClosingAnswer]:
         sitting, share = self.sitting, self.sitting.asker.room // 10
-        lines, fuller = self._lines(items), self._lines(items, "objective")
+        lines = self._lines(items)
         # Several phases are split rather than shortened. One phase can only be shortened.
         tokens = spare + (tokens_of(lines) if len(items) > 1 else min(tokens_of(lines), 3 * share))
-        tasks = lines_within(fuller if tokens_of(fuller) <= tokens else lines, tokens)
+        fuller = (self._lines(items, *more) for more in (["objective", "acceptance"], ["objective"]))
+        tasks = lines_within(next((each for each in fuller if tokens_of(each) <= tokens), lines), tokens)
         tests = elements_within(self._untested(items), 2 * share)
         shown = {element.id for element in tests}
         others = (element for element in self.outline.elements if element.id not in shown)
         text = prompt(
             "closing",
             numbers=", ".join(map(str, items)),
+            coverage=prompt("closing_covers") if tests else "Leave `covers` empty.",
             guidance=sitting.quoted_guidance,
             outline=self.outline.told(sitting.questions, share, areas=False),
             tasks=quoted("tasks", tasks),
@@ -87,6 +91,7 @@ class _Closing:
             self.phases[closing.phase] = _closed(self.phases[closing.phase], closing)
         for number in items:
             self.phases[number] = _linked(self.phases[number], answer.missing_dependencies)
+        self.sitting.raise_questions(answer.questions)
 
     def give_up(self, items: Sequence[int], name: str, reason: str) -> None:
         self.sitting.fell_back(name, "rules wrote these test and validation tasks", reason)

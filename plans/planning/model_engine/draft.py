@@ -31,7 +31,7 @@ class DraftAnswer(Shape):
     tasks: list[DraftedTask]
     """In the order of building."""
     questions: list[QuestionAnswer] = []
-    """Only new gaps, which the outline does not settle."""
+    """Usually empty: a new gap that a lead must decide, and that the outline does not settle."""
 
 
 def draft_areas(sitting: Sitting, outline: Outline) -> list[PhaseSketch]:
@@ -80,8 +80,8 @@ class _AreaDraft:
         constraints = quoted_elements("constraints", binding)
         earlier = self._earlier(items, share + spare // 4)
         spare -= max(0, tokens_in(outline + constraints + earlier) - share)
-        shown = {element.id for element in (*items, *binding)}
-        others = (element for element in self.outline.elements if element.id not in shown)
+        needless = {element.id for element in (*items, *binding)} | self.outline.apart_from(self.area)
+        others = (element for element in self.outline.elements if element.id not in needless)
         text = prompt(
             "draft",
             title=f"`{self.name}`",
@@ -92,7 +92,7 @@ class _AreaDraft:
             constraints=constraints,
             design=quoted_elements("design", items),
             background=sitting.background(
-                " ".join([self.area.purpose, *(e.text for e in items)]), others, spare
+                " ".join([self.area.purpose, *self._needs(), *(e.text for e in items)]), others, spare
             ),
         )
         return Ask(

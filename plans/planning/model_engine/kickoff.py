@@ -33,10 +33,11 @@ class OutlineAnswer(Shape):
     architecture: str = ""
     """One short paragraph: the parts, and how data flows between them."""
     decisions: list[str] = []
-    """Choices that shape the work, each with its reason."""
+    """Up to 8 choices that shape the work, with reasons. The design's come first; yours start "Assumed:"."""
     risks: list[str] = []
-    """Each with what the plan does about it."""
+    """Up to 5, each with what the plan does about it."""
     stack: list[str] = []
+    """Up to 4 entries. Put "(assumed)" after one that you chose."""
     test_command: str = ""
     phases: list[PhaseOutline] = Field(min_length=1)
     questions: list[QuestionAnswer] = []
@@ -73,9 +74,9 @@ def kick_off(sitting: Sitting) -> Outline:
 
 
 def _prompt(sitting: Sitting, sorting: str, design: str) -> str:
-    # Each area costs a call: 7 for a design of 25 KB, and slowly more for a longer one.
+    # Each area costs a call: 8 for a design of 25 KB, and slowly more for a longer one.
     size = tokens_of(element.text for element in sitting.design.elements)
-    most_areas = max(2, min(24, round((size / 140) ** 0.5), sitting.asker.room // 900))
+    most_areas = max(2, min(24, 1 + round((size / 140) ** 0.5), sitting.asker.room // 900))
     return prompt(
         "kickoff",
         most_areas=most_areas,

@@ -15,7 +15,7 @@ class Deliverable(Shape):
     key: str = Field(min_length=1)
     """Short, and unique in the plan, such as `refund-table`."""
     what: str = ""
-    """The interface that others code against."""
+    """The whole interface that others code against: names, signatures, fields, results and errors."""
     files: list[str] = []
 
 
@@ -31,13 +31,16 @@ class Area(Shape):
     needs: list[str] = []
     """Keys of other areas' deliverables."""
 
+    def uses(self, other: "Area") -> bool:
+        return not {other.key, *(made.key for made in other.delivers)}.isdisjoint(self.needs)
+
 
 class PhaseOutline(Shape):
     title: str = Field(min_length=1)
     reason: str = ""
     """Why this work belongs together, and comes here."""
     exit_criteria: list[str] = []
-    """2 to 4 things that can be run or seen when it is finished."""
+    """1 to 3 things that can be run or seen when it is finished."""
     areas: list[Area] = Field(min_length=1)
 
 
@@ -60,6 +63,14 @@ class Outline:
             element for element in self.elements if any(key in keys for key in self.homes.get(element.id, ()))
         ]
 
+    def apart_from(self, area: Area) -> set[str]:
+        """The elements that only areas unrelated to this one build: neither uses anything of the other."""
+        related = {other.key for other in self.areas if area.uses(other) or other.uses(area)}
+        if not related:
+            return set()  # An outline that names no needs says nothing about what is relevant.
+        related.add(area.key)
+        return {id_ for id_, keys in self.homes.items() if keys and related.isdisjoint(keys)}
+
     def told(self, questions: Sequence[Question], tokens: int, *, areas: bool = True) -> str:
         """For a prompt, with what matters most first, in case the room runs out."""
         overview = self.overview
@@ -70,9 +81,14 @@ class Outline:
             lines += [line for area in phase.areas for line in area_lines(area)]
         lines += [f"Architecture: {overview.architecture}"]
         lines += [f"Decided: {decision}" for decision in overview.decisions]
-        lines += [f"Settled for now: {asked.text} {asked.answer or asked.assumption}" for asked in questions]
+        lines += map(_settled, questions)
         lines += [f"Out of scope: {non_goal}" for non_goal in overview.non_goals]
         return quoted("outline", lines_within(lines, tokens))
+
+
+def _settled(question: Question) -> str:
+    standing = "answered" if question.answer else "assumed"
+    return f"Settled for now ({question.id}, {standing}): {question.text} {question.answer or question.assumption}"
 
 
 def area_lines(area: Area) -> list[str]:

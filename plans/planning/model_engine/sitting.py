@@ -21,12 +21,12 @@ MOST_BACKGROUND = 12_000
 class QuestionAnswer(Shape):
     text: str
     assumption: str = ""
-    """What the plan takes to be so until someone answers."""
+    """What the plan takes to be so meanwhile: a sentence that is clear without the question, so no yes or no."""
     category: Category = Category.SCOPE
     blocking: bool = False
     """Only if a wrong assumption would waste much of the work."""
     elements: list[str] = []
-    """The ids of every element whose work the answer could change. Only their tasks will be revised."""
+    """Ids of just the elements whose work the answer could change. Their tasks show it, and are revised."""
 
 
 @dataclass(kw_only=True)

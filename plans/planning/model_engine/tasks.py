@@ -18,14 +18,14 @@ class TaskAnswer(Shape):
     title: str = Field(min_length=1)
     """What to build, starting with a verb, in under 70 characters."""
     objective: str = ""
-    """2 to 4 sentences: what to build, and how it fits."""
+    """1 to 3 short sentences: what to build, and what it uses."""
     covers: list[str] = []
     """Ids of the elements that it delivers, at most 12."""
     depends_on: list[str] = []
     files: list[str] = []
     """Every file that it writes, tests included, from the repository's root."""
     acceptance: list[str] = []
-    """2 to 5 criteria that a command or an observation can settle."""
+    """2 to 5 criteria, each one case that a command or an observation can settle."""
     gates: list[str] = []
     """Commands that must exit 0, such as its own tests."""
     complexity: Complexity = Complexity.MEDIUM
@@ -55,9 +55,9 @@ class WorkAnswer(TaskAnswer):
     edge_cases: list[str] = []
     """Errors and limits that follow from the design and are in no criterion, each with its outcome."""
     tests: list[str] = []
-    """What its unit tests must show beyond the criteria."""
+    """Usually empty: how to test it, where that is not plain from the criteria."""
     steps: list[str] = []
-    """Titles of sub-tasks, only for a task with distinct stages."""
+    """Usually empty: titles of sub-tasks, for a task with distinct stages."""
     owner_type: str = ""
     """backend, frontend, data, qa, ops or docs."""
     routine: bool = False
