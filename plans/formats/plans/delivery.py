@@ -18,6 +18,7 @@ from plans.formats.plans.lead_page import constraints, paragraphs, provenance, t
 from plans.formats.plans.markdown_values import atoms, citations, id_list, labelled
 from plans.formats.plans.mermaid import diagrams
 from plans.formats.plans.open_points import open_objections, questions
+from plans.formats.plans.tables import table
 from plans.formats.plans.task_lines import box_line, detail_lines
 
 FILE = "docs/plan/{date}-{feature}.md"
@@ -138,7 +139,7 @@ def _order(plan: Plan, graph: Graph) -> str:
     return blocks(
         f"Can start now: {', '.join(ready) or 'nothing'}.",
         "A phase starts when the one before it is complete. Within a phase, these block the rest:",
-        _table(("Wave", "Task", "Waits for"), rows),
+        table(("Wave", "Task", "Waits for"), rows),
     )
 
 
@@ -158,9 +159,7 @@ def _deliverables(plan: Plan) -> str:
     for task in plan.tasks:
         for path in task.files:
             writers[path][task.id] = None
-    return _table(
-        ("File", "Written by"), ((code(path), ", ".join(writers[path])) for path in sorted(writers))
-    )
+    return table(("File", "Written by"), ((code(path), ", ".join(writers[path])) for path in sorted(writers)))
 
 
 def _traceability(plan: Plan) -> str:
@@ -172,7 +171,7 @@ def _traceability(plan: Plan) -> str:
         return code(element.id), text, inline(source_of(element)), tasks or "**No task**"
 
     shown = (each for each in plan.elements if each.needs_work or each.id in covering)
-    return _table(("Element", "Text", "Source", "Tasks"), map(row, shown))
+    return table(("Element", "Text", "Source", "Tasks"), map(row, shown))
 
 
 def _risks(plan: Plan, graph: Graph) -> str:
@@ -201,11 +200,3 @@ def _settled(plan: Plan) -> Iterator[str]:
     for each in plan.objections:
         if each.verdict is not Ruling.OPEN:
             yield f"{code(each.id)}: {inline(each.text)}\n  {each.verdict.title()}. {inline(each.reason)}".rstrip()
-
-
-def _table(head: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
-    """A pipe ends a cell even inside a code span. One that `inline` has escaped needs no second escape."""
-    lines = [" | ".join(re.sub(r"^\\\||\|", r"\\|", cell) for cell in row) for row in rows]
-    return "\n".join(
-        f"| {line} |" for line in [" | ".join(head), " | ".join("---" for _ in head), *lines]
-    ) * bool(lines)

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from plans.domain.design import Kind
-from plans.domain.markdown import blocks, bullets, code, inline
-from plans.domain.phrases import excerpt
+from plans.domain.markdown import blocks, code, inline
 from plans.domain.plan import Engine, Plan
 from plans.domain.verdict import MADE_WITHOUT_A_MODEL
+from plans.formats.plans.label_lists import listed
 from plans.formats.plans.markdown_values import atom, cited, id_list, labelled
 
 NOTHING = "_None stated._"
@@ -27,11 +27,11 @@ def paragraphs(text: str) -> str:
 
 
 def tools(plan: Plan) -> str:
-    return bullets(
+    return "\n".join(
         [
-            *labelled("Stack", *map(inline, plan.overview.stack)),
-            *labelled("Test command", code(plan.overview.test_command)),
-            *labelled("Branch", code(plan.branch)),
+            *listed("Stack", map(inline, plan.overview.stack)),
+            *listed("Test command", [code(plan.overview.test_command)]),
+            *listed("Branch", [code(plan.branch)]),
         ]
     )
 
@@ -45,6 +45,7 @@ def waivers(plan: Plan) -> Iterator[str]:
 def constraints(plan: Plan) -> Iterator[str]:
     for element in plan.elements:
         if element.kind is Kind.CONSTRAINT and element.applies_to:
-            scope = "every task" if element.applies_to == "all" else id_list(element.applies_to)
-            text = inline(excerpt(element.text.lstrip("-*+ "), 300))
-            yield f"**Constraint** {cited(element)}: {text}\n  Applies to: {scope}"
+            text = inline(" ".join(element.text.lstrip("-*+ ").split()))
+            scope = "" if element.applies_to == "all" else id_list(element.applies_to)
+            lines = [f"**Constraint**: {text}", *labelled("Applies to", scope), f"Source: {cited(element)}"]
+            yield "\n  - ".join(lines)

@@ -6,7 +6,8 @@ from plans.domain.brief import Brief
 from plans.domain.markdown import blocks, bullets, inline, section
 from plans.domain.plan import Plan, Question
 from plans.domain.review import Objection, Ruling
-from plans.formats.plans.markdown_values import atom, citations, id_list, labelled
+from plans.formats.plans.label_lists import short_citations
+from plans.formats.plans.markdown_values import atom, id_list, labelled
 
 
 def open_points(plan: Plan) -> str:
@@ -31,12 +32,16 @@ def open_objections(objections: Iterable[Objection]) -> str:
 
 
 def _question(plan: Plan, question: Question) -> str:
+    return question_item(question, *labelled("About", short_citations(plan, question.elements)))
+
+
+def question_item(question: Question, *more: str) -> str:
     kind = f"{question.category}, blocking" if question.blocking else question.category
     lines = [
         f"{atom(question.id)} ({kind}): {inline(question.text)}",
         *labelled("Assumption", inline(question.assumption)),
         *labelled("Answer", inline(question.answer)),
-        *labelled("About", citations(plan, question.elements)),
+        *more,
     ]
     return "\n  - ".join(lines)
 

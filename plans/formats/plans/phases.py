@@ -1,25 +1,28 @@
 """The `phases` format: PLAN.MD for the lead, and a checklist for each phase.
 
-Each value stands on one line, after a fixed label or as a list item, so that it can be read back.
+Each value stands on one line, beside a fixed label or listed under it, so that it can be read back.
 """
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 
 from plans.domain.markdown import blocks, bullets, code, inline, section
 from plans.domain.phrases import count
 from plans.domain.plan import Plan, Status, Task
 from plans.formats.plans.contents import Chapter, chapters
+from plans.formats.plans.label_lists import listed
 from plans.formats.plans.lead_page import NOTHING, constraints, paragraphs, provenance, tools, waivers
-from plans.formats.plans.markdown_values import labelled
-from plans.formats.plans.open_points import open_points
-from plans.formats.plans.task_lines import OWN_MARK, box_line, detail_lines
+from plans.formats.plans.open_points import open_objections
+from plans.formats.plans.phases_assumptions import Assumptions
+from plans.formats.plans.phases_tables import design_coverage, order_of_work
+from plans.formats.plans.task_lines import OWN_MARK, box_line, detail_list
 
 OVERVIEW = "PLAN.MD"
 
 
 def write(plan: Plan) -> Mapping[str, str]:
-    phases = list(chapters(plan))
-    files = {OVERVIEW: _overview(plan, phases)} | {_path(each): _checklist(plan, each) for each in phases}
+    phases, assumptions = list(chapters(plan)), Assumptions(plan)
+    files = {OVERVIEW: _overview(plan, phases, assumptions)}
+    files |= {_path(each): _checklist(plan, each, assumptions) for each in phases}
     return {path: f"{text}\n" for path, text in files.items()}
 
 
@@ -27,7 +30,7 @@ def _path(chapter: Chapter) -> str:
     return f"tasks/PHASE_{chapter.phase.number}.MD"
 
 
-def _overview(plan: Plan, phases: list[Chapter]) -> str:
+def _overview(plan: Plan, phases: list[Chapter], assumptions: Assumptions) -> str:
     overview = plan.overview
     sections = {
         "Goal": inline(plan.goal),
@@ -43,7 +46,11 @@ def _overview(plan: Plan, phases: list[Chapter]) -> str:
         f"# {inline(plan.title) or 'Plan'}",
         *provenance(plan),
         *(section(title, body or NOTHING) for title, body in sections.items()),
-        open_points(plan),
+        section("Order of Work", order_of_work(plan, phases)),
+        section("Questions and Assumptions", assumptions.questions()),
+        section("Open Objections", open_objections(plan.objections)),
+        section("Design Coverage", design_coverage(plan)),
+        section("Sources of the Questions", assumptions.sources()),
     )
 
 
@@ -52,39 +59,37 @@ def _phase(chapter: Chapter) -> str:
     done = sum(task.status is Status.DONE for task in tasks)
     size = count(len(tasks), "task") + (f", {done:,} done" if done else "")
     head = " ".join(filter(None, [f"**Phase {phase.number}**:", inline(phase.title)]))
-    return _item(f"{head} ([{size}]({_path(chapter)}))", (f"- {line}" for line in _purpose(chapter)))
+    why = listed("Why", [inline(phase.reason)])
+    exits = listed("Exit criterion", map(inline, phase.exit_criteria))
+    return "\n  ".join([f"{head} ([{size}]({_path(chapter)}))", *why, *exits])
 
 
-def _purpose(chapter: Chapter) -> Iterator[str]:
-    yield from labelled("Why", inline(chapter.phase.reason))
-    yield from labelled("Exit criterion", *map(inline, chapter.phase.exit_criteria))
-
-
-def _checklist(plan: Plan, chapter: Chapter) -> str:
+def _checklist(plan: Plan, chapter: Chapter, assumptions: Assumptions) -> str:
     phase = chapter.phase
+    before = sorted(each.number for each in plan.phases if each.number < phase.number)
     return blocks(
         f"# Phase {phase.number}" + (f" - {inline(phase.title)}" if phase.title else ""),
         OWN_MARK,
-        *_purpose(chapter),
+        f"Starts: when phase {before[-1]} is complete." if before else "",
         *(
-            f"## {group.id} {inline(group.title)}".rstrip() + "\n" + "\n".join(_task_lines(plan, tasks))
+            "\n".join(
+                [f"## {group.id} {inline(group.title)}".rstrip(), *_task_lines(plan, tasks, assumptions)]
+            )
             for group, tasks in chapter.groups
         ),
     )
 
 
-def _task_lines(plan: Plan, tasks: list[Task]) -> Iterator[str]:
+def _task_lines(plan: Plan, tasks: list[Task], assumptions: Assumptions) -> Iterator[str]:
     """A task's number in the list is the last number of its id, even where that leaves a gap."""
     depth = 1
-    for task in tasks:
+    for at, task in enumerate(tasks):
         *above, number = task.place.path
-        if len(above) >= depth and number != 1:
-            yield ""  # In Markdown, only a list that starts at 1 can follow straight on from a paragraph.
+        # In Markdown, only a list that starts at 1 can follow straight on from a paragraph.
+        if (at and not above) or (len(above) >= depth and number != 1):
+            yield ""
         depth = len(above) + 1
         indent, marker = " " * sum(len(f"{n}. ") for n in above), f"{number}. "
         yield f"{indent}{marker}{box_line(task)}"
-        yield from (f"{indent}{' ' * len(marker)}{line}" for line in detail_lines(plan, task))
-
-
-def _item(head: str, details: Iterable[str]) -> str:
-    return "\n  ".join([head, *details])
+        details = detail_list(plan, task, assumptions.of(task))
+        yield from (f"{indent}{' ' * len(marker)}{line}" for line in details)

@@ -12,14 +12,18 @@ from plans.domain.plan import Category, Engine, Overview, Phase, Plan, Question,
 from plans.domain.review import Audit, Objection, Reviewer
 from plans.domain.verdict import MADE_WITHOUT_A_MODEL
 from plans.formats.plans.checklist import Line, Section, sections_of, text_of, unplaced
+from plans.formats.plans.label_lists import from_short_citations
 from plans.formats.plans.lead_page import NOTHING
-from plans.formats.plans.markdown_values import from_citations, from_code, from_inline
+from plans.formats.plans.markdown_values import from_code, from_inline
+from plans.formats.plans.phases_assumptions import QUESTIONS_LEGEND
+from plans.formats.plans.phases_tables import COVERAGE_LEGEND, LONGEST_CHAIN, NO_TASK, ORDER_LEGEND
 from plans.formats.plans.reading import PlanText, ReadPlan
 from plans.formats.plans.task_lines import Labels
 
 _ATOM = r"(`[^`]++`|[^\s`]+)"
 _WAIVER = re.compile(rf"\*\*Waived\*\* {_ATOM} for {_ATOM}: ?(.*)")
-_CONSTRAINT = re.compile(rf"\*\*Constraint\*\* ({_ATOM}(?: \([^()]*\))?): ?(.*)")
+_CONSTRAINT = re.compile(r"\*\*Constraint\*\*: ?(.*)")
+_SOURCES = re.compile(rf"{_ATOM}: (.*)")
 _QUESTION = re.compile(rf"{_ATOM} \(({'|'.join(Category)})(, blocking)?\): ?(.*)")
 _OBJECTION = re.compile(rf"{_ATOM} \(({'|'.join(Reviewer)}), ({'|'.join(Audit)})\): ?(.*)")
 _PHASE = re.compile(r"[*_]*phase ([0-9]{1,6})\b[*_]*\s*+[-:–—]?[*_]*\s*+(.*)", re.IGNORECASE)
@@ -61,6 +65,16 @@ class _Page:
                 items.append(_Item(line, []))
         return items
 
+    def worked_out(self, legend: str) -> list[str]:
+        """The lines of a section that the export worked out from the tasks. It opens with its legend."""
+        for section in self.sections:
+            if section.prose and section.prose[0].text == legend:
+                starts = (legend, "|", LONGEST_CHAIN, NO_TASK)
+                own = [line.text for line in section.prose if line.words.startswith(starts)]
+                section.prose = [line for line in section.prose if not line.words.startswith(starts)]
+                return own
+        return []
+
     def matches(self, title: str, pattern: re.Pattern[str]) -> Iterator[tuple[re.Match[str], list[Line]]]:
         odd = []
         for item in self.items(title):
@@ -71,8 +85,12 @@ class _Page:
         self.sections.append(Section(prose=odd))
 
 
-def read_overview(file: PlanText, limits: Limits) -> ReadPlan:
+def read_overview(file: PlanText, limits: Limits) -> tuple[ReadPlan, list[str]]:
+    """With the rows of its coverage table, which place the elements that the tasks cite."""
     page = _Page(sections_of(file, limits))
+    page.worked_out(ORDER_LEGEND)
+    page.worked_out(QUESTIONS_LEGEND)
+    coverage = page.worked_out(COVERAGE_LEGEND)
     top = next((section for section in page.sections if section.level == 1), page.sections[0])
     quotes = [line._replace(text=line.text[2:]) for line in top.prose if line.text.startswith("> ")]
     made = Labels(quotes, _PROVENANCE)
@@ -100,7 +118,7 @@ def read_overview(file: PlanText, limits: Limits) -> ReadPlan:
             non_goals=tuple(item.text for item in page.items("non.?goals")),
             architecture=_paragraphs([line for line in architecture if line.number not in taken]),
             decisions=tuple(item.text for item in decisions if not _WAIVER.match(item.head.words)),
-            risks=tuple(item.text for item in risks if not _CONSTRAINT.match(item.head.words)),
+            risks=tuple(item.text for item in risks if not _constraint(item)),
             stack=tools.texts("Stack"),
             test_command="".join(tools.codes("Test command")),
         ),
@@ -114,7 +132,8 @@ def read_overview(file: PlanText, limits: Limits) -> ReadPlan:
         notices.append(
             f"{file.name}: left out {count(boxes, 'ticked or open item')}. Tasks belong in a PHASE file."
         )
-    return ReadPlan(replace(plan, elements=(*page.elements, *_constraints(risks))), tuple(notices))
+    elements = (*page.elements, *filter(None, map(_constraint, risks)))
+    return ReadPlan(replace(plan, elements=elements), tuple(notices)), coverage
 
 
 def _paragraphs(lines: list[Line]) -> str:
@@ -135,9 +154,12 @@ def _phases(page: _Page) -> Iterator[Phase]:
 
 
 def _questions(page: _Page) -> Iterator[Question]:
+    sources = page.matches("sources of the questions", _SOURCES)
+    cited = {found[1]: list(from_short_citations(found[2])) for found, _ in sources}
     for found, details in page.matches("questions and assumptions", _QUESTION):
-        labels = Labels(details, ("Assumption", "Answer", "About"))
-        page.elements += labels.elements("About")
+        labels = Labels(details, ("Assumption", "Answer", "About", "Affects"))
+        about = [*labels.elements("About"), *cited.get(found[1], ())]
+        page.elements += about
         yield Question(
             id=from_code(found[1]),
             text=_Item(Line(0, 0, found[4]), labels.rest).text,
@@ -145,7 +167,7 @@ def _questions(page: _Page) -> Iterator[Question]:
             blocking=bool(found[3]),
             assumption=labels.text("Assumption"),
             answer=labels.text("Answer"),
-            elements=labels.items("About"),
+            elements=tuple(element.id for element in about),
         )
 
 
@@ -171,14 +193,9 @@ def _waivers(decisions: list[_Item]) -> Iterator[Waiver]:
             )
 
 
-def _constraints(risks: list[_Item]) -> Iterator[Element]:
-    for item in risks:
-        if found := _CONSTRAINT.match(item.head.words):
-            scope = Labels(item.details, ("Applies to",)).items("Applies to")
-            for element in from_citations(found[1]):
-                yield replace(
-                    element,
-                    kind=Kind.CONSTRAINT,
-                    text=from_inline(found[3]),
-                    applies_to="all" if scope == ("every task",) else scope,
-                )
+def _constraint(item: _Item) -> Element | None:
+    found, labels = _CONSTRAINT.match(item.head.words), Labels(item.details, ("Applies to", "Source"))
+    if not found or not (cited := labels.elements("Source")):
+        return None
+    scope = labels.items("Applies to")
+    return replace(cited[0], kind=Kind.CONSTRAINT, text=from_inline(found[1]), applies_to=scope or "all")

@@ -14,11 +14,13 @@ from plans.domain.plan import Group, Phase, Plan, Task
 from plans.formats.plans.checklist import Box, Section, odd_marks, sections_of, unplaced
 from plans.formats.plans.markdown_values import from_inline
 from plans.formats.plans.phases_overview import read_overview
+from plans.formats.plans.phases_tables import with_sections
 from plans.formats.plans.reading import PlanText, ReadPlan, placed, refuse_too_many_tasks, with_cited_elements
 from plans.formats.plans.task_lines import Labels, cited_elements, is_own, read_task
 
 _FILE_NAME = re.compile(r"(?:^|/)phase[-_ ]?([0-9]{1,6})(?![0-9])[^/]*$", re.IGNORECASE)
 _PHASE = re.compile(r"phase ([0-9]{1,6})(?![\w.])\s*+(?:[-:–—]\s*+)?(.*)", re.IGNORECASE)
+_STARTS = re.compile(r"Starts: when phase [0-9]+ is complete\.")
 _GROUP = re.compile(r"P([0-9]{1,6})\.([0-9]{1,6}|[TVF]):?(?:\s++(.*)|$)", re.IGNORECASE)
 _OWN_HEADING = re.compile(r"^ {0,3}#{2,3} +P[0-9]+\.(?:[0-9]+|[TVF]):?\s", re.IGNORECASE | re.MULTILINE)
 _OVERVIEW_HEADING = re.compile(r"^ {0,3}## +(goal|phases)[ \t]*$", re.IGNORECASE | re.MULTILINE)
@@ -34,7 +36,7 @@ def is_overview(file: PlanText) -> bool:
 
 
 def read(overview: PlanText | None, checklists: Sequence[PlanText], limits: Limits) -> ReadPlan:
-    page = read_overview(overview, limits) if overview else ReadPlan(Plan())
+    page, coverage = read_overview(overview, limits) if overview else (ReadPlan(Plan()), [])
     name, notices = (overview or checklists[0]).name, list(page.notices)
     reader = _Checklists({phase.number: phase for phase in page.plan.phases})
     for file in checklists:
@@ -48,7 +50,8 @@ def read(overview: PlanText | None, checklists: Sequence[PlanText], limits: Limi
         )
     plan = replace(page.plan, phases=reader.finished_phases(), tasks=tuple(sorted(reader.tasks, key=_order)))
     cited = with_cited_elements(name, placed(name, plan), reader.elements)
-    return ReadPlan(cited.plan, (*notices, *cited.notices), "phases")
+    plan = replace(cited.plan, elements=with_sections(cited.plan.elements, coverage))
+    return ReadPlan(plan, (*notices, *cited.notices), "phases")
 
 
 def _order(task: Task) -> tuple[int, ...]:
@@ -103,7 +106,7 @@ class _Checklists:
     def _describe(self, file: PlanText, number: int, title: str, section: Section) -> None:
         self._claim(file, number)
         listed, labels = self.phases[number], Labels(section.prose, ("Why", "Exit criterion"))
-        section.prose = labels.rest
+        section.prose = [line for line in labels.rest if not _STARTS.fullmatch(line.text)]
         # People describe a phase in PLAN.MD in other words than those of its title.
         described = listed.title if title and listed.title != title else ""
         self.phases[number] = Phase(

@@ -12,10 +12,9 @@ from plans.domain.markdown import code, inline
 from plans.domain.paths import paths_in
 from plans.domain.plan import Complexity, Origin, Plan, Status, Task
 from plans.formats.plans.checklist import Box, Line, text_of
+from plans.formats.plans.label_lists import PLURALS, from_short_citations, listed, short_citations
 from plans.formats.plans.markdown_values import (
     atoms,
-    citations,
-    from_citations,
     from_code,
     from_inline,
     from_list,
@@ -27,6 +26,8 @@ from plans.formats.plans.reading import MANUAL
 OWN_MARK = "<!-- Written by Planner. Tick a box when its task is done, and keep the numbers as they are. -->"
 
 _MANUAL_PREFIX = "Manual: "
+_ASSUMES = "Assumes"
+"""Copied from the plan's questions for the builder, and so not read back."""
 _LABELS = (
     *("Id", "Status", "Objective", "Files", "Depends on", "Covers", "References", "Edge case", "Test"),
     *("Done when", "Gate", "Owner", "Complexity", "By hand", "Origin", "Source id"),
@@ -47,21 +48,39 @@ def box_line(task: Task, number: str = "") -> str:
 
 
 def detail_lines(plan: Plan, task: Task) -> Iterator[str]:
-    yield from labelled("Status", "" if task.status in {Status.TODO, Status.DONE} else task.status)
-    yield from labelled("Objective", inline(task.objective))
-    yield from labelled("Files", atoms(task.files))
-    yield from labelled("Depends on", id_list(task.depends_on))
-    yield from labelled("Covers", citations(plan, task.covers))
-    yield from labelled("References", citations(plan, task.references))
-    yield from labelled("Edge case", *map(inline, task.edge_cases))
-    yield from labelled("Test", *map(inline, task.tests))
-    yield from labelled("Done when", *map(inline, task.acceptance))
-    yield from labelled("Gate", *map(_command, task.gates))
-    yield from labelled("Owner", inline(task.owner_type))
-    yield from labelled("Complexity", "" if task.complexity is Complexity.MEDIUM else task.complexity)
-    yield from labelled("By hand", "yes" * _needs_prefix(task))
-    yield from labelled("Origin", "" if task.origin is _usual_origin(task) else task.origin)
-    yield from labelled("Source id", atoms([task.source_id or ""]))
+    """One value to a line."""
+    for label, values in _details(plan, task).items():
+        yield from labelled(label, *values)
+
+
+def detail_list(plan: Plan, task: Task, assumptions: Iterable[str]) -> Iterator[str]:
+    """The same as a list, with the task's id and the plan's assumptions that touch it."""
+    if task.is_top_level:
+        yield f"- Id: {task.id}" + " (waits for the rest of its phase)" * task.is_validation
+    for label, values in _details(plan, task, assumptions).items():
+        yield from listed(label, values)
+
+
+def _details(plan: Plan, task: Task, assumptions: Iterable[str] = ()) -> Mapping[str, Iterable[str]]:
+    """What a builder needs comes first, and the bookkeeping last."""
+    return {
+        "Status": ["" if task.status in {Status.TODO, Status.DONE} else task.status],
+        "Objective": [inline(task.objective)],
+        "Depends on": [id_list(task.depends_on)],
+        "Files": [atoms(task.files)],
+        "Done when": map(inline, task.acceptance),
+        "Edge case": map(inline, task.edge_cases),
+        "Test": map(inline, task.tests),
+        _ASSUMES: assumptions,
+        "Gate": map(_command, task.gates),
+        "Owner": [inline(task.owner_type)],
+        "Complexity": ["" if task.complexity is Complexity.MEDIUM else task.complexity],
+        "Covers": [short_citations(plan, task.covers)],
+        "References": [short_citations(plan, task.references)],
+        "By hand": ["yes" * _needs_prefix(task)],
+        "Origin": ["" if task.origin is _usual_origin(task) else task.origin],
+        "Source id": [atoms([task.source_id or ""])],
+    }
 
 
 def _command(text: str) -> str:
@@ -77,19 +96,26 @@ def _usual_origin(task: Task) -> Origin:
 
 
 class Labels:
-    """The values of the lines that start with one of these labels, and the lines that do not."""
+    """The values of the lines that start with one of these labels or are listed under one, and the rest."""
 
     def __init__(self, lines: Iterable[Line], labels: Sequence[str] = _LABELS) -> None:
-        known = {label.lower(): label for label in labels}
+        known = {name.lower(): label for label in labels for name in (label, PLURALS.get(label, label))}
         self._values: dict[str, list[str]] = defaultdict(list)
         self.rest: list[Line] = []
+        heading, margin = "", 0
         for line in lines:
+            if heading and line.is_item and line.indent >= margin:
+                self._values[heading].append(line.words)
+                continue
+            heading = ""
             found = None if line.fenced else _LABELLED.fullmatch(line.words)
             label = known.get(" ".join(found[1].lower().split())) if found else None
-            if found and label and (label not in _CHOICES or found[2].lower() in list(_CHOICES[label])):
+            if not (found and label) or (label in _CHOICES and found[2].lower() not in list(_CHOICES[label])):
+                self.rest.append(line)
+            elif found[2]:
                 self._values[label].append(found[2])
             else:
-                self.rest.append(line)
+                heading, margin = label, line.indent + line.is_item
 
     def texts(self, label: str) -> tuple[str, ...]:
         return tuple(map(from_inline, self._values[label]))
@@ -107,7 +133,8 @@ class Labels:
         return tuple(item for value in lists for item in from_list(value))
 
     def elements(self, *labels: str) -> list[Element]:
-        return [each for label in labels for value in self._values[label] for each in from_citations(value)]
+        values = (value for label in labels for value in self._values[label])
+        return [each for value in values for each in from_short_citations(value)]
 
     def choice(self, label: str, default: Choice) -> Choice:
         return type(default)(self._values[label][-1].lower()) if self._values[label] else default
@@ -115,7 +142,7 @@ class Labels:
 
 def read_task(box: Box, task_id: str, *, own: bool) -> Task:
     """`own` says that Planner wrote the file, and so left out only what is usual."""
-    labels, title = Labels(box.notes), from_inline(box.text)
+    labels, title = Labels(box.notes, (*_LABELS, _ASSUMES) if own else _LABELS), from_inline(box.text)
     task = Task(
         id=task_id,
         title=title.removeprefix(_MANUAL_PREFIX) if labels.text("By hand") else title,

@@ -5,8 +5,8 @@ from markdown_it import MarkdownIt
 
 from plans.domain.plan import Engine, Overview, Phase, Question, Status
 from plans.domain.verdict import MADE_WITHOUT_A_MODEL
-from plans.formats.plans import EXPORTS, export_plan
-from tests.builders import plan, task, with_task
+from plans.formats.plans import EXPORTS, export_plan, read_plan_files
+from tests.builders import element, plan, task, with_task
 from tests.formats.plans.samples import FULL
 
 CHECKLIST = """\
@@ -14,35 +14,35 @@ CHECKLIST = """\
 
 <!-- Written by Planner. Tick a box when its task is done, and keep the numbers as they are. -->
 
-Why: All else reads it.
-
-Exit criterion: A refund is stored
-
 ## P1.1 Refund records
 1. [ ] Add the refund table
-   Status: in_progress
-   Objective: One row for each refund.
-   Files: `shop/refunds.py`
-   Covers: `2.1` (design.md:31-32)
-   References: `why` (design.md:1)
-   Edge case: A second refund
-   Test: Stores cents
-   Done when: `pytest` exits 0
-   Gate: `make check`
-   Owner: data
-   Complexity: low
+   - Id: P1.1.1
+   - Status: in_progress
+   - Objective: One row for each refund.
+   - Files: `shop/refunds.py`
+   - Done when: `pytest` exits 0
+   - Edge case: A second refund
+   - Test: Stores cents
+   - Assumes: `Q1` Partial refunds? No.
+   - Gate: `make check`
+   - Owner: data
+   - Complexity: low
+   - Covers: `2.1` (design.md:31-32)
+   - References: `why` (design.md:1)
    1. [x] Write the migration
 
 ## P1.T Tests
 1. [ ] Test a refund
-   Files: `tests/test_flow.py`
-   Depends on: P1.1.1
-   Done when: `pytest` exits 0
+   - Id: P1.T.1
+   - Depends on: P1.1.1
+   - Files: `tests/test_flow.py`
+   - Done when: `pytest` exits 0
 
 ## P1.V Validation
 2. [ ] Manual: a clerk sees it
-   Origin: import
-   Source id: `7`
+   - Id: P1.V.2 (waits for the rest of its phase)
+   - Origin: import
+   - Source id: `7`
 """
 
 
@@ -54,12 +54,17 @@ def test_the_overview_has_its_sections_in_order():
     lines = export_plan(FULL, "phases")["PLAN.MD"].splitlines()
     assert [line[3:] for line in lines if line.startswith("## ")] == [
         *["Goal", "Scope", "Non-Goals (this iteration)", "Primary References", "Architecture", "Decisions"],
-        *["Risks / Constraints", "Phases", "Questions and Assumptions"],
+        *["Risks / Constraints", "Phases", "Order of Work", "Questions and Assumptions"],
+        *["Design Coverage", "Sources of the Questions"],
     ]
     assert {
         "- **Phase 1**: Storage ([3 tasks](tasks/PHASE_1.MD))",
         "  - Why: All else reads it.",
-        "- **Constraint** `cents` (design.md:1): Amounts are whole cents.",
+        "- **Constraint**: Amounts are whole cents.",
+        "| 2 | P1.T.1 | Test a refund | P1.1.1 |",
+        "- Longest chain of phase 1: P1.1.1 → P1.T.1 → P1.V.2",
+        "| Refunds | design.md:31-32 | P1.1.1 |",
+        "  - Affects: P1.1.1",
         "- `Q1` (scope, blocking): Partial refunds?",
         "  - Assumption: No.",
     } <= set(lines)
@@ -80,6 +85,43 @@ def test_finishing_a_task_changes_only_its_line_and_the_total():
         "- **Phase 1**: Storage ([3 tasks, 1 done](tasks/PHASE_1.MD))",
         "1. [x] Test a refund",
     ]
+
+
+def read_back(files):
+    return read_plan_files([(path, text.encode()) for path, text in files.items()])
+
+
+def test_several_values_are_listed_under_one_label_and_none_becomes_a_task():
+    criteria = ("[x] is shown", "1.[ ] is not", "Files: none")
+    files = export_plan(plan(task("P1.1.1", acceptance=criteria)), "phases")
+    assert files["tasks/PHASE_1.MD"].count("Done when") == 1
+    assert [each.acceptance for each in read_back(files).plan.tasks] == [criteria]
+
+
+def test_a_task_shows_the_assumption_that_it_marks():
+    asked = Question(id="Q2", text="How long?", assumption="A refund may be asked for within 30 days.")
+    tasks = task("P1.1.1", acceptance=["Day 31 is refused (Q2)."]), task("P1.1.2", "Report on Q2")
+    text = export_plan(plan(*tasks, questions=[asked]), "phases")["tasks/PHASE_1.MD"]
+    assert [line for line in text.splitlines() if "Assumes" in line] == [
+        "   - Assumes: `Q2` A refund may be asked for within 30 days."
+    ]
+
+
+def test_coverage_is_shown_by_the_parts_of_the_design_and_survives_an_import():
+    places = {"a": ["Shop", "In | out", "Rules"], "b": ["Shop", "In | out"], "c": ["Shop", "Mail"]}
+    elements = [element(id_, section=at, lines=(n, n)) for n, (id_, at) in enumerate(places.items(), 1)]
+    tasks = task("P1.1.1", covers=["a", "b"]), task("P2.1.1", covers=["c"])
+    files = export_plan(plan(*tasks, elements=elements), "phases")
+    assert "| In \\| out | design.md:1-2 | P1.1.1 |\n| Mail | design.md:3 | P2.1.1 |" in files["PLAN.MD"]
+    assert "Covers: `a` (design.md:1), `b` (L2)" in files["tasks/PHASE_1.MD"]
+    read = read_back(files)
+    assert export_plan(read.plan, "phases") == files
+    assert not [notice for notice in read.notices if "no place" in notice]
+
+
+def test_an_element_with_no_task_is_named():
+    text = export_plan(plan(task("P1.1.1"), elements=[element("lost")]), "phases")["PLAN.MD"]
+    assert "**No task covers** `lost`" in text
 
 
 def test_sub_tasks_nest_whatever_their_numbers():

@@ -1,0 +1,67 @@
+"""Joins a plan's questions to the tasks that they touch, for the `phases` format."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+
+from plans.domain.markdown import blocks, bullets, inline
+from plans.domain.plan import Plan, Question, Task
+from plans.formats.plans.label_lists import short_citations
+from plans.formats.plans.markdown_values import atom, id_list, labelled
+from plans.formats.plans.open_points import question_item
+
+QUESTIONS_LEGEND = (
+    "The design leaves these open, so the tasks follow the assumptions until someone answers. "
+    "A blocking question must be answered before the plan is approved."
+)
+_MARKS = re.compile(r"\((Q[0-9]+(?:, Q[0-9]+)*+)\)")
+_LEANS_ON_ITS_QUESTION = re.compile(r"(?:yes|no)[.,:;]|.{0,30}$", re.IGNORECASE)
+
+
+class Assumptions:
+    """A question touches a task that covers a passage that it is about, or that marks it, as in "(Q2)"."""
+
+    def __init__(self, plan: Plan) -> None:
+        self._plan = plan
+        self._about: dict[str, list[int]] = defaultdict(list)
+        self._named = {question.id: at for at, question in enumerate(plan.questions)}
+        for at, question in enumerate(plan.questions):
+            for element_id in question.elements:
+                self._about[element_id].append(at)
+
+    def of(self, task: Task) -> Iterator[str]:
+        for question in (self._plan.questions[at] for at in self._touching(task)):
+            yield f"{atom(question.id)} {inline(_in_short(question))}"
+
+    def questions(self) -> str:
+        touched = defaultdict(list)
+        for task in sorted(self._plan.tasks, key=lambda task: task.place.order):
+            for at in self._touching(task):
+                touched[at].append(task.id)
+        items = bullets(
+            question_item(question, *labelled("Affects", id_list(touched[at])))
+            for at, question in enumerate(self._plan.questions)
+        )
+        return blocks(QUESTIONS_LEGEND, items) if items else ""
+
+    def sources(self) -> str:
+        plan = self._plan
+        return bullets(
+            f"{atom(each.id)}: {short_citations(plan, each.elements)}"
+            for each in plan.questions
+            if each.elements
+        )
+
+    def _touching(self, task: Task) -> list[int]:
+        text = " ".join([task.objective, *task.acceptance, *task.edge_cases, *task.tests])
+        marked = (id_ for marks in _MARKS.findall(text) for id_ in marks.split(", "))
+        about = {at for element_id in task.covers for at in self._about.get(element_id, ())}
+        return sorted(about | {self._named[id_] for id_ in marked if id_ in self._named})
+
+
+def _in_short(question: Question) -> str:
+    if question.answer:
+        return f"{question.text} Answered: {question.answer}"
+    if _LEANS_ON_ITS_QUESTION.match(question.assumption):
+        return f"{question.text} {question.assumption or 'Ask before you decide.'}"
+    return question.assumption
