@@ -139,9 +139,7 @@ def main() -> None:
         f"planner validate at {LARGE:,} tasks, whole process, median of {VALIDATIONS}: {ms['validate']:.0f} ms"
     )
     ratio = ms["peer validate"] / ms["validate"]
-    print(
-        f"  Task Master's warm validation: {ms['peer validate']:.0f} ms, which is {ratio:.1f} times as long"
-    )
+    print(f"  Task Master, warm: {ms['peer validate']:.0f} ms, which is {ratio:.1f} times as long")
 
 
 def without_briefs(text: str) -> str:

@@ -83,6 +83,7 @@ def _planning(run: Run) -> Planning:
         model=_model() if asks else None,
         review_model=connect(reviewer) if reviewer else None,
         blueprint=run.project.blueprint,
+        exempt_files=run.project.exempt_files,
         standard_tasks=run.project.standard_tasks,
         patterns=[pattern.as_value() for pattern in run.project.team.patterns.all()],
         repository=read_snapshot(snapshot.name, bytes(snapshot.content), settings.LIMITS)
