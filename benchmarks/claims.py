@@ -128,9 +128,7 @@ def main() -> None:
             (folder / path).parent.mkdir(parents=True, exist_ok=True)
             (folder / path).write_text(without_briefs(text))
         ms = {name: statistics.median(each) for name, each in asyncio.run(measure(folder, planner)).items()}
-    print(
-        f"Claim and complete, median of {TURNS}: {ms['small']:.1f} ms at {SMALL} tasks, {ms['large']:.1f} ms at {LARGE:,}"
-    )
+    print(f"Claim and complete: {ms['small']:.1f} ms at {SMALL} tasks, {ms['large']:.1f} ms at {LARGE:,}")
     print(f"  {ms['large'] / ms['small']:.2f} times the cost at {SMALL} tasks")
     print(
         f"  Task Master at {LARGE:,}: {ms['peer']:.0f} ms, which is {ms['peer'] / ms['large']:.1f} times as long"

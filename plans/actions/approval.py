@@ -4,7 +4,7 @@ from plans.actions.changes import changing_project
 from plans.actions.editing import require_sound
 from plans.actions.phases import advance
 from plans.actions.schema_safety import hold_risky_tasks
-from plans.actions.storing import store_plan, take_revision
+from plans.actions.storing import keep_edits, store_plan, take_revision
 from plans.domain.checks import check
 from plans.domain.errors import NotAllowed, WrongState
 from plans.domain.gate import Refused, obstacles
@@ -53,6 +53,7 @@ def restore_revision(actor: Actor, project: Project, number: int) -> tuple[Revis
         old, live = get_revision(project, number), load_plan(project)
         merged = restored(plan_from_data(old.plan), live, build_state(project))
         require_sound(change, live, merged.plan)
+        keep_edits(change)
         store_plan(change, merged.plan, old.sources.values_list("pk", flat=True))
         revision = take_revision(change, merged.plan, Revision.Cause.RESTORE)
         details = {

@@ -9,6 +9,7 @@ from django.utils import timezone
 from plans.actions.changes import changing_project
 from plans.actions.documents import Upload
 from plans.actions.drafts import propose
+from plans.actions.runs import require_no_unfinished_run
 from plans.actions.storing import replace_plan, take_revision
 from plans.domain.checks import check
 from plans.domain.errors import BadInput
@@ -66,6 +67,7 @@ def import_plan(actor: Actor, project: Project, uploads: Sequence[Upload], *, ta
                 reason,
             )
         else:
+            require_no_unfinished_run(project)
             replace_plan(change, plan, sources)
             details = {
                 "revision": take_revision(change, plan, Revision.Cause.IMPORT).number,

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 
 from django.conf import settings
 from django.utils import timezone
@@ -15,10 +15,11 @@ from plans.actions.names import one_line
 from plans.actions.phases import advance
 from plans.domain import findings as domain
 from plans.domain.errors import WrongState
+from plans.domain.findings.locating import located
 from plans.domain.plan import Origin, Status
 from plans.formats.decoding import decode
 from plans.formats.reports import FreeProse, ReadReport, read_report
-from plans.models import EventType, Finding, Project, Report, Role
+from plans.models import EventType, Finding, Project, Report, Role, TaskFile
 from plans.planning.calls import MemoryLog
 from plans.planning.providers import connect
 from plans.queries.access import Actor, require_role
@@ -72,6 +73,8 @@ def submit_report(
         if report.set_aside:
             Finding.objects.bulk_create(_row(report, finding) for finding in read.findings)
             return Received(report)
+        planned = TaskFile.objects.filter(owner__project=project).exclude(owner__origin=Origin.FINDING)
+        read = replace(read, findings=tuple(located(read.findings, planned.values_list("path", flat=True))))
         created = make_fix_tasks(change, _take_in(change, report, read))
         advance(change)
     return Received(report, created)

@@ -146,6 +146,11 @@ def finish(run: Run, status: Run.Status, error: str = "") -> None:
     run.save(update_fields=["status", "error", "activity", "lease", "finished_at"])
 
 
+def require_no_unfinished_run(project: Project) -> None:
+    if other := project.runs.filter(status__in=Run.UNFINISHED).first():
+        raise WrongState(f"{other} is still {other.status}. Wait for it, or cancel it.")
+
+
 def _rework(change: ProjectChange, run: Run) -> Run:
     """A run on the plan that there is. Where a draft is pending, it works on that."""
     project = change.project
@@ -162,8 +167,7 @@ def _start(
     change: ProjectChange, run: Run, sources: Sequence[int], *, base: Plan | None, start: Plan | None
 ) -> Run:
     project = change.project
-    if other := project.runs.filter(status__in=Run.UNFINISHED).first():
-        raise WrongState(f"{other} is still {other.status}. Wait for it, or cancel it.")
+    require_no_unfinished_run(project)
     run.project, run.guidance, run.started_by = project, project.guidance, change.actor.user
     run.model = _model_for(run)
     run.base, run.start = (plan and plan_to_data(plan) for plan in (base, start))

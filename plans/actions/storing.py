@@ -10,9 +10,12 @@ from plans.actions.changes import ProjectChange
 from plans.actions.plan_rows import write_plan
 from plans.actions.schema_safety import hold_risky_tasks
 from plans.actions.task_states import mark_finding, set_status
+from plans.domain.diff import diff
 from plans.domain.plan import Plan, Status
-from plans.formats.plans import plan_to_data
+from plans.formats.plans import plan_from_data, plan_to_data
 from plans.models import Draft, EventType, Finding, Revision
+from plans.queries.access import PLANNER
+from plans.queries.plan_values import load_plan
 from plans.queries.ready import OPEN
 
 
@@ -33,10 +36,21 @@ def store_plan(
 def replace_plan(change: ProjectChange, plan: Plan, sources: Iterable[int]) -> None:
     """Starts again, before the first approval. An id may then mean another task, so no row is kept."""
     assert not change.project.is_approved
+    keep_edits(change)
     change.project.phases.all().delete()
     change.project.questions.all().delete()
     Draft.objects.filter(project=change.project).delete()
     store_plan(change, plan, sources)
+
+
+def keep_edits(change: ProjectChange) -> None:
+    """An edit takes no revision, so one is taken before the plan is replaced, or nothing could bring it back."""
+    last = change.project.revisions.first()
+    if last and diff(plan_from_data(last.plan), live := load_plan(change.project)):
+        revision = take_revision(change, live, Revision.Cause.EDITS)
+        change.record(
+            EventType.EDITS_KEPT, change.project.slug, after={"revision": revision.number}, by=PLANNER
+        )
 
 
 def take_revision(change: ProjectChange, plan: Plan, cause: Revision.Cause) -> Revision:

@@ -2,13 +2,16 @@
 
 from dataclasses import fields
 from datetime import datetime
+from typing import Any
 
 from django.db.models import QuerySet
 from pydantic import BaseModel, Field
 
 from plans import models
-from plans.domain.plan import Complexity, Origin, Status, Task
-from plans.queries.task_values import task_value, values_of, version_of
+from plans.domain.plan import Complexity, Origin, Plan, Status
+from plans.formats.plans.json_format import profile_to_data
+from plans.queries.plan_values import OVERVIEW
+from plans.queries.task_values import version_of, with_subtasks
 
 
 class TaskOut(BaseModel):
@@ -31,6 +34,10 @@ class TaskOut(BaseModel):
     source_id: str | None
     former_ids: list[str]
 
+    type: str
+    platform: str
+    test_contract: list[dict[str, Any]]
+
     version: str = Field(description="Send it with an edit, to learn of anyone else's since.")
     assignee: str | None
     agent: str
@@ -44,12 +51,17 @@ class TaskOut(BaseModel):
 
 def tasks_data(tasks: QuerySet[models.Task]) -> list[dict[str, object]]:
     rows = list(tasks.select_related("assignee"))
-    return list(map(task_data, rows, values_of(rows)))
+    around = _around(rows)
+    return [task_data(row, around) for row in rows]
 
 
-def task_data(row: models.Task, value: Task | None = None) -> dict[str, object]:
-    value = value or task_value(row)
-    return {field.name: getattr(value, field.name) for field in fields(value)} | {
+def task_data(row: models.Task, around: Plan | None = None) -> dict[str, object]:
+    """`around` holds the task and its sub-tasks, where those are at hand."""
+    around = around or _around([row])
+    value = around.tasks_by_id[row.key]
+    return {
+        **{field.name: getattr(value, field.name) for field in fields(value)},
+        **profile_to_data(around, value),
         "version": version_of(value),
         "assignee": row.assignee.email if row.assignee else None,
         "agent": row.agent,
@@ -60,3 +72,8 @@ def task_data(row: models.Task, value: Task | None = None) -> dict[str, object]:
         "started_at": row.started_at,
         "finished_at": row.finished_at,
     }
+
+
+def _around(rows: list[models.Task]) -> Plan:
+    overview = OVERVIEW.validate_python(rows[0].project.overview if rows else {})
+    return Plan(overview=overview, tasks=with_subtasks(rows))

@@ -173,6 +173,6 @@ def _claimed(task: Task) -> dict[str, object]:
     return {
         "claim": task.claim,
         "expires_at": task.claim_expires_at,
-        "task": task_data(task, value),
+        "task": task_data(task, plan),
         "brief": brief,
     }

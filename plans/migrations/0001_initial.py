@@ -667,6 +667,7 @@ class Migration(migrations.Migration):
                             ("import", "Import"),
                             ("approval", "Approval"),
                             ("restore", "Restore"),
+                            ("edits", "Edits"),
                         ],
                         max_length=10,
                     ),

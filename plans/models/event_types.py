@@ -48,6 +48,7 @@ class EventType(models.TextChoices):
     PLAN_IMPORTED = "plan.imported", "imported revision {revision} of the plan, with {tasks} tasks"
     PLAN_APPROVED = "plan.approved", "approved revision {revision} of the plan"
     PLAN_RESTORED = "plan.restored", "restored revision {restored} as revision {revision}"
+    EDITS_KEPT = "plan.edits_kept", "kept the edited plan as revision {revision}, before it was replaced"
     DRAFT_PROPOSED = "draft.proposed", "proposed a draft with {changes} changes"
     DRAFT_ACCEPTED = "draft.accepted", "accepted the draft"
     DRAFT_REJECTED = "draft.rejected", "rejected the draft"

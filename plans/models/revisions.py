@@ -12,6 +12,7 @@ class Revision(models.Model):
         IMPORT = "import"
         APPROVAL = "approval"
         RESTORE = "restore"
+        EDITS = "edits"
 
     project = models.ForeignKey("Project", models.CASCADE, related_name="revisions")
     number = models.PositiveIntegerField()

@@ -25,6 +25,13 @@ def values_of(rows: Sequence[models.Task]) -> tuple[Task, ...]:
     return tuple(chain.from_iterable(_values(rows[at : at + _BATCH]) for at in range(0, len(rows), _BATCH)))
 
 
+def with_subtasks(rows: Sequence[models.Task]) -> tuple[Task, ...]:
+    """The values of these rows, and of all that lies under them."""
+    tops = list({row.parent_id or row.pk for row in rows})
+    under = (row for at in range(0, len(tops), _BATCH) for row in _subtasks(tops[at : at + _BATCH]))
+    return values_of(sorted({*rows, *under}, key=lambda row: row.position))
+
+
 def version_of(task: Task) -> str:
     """Changes with whatever an editor can change. Progress is no conflict."""
     return hashlib.sha256(json.dumps([getattr(task, name) for name in TASK_FIELDS]).encode()).hexdigest()[:16]
@@ -87,3 +94,8 @@ def _links(tasks: list[int]) -> QuerySet[models.Link, tuple[int, str, str]]:
     return models.Link.objects.filter(task__in=tasks).values_list(
         "task", "kind", Coalesce("element__key", "unknown")
     )
+
+
+@prepared
+def _subtasks(tops: list[int]) -> QuerySet[models.Task]:
+    return models.Task.objects.filter(parent__in=tops).order_by()

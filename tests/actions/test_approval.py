@@ -144,5 +144,14 @@ def test_restoring_brings_back_the_text_and_undoes_no_progress(lead):
     complete_task(lead, project, "P1.1.1")
     scenes.send(lead, project, scenes.review("`shop/a.py:1` drops cents"))
     revision, _ = restore_revision(lead, project, 2)
-    assert (revision.number, project.tasks.get(key="P1.1.2").title) == (3, "As approved")
+    assert (revision.number, project.tasks.get(key="P1.1.2").title) == (4, "As approved")
+    assert "As edited" in str(project.revisions.get(cause="edits").plan)
     assert (statuses(project)["P1.1.1"], statuses(project)["P1.F.1"]) == ("done", "todo")
+
+
+def test_planning_afresh_keeps_the_edited_plan_as_a_revision(lead, project):
+    edits.change_task(lead, project, project.tasks.first().key, {"title": "As edited"})
+    start_run(lead, project, afresh=True)
+    work_queued_runs()
+    assert not project.tasks.filter(title="As edited").exists()
+    assert "As edited" in str(project.revisions.get(cause="edits").plan)

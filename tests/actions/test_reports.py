@@ -141,3 +141,16 @@ def test_in_every_corpus_report_exactly_the_open_grave_findings_get_tasks(lead, 
         assert [bool(f.task_id) for f in findings] == [f.is_grave and f.state == "open" for f in findings], (
             name
         )
+
+
+@pytest.mark.parametrize(
+    ("given", "found"),
+    [
+        ("refunds.py", "shop/refunds.py"),
+        ("/opt/job7/shop/refunds.py", "shop/refunds.py"),
+        ("b/refunds.py", "b/refunds.py"),
+    ],
+)
+def test_a_bare_name_or_another_machines_path_finds_the_plans_file(lead, project, given, found):
+    send(lead, project, review(f"`{given}:4` drops cents"))
+    assert load_brief(project.findings.get().task).files == (found,)

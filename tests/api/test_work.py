@@ -107,3 +107,14 @@ def test_history_is_exported_whole_and_its_text_stays_text(api):
     assert len(events) == len(rows) == api.get(f"{P}/events").json()["count"]
     assert (events[-1]["reason"], rows[-1]["reason"]) == ("=HYPERLINK(1)", "'=HYPERLINK(1)")
     assert events[-1]["previous_hash"] == events[-2]["hash"]
+
+
+def test_tasks_are_as_in_the_plans_json(lead):
+    approved(lead, task("P1.1.1", tests=["It refunds"]), task("P1.1.1.1", files=["tests/test_a.py"]))
+    api = Api(lead)
+    exported = api.get(f"{P}/plan").json()["tasks"]
+    listed, alone = api.get(f"{P}/tasks").json()["items"], api.get(f"{P}/tasks/P1.1.1").json()
+    assert [
+        {name: item[name] for name in each} for item, each in zip(listed, exported, strict=True)
+    ] == exported
+    assert alone["test_contract"] == exported[0]["test_contract"] != []

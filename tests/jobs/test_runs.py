@@ -12,14 +12,6 @@ from tests.cast import SAMPLE, work_queued_runs
 from tests.model_server import KEY, ModelServer, Reply
 
 
-@pytest.fixture
-def model(monkeypatch):
-    with ModelServer() as server:
-        for name, value in server.environment().items():
-            monkeypatch.setenv(name, value)
-        yield server
-
-
 def planned(actor, project, **options):
     run = start_run(actor, project, **options)
     work_queued_runs()
