@@ -11,7 +11,7 @@ from django.shortcuts import redirect
 from django.urls import URLPattern, URLResolver, reverse
 
 from plans import models
-from plans.admin import elements, findings, people, phases, projects, records, tasks
+from plans.admin import elements, findings, patterns, people, phases, projects, records, tasks
 from plans.domain.errors import NotAllowed
 
 TABLES: dict[str, dict[type[Model], type[admin.ModelAdmin[Any]]]] = {
@@ -23,6 +23,7 @@ TABLES: dict[str, dict[type[Model], type[admin.ModelAdmin[Any]]]] = {
         models.Dependency: tasks.DependencyAdmin,
         models.Element: elements.ElementAdmin,
         models.Finding: findings.FindingAdmin,
+        models.Pattern: patterns.PatternAdmin,
     },
     "People": {
         models.Team: people.TeamAdmin,

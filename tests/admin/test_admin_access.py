@@ -18,6 +18,7 @@ TABLES = {
     "dependency": ("add delete", "member"),
     "element": ("change", "member"),
     "finding": ("", None),
+    "pattern": ("add change delete", "member"),
     "team": ("add", "lead"),
     "membership": ("add change delete", "lead"),
     "invitation": ("add delete", "lead"),

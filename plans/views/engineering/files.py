@@ -1,17 +1,45 @@
+"""The Files page: who owns each file, what a change touches, and the snapshot of the repository."""
+
+from django import forms
+from django.core.paginator import Paginator
 from django.http import HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import render
 from django.views.decorators.http import require_POST
 
 from plans.actions.repository import remove_snapshot, upload_snapshot
 from plans.domain.errors import BadInput
-from plans.models import Project
+from plans.models import Project, Snapshot
+from plans.queries.impact import impact_of_change, owners_by_file, planned_files
+from plans.queries.plan_values import REPOSITORY
 from plans.uploads import upload_from
-from plans.views.requests import Request, changed, project_context, project_form, project_view
+from plans.views.requests import Request, changed, cleaned, project_context, project_form, project_view
+
+ROWS_A_PAGE = 50
+MOST_TOUCHED = 15
+
+
+class FilterForm(forms.Form):
+    q = forms.CharField(label="Search", required=False, max_length=500)
+    file = forms.CharField(label="File", required=False)
 
 
 @project_view
 def files(request: Request, project: Project) -> HttpResponse:
-    return render(request, "project.html", project_context(request, project, "files"))
+    wanted = cleaned(FilterForm(request.GET))
+    keys = planned_files(project).filter(path__icontains=wanted["q"])
+    page = Paginator(keys, ROWS_A_PAGE).get_page(request.GET.get("page"))
+    owned = owners_by_file(project, keys[(page.number - 1) * ROWS_A_PAGE : page.number * ROWS_A_PAGE])
+    repository = REPOSITORY.validate_python(project.repository)
+    context = wanted | {
+        "page": page,
+        "rows": [(path, repository and repository.state_of(path), tasks) for path, tasks in owned.items()],
+        "repository": repository,
+        "snapshot": Snapshot.objects.filter(project=project).defer("content").first(),
+    }
+    if wanted["file"]:
+        impact = impact_of_change(project, wanted["file"])
+        context |= {"impact": impact, "commands": "\n".join(impact.commands), "most": MOST_TOUCHED}
+    return render(request, "engineering/files.html", project_context(request, project, "files") | context)
 
 
 @project_form()
@@ -21,7 +49,7 @@ def upload(request: Request, project: Project) -> HttpResponse:
     if len(chosen) != 1:
         raise BadInput("Choose one zip of the repository, such as `git archive -o repo.zip HEAD` makes.")
     upload_snapshot(request.actor, project, upload_from(chosen[0]))
-    return redirect("files", project.slug)
+    return changed(request, "files", project.slug)
 
 
 @project_form()
