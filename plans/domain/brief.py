@@ -10,7 +10,7 @@ from plans.domain.markdown import blocks, bullets, code, inline, quote, section
 from plans.domain.patterns import Pattern, implied_by
 from plans.domain.phrases import source_of
 from plans.domain.plan import Plan, Question, Status, Task
-from plans.domain.repository import Repository
+from plans.domain.repository import Repository, marked_file
 
 T = TypeVar("T")
 
@@ -49,7 +49,7 @@ class Brief:
             section("Patterns to follow", bullets(map(_pattern, self.patterns))),
             section("Questions", bullets(map(_question, self.questions))),
             section("Builds on", bullets(map(_delivery, self.dependencies))),
-            section("Files to write", bullets(map(self._file, self.files))),
+            section("Files to write", bullets(marked_file(path, self.repository) for path in self.files)),
             section("Steps", bullets(map(_step, self.steps))),
             section("Errors and edge cases", bullets(map(inline, self.edge_cases))),
             section("Tests", bullets(map(inline, self.tests))),
@@ -57,10 +57,6 @@ class Brief:
             section("Commands that must exit 0", bullets(map(code, self.gates))),
         )
         return f"{text}\n"
-
-    def _file(self, path: str) -> str:
-        state = self.repository and self.repository.state_of(path)
-        return f"{code(path)} ({state})" if state else code(path)
 
 
 def brief_for(plan: Plan, task: Task) -> Brief:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import count
 
 from plans.domain import ids
-from plans.domain.plan import Complexity, Group, Origin, Phase, Plan, Status, Task
+from plans.domain.plan import Complexity, Group, Origin, Phase, Plan, Status, Task, in_order
 
 
 def with_fixes(plan: Plan, phase: int, fixes: Sequence[tuple[str, Task]]) -> tuple[Plan, list[str]]:
@@ -17,7 +17,7 @@ def with_fixes(plan: Plan, phase: int, fixes: Sequence[tuple[str, Task]]) -> tup
     plan = replace(
         plan,
         phases=tuple(_with_groups(each, letters) if each.number == phase else each for each in plan.phases),
-        tasks=tuple(sorted([*plan.tasks, *new], key=lambda task: task.place.order)),
+        tasks=in_order([*plan.tasks, *new]),
     )
     return plan, [task.id for task in added]
 

@@ -4,7 +4,6 @@ from plans.domain.checks import Level, Problem, Report
 from plans.domain.errors import WrongState
 from plans.domain.phrases import count, excerpt
 from plans.domain.plan import Plan
-from plans.domain.review import Ruling
 
 
 class Refused(WrongState):
@@ -25,8 +24,7 @@ def obstacles(plan: Plan, report: Report) -> tuple[Problem, ...]:
             elements=question.elements,
             subject=question.id,
         )
-        for question in plan.questions
-        if question.blocking and not question.answer
+        for question in plan.blocking_questions
     )
     objections = (
         Problem(
@@ -37,7 +35,6 @@ def obstacles(plan: Plan, report: Report) -> tuple[Problem, ...]:
             objection.elements,
             objection.id,
         )
-        for objection in plan.objections
-        if objection.verdict is Ruling.OPEN
+        for objection in plan.open_objections
     )
     return (*report.errors, *questions, *objections)

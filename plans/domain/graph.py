@@ -1,6 +1,5 @@
 """What waits for what. It takes any plan, sound or not: the checks report what it has to pass over."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from itertools import groupby
@@ -57,14 +56,7 @@ class Graph:
 
     def waits_for(self, task_id: str) -> tuple[str, ...]:
         """As `depends_on`, and for a V task the rest of its phase too."""
-        return self._neighbours(task_id, self._edges)
-
-    def unblocks(self, task_id: str) -> tuple[str, ...]:
-        """The tasks that wait for this one directly."""
-        return self._neighbours(task_id, self._backwards)
-
-    def _neighbours(self, task_id: str, edges: Mapping[str, Sequence[str]]) -> tuple[str, ...]:
-        beyond_gates = ([node] if node in self._tasks else edges[node] for node in edges[task_id])
+        beyond_gates = ([node] if node in self._tasks else self._edges[node] for node in self._edges[task_id])
         return tuple(dict.fromkeys(node for nodes in beyond_gates for node in nodes))
 
     @cached_property
@@ -157,14 +149,6 @@ class Graph:
             for node in rank
             if node in self._phase
         }
-
-    @cached_property
-    def _backwards(self) -> Mapping[str, Sequence[str]]:
-        backwards = defaultdict(list)
-        for node, targets in self._edges.items():
-            for target in targets:
-                backwards[target].append(node)
-        return backwards
 
     @cached_property
     def _chains(self) -> tuple[dict[str, int], dict[str, str]]:

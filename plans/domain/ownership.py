@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from plans.domain.paths import file_key
-from plans.domain.plan import Plan, Status, Task
+from plans.domain.plan import Plan, Status, Task, in_order
 
 
 class OwnedFile(NamedTuple):
@@ -18,7 +18,7 @@ def ownership(plan: Plan) -> Mapping[str, OwnedFile]:
     """Each file by its `file_key`, in the order of the keys. A skipped task owns nothing."""
     paths: dict[str, str] = {}
     owners: dict[str, dict[str, None]] = {}
-    for task in sorted(plan.top_level_tasks, key=lambda task: task.place.order):
+    for task in in_order(plan.top_level_tasks):
         for path in files_of(plan, task) if task.status is not Status.SKIPPED else ():
             paths.setdefault(file_key(path), path)
             owners.setdefault(file_key(path), {})[task.id] = None

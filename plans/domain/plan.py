@@ -1,7 +1,7 @@
 """A plan as a value. The fields here are the fields of the `json` format."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
@@ -11,7 +11,7 @@ from plans.domain.contracts import NO_CONTRACTS, Contracts
 from plans.domain.design import Element
 from plans.domain.patterns import Pattern
 from plans.domain.repository import Repository
-from plans.domain.review import Challenge, Objection
+from plans.domain.review import Challenge, Objection, Ruling
 
 
 class Status(StrEnum):
@@ -97,6 +97,11 @@ class Task:
     @property
     def is_validation(self) -> bool:
         return self.place.group == ids.VALIDATION
+
+
+def in_order(tasks: Iterable[Task]) -> tuple[Task, ...]:
+    """As they are read: by phase and group, with each sub-task after its parent."""
+    return tuple(sorted(tasks, key=lambda task: task.place.order))
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
@@ -218,6 +223,15 @@ class Plan:
     @cached_property
     def top_level_tasks(self) -> Sequence[Task]:
         return [task for task in self.tasks if task.is_top_level]
+
+    @property
+    def open_objections(self) -> Sequence[Objection]:
+        return [objection for objection in self.objections if objection.verdict is Ruling.OPEN]
+
+    @property
+    def blocking_questions(self) -> Sequence[Question]:
+        """Those that approval still waits for."""
+        return [question for question in self.questions if question.blocking and not question.answer]
 
     def subtasks_of(self, task: Task) -> Sequence[Task]:
         """All that lies under a top-level task, at any depth."""

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
+from plans.domain.markdown import code
 from plans.domain.paths import file_key
 
 FileState = Literal["new", "existing", ""]
@@ -28,3 +29,9 @@ class Repository:
         states: dict[str, FileState] = dict.fromkeys(map(file_key, self.new), "new")
         states.update(dict.fromkeys(map(file_key, self.existing), "existing"))
         return states
+
+
+def marked_file(path: str, repository: Repository | None) -> str:
+    """The path as Markdown, with "(new)" or "(existing)" where that is known."""
+    state = repository and repository.state_of(path)
+    return f"{code(path)} ({state})" if state else code(path)

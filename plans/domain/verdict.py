@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from plans.domain.checks import Report
 from plans.domain.phrases import count
 from plans.domain.plan import Engine, Plan
-from plans.domain.review import Ruling
 
 MADE_WITHOUT_A_MODEL = "Made without a model: rules arranged the design's own text, and did not judge it."
 
@@ -34,11 +33,11 @@ def _caveats(plan: Plan, report: Report) -> tuple[str, ...]:
     caveats = [MADE_WITHOUT_A_MODEL] if plan.engine is Engine.BUILTIN else []
     caveats += [f"Rules stood in for the model: {fallback}" for fallback in plan.fallbacks]
     caveats += _of_the_challenge(plan, report)
-    if left := sum(objection.verdict is Ruling.OPEN for objection in plan.objections):
+    if left := len(plan.open_objections):
         caveats.append(f"Approval waits for {count(left, 'open objection')}.")
-    if blocking := sum(question.blocking and not question.answer for question in plan.questions):
+    if blocking := len(plan.blocking_questions):
         caveats.append(f"Approval waits for {count(blocking, 'blocking question')}.")
-    if not plan.elements:
+    if not report.coverage.total:
         caveats.append("The plan holds no design, so its coverage is unchecked.")
     if unfiled := sum(problem.code == "no-files" for problem in report.problems):
         verb, whose = ("names", "its") if unfiled == 1 else ("name", "their")

@@ -1,4 +1,4 @@
-"""Gives a plan the contracts of its design, and asks about each type that the design leaves open."""
+"""Gives a plan the contracts of its design, and asks a blueprint's team about each type that is left open."""
 
 import hashlib
 import re
@@ -86,7 +86,7 @@ def _evidence(contract: Endpoint | Table, element: Element) -> int:
 def _questions(plan: Plan, contracts: Contracts, design: Design) -> tuple[Question, ...]:
     """An answer is a decision, and outlives its question."""
     say = phrases_for(element.text for element in design.elements)
-    asked = {question.id: question for question in _open_types(contracts, say)}
+    asked = {question.id: question for question in _open_types(contracts, say)} if plan.blueprint else {}
     kept = (
         replace(each, elements=asked[each.id].elements) if each.id in asked else each
         for each in plan.questions

@@ -11,8 +11,7 @@ from typing import TYPE_CHECKING
 from plans.domain.checks import check
 from plans.domain.design import Design
 from plans.domain.diff import diff
-from plans.domain.errors import BadInput, TooLarge
-from plans.domain.limits import Limits
+from plans.domain.errors import BadInput
 from plans.domain.phrases import count, excerpt
 from plans.domain.plan import Engine, Plan
 from plans.formats.documents import read_design
@@ -178,11 +177,7 @@ def _revising(job: Planning, step: Step, plan: Plan, revise: Callable[["Asker"],
 def checked(job: Planning, plan: Plan) -> Plan:
     """The last step of every job."""
     job.progress.began(Step.CHECK)
-    if len(plan.tasks) > job.limits.tasks:
-        raise TooLarge(
-            f"The plan has {len(plan.tasks):,} tasks, and the limit is {job.limits.tasks:,}. "
-            f"Plan the design in parts, or raise {Limits.variable('tasks')}."
-        )
+    job.limits.require_room_for(len(plan.tasks))
     report = check(plan, exempt_files=job.exempt_files)
     job.progress.ended(
         Step.CHECK, f"{count(len(report.errors), 'error')}, {count(len(report.warnings), 'warning')}"

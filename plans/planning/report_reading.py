@@ -5,10 +5,13 @@ from collections.abc import Iterator
 
 from plans.domain.errors import BadInput
 from plans.domain.findings import Finding, FindingKind, Severity, State
+from plans.domain.limits import DEFAULT_LIMITS, Limits
 from plans.domain.phrases import excerpt
 from plans.formats.reports import ReadReport, Unrecognised, fit_to_store
 from plans.formats.reports.checkout import relative
+from plans.formats.reports.report import check_count
 from plans.planning.asking import Ask, Asker, Unusable
+from plans.planning.budget import Budget
 from plans.planning.calls import CallLog, Model
 from plans.planning.lenient_json import Unreadable
 from plans.planning.progress import NoProgress, Step
@@ -54,8 +57,10 @@ class _ReportAsk(Ask[Reading]):
         return prompt("report_system", fields=self.shape.described())
 
 
-def read_prose(name: str, text: str, model: Model, log: CallLog) -> ReadReport:
-    """Raises BadInput if the model's reading cannot be borne out, and ModelUnavailable."""
+def read_prose(
+    name: str, text: str, model: Model, log: CallLog, limits: Limits = DEFAULT_LIMITS
+) -> ReadReport:
+    """Raises BadInput if the model's reading cannot be borne out, and ModelUnavailable or OverBudget."""
     ask = _ReportAsk(
         name="report",
         step=Step.READ,
@@ -63,7 +68,7 @@ def read_prose(name: str, text: str, model: Model, log: CallLog) -> ReadReport:
         shape=Reading,
         vet=lambda reading: _vet(reading, text),
     )
-    reading = Asker(model=model, log=log, progress=NoProgress()).ask(ask)
+    reading = Asker(model=model, log=log, progress=NoProgress(), budget=Budget(limits)).ask(ask)
     if isinstance(reading, Unusable):
         raise BadInput(
             f"{name} is free prose, and the model's reading of it could not be used. {reading.reason} "
@@ -74,6 +79,7 @@ def read_prose(name: str, text: str, model: Model, log: CallLog) -> ReadReport:
             name, "holds no finding and no clean result that the rules or the model can make out"
         )
     findings = tuple(dict.fromkeys(_finding(listed, text) for listed in reading.findings))
+    check_count(name, len(findings), limits)
     said = "" if findings else f" It took this for a clean result: “{excerpt(reading.clean_quote, 200)}”"
     return fit_to_store(
         ReadReport("prose", findings, (f"{name} is free prose, so {model.name} read it.{said}",))

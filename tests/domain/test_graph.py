@@ -29,7 +29,6 @@ def test_validation_waits_for_all_but_manual_and_validation_tasks():
     )
     assert found.waits_for("P1.V.1") == ("P1.1.1", "P1.F.1")
     assert found.depends_on("P1.V.1") == ()
-    assert found.unblocks("P1.1.1") == ("P1.V.1", "P1.V.2")
 
 
 def test_both_ends_of_a_sub_tasks_dependency_are_lifted():

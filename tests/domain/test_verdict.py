@@ -33,3 +33,8 @@ def test_fallbacks_and_waivers_are_not_hidden():
         "Not challenged by a model.",
         "1 error waived, and left out of the score.",
     )
+
+
+def test_elements_that_need_no_work_are_no_design_to_cover():
+    caveats = verdict(elements=[element("R", needs_work=False)]).caveats
+    assert "The plan holds no design, so its coverage is unchecked." in caveats

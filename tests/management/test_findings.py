@@ -108,3 +108,10 @@ def test_a_model_calls_a_report_clean_by_quoting_it(report, model):
     result = planner("findings", report("I went through it twice, and nothing gave me pause."))
     assert result.out.startswith("A clean report")
     assert "nothing gave me pause" in result.err
+
+
+def test_reading_prose_keeps_to_the_budget(report, model, monkeypatch):
+    server = model({"findings": [LOST_CENTS]})
+    monkeypatch.setenv("PLANNER_MAX_RUN_TOKENS", "10")
+    assert "PLANNER_MAX_RUN_TOKENS" in refusal(planner("findings", report(PROSE)))
+    assert server.count() == 0

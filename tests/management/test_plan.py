@@ -1,4 +1,5 @@
 import json
+from datetime import UTC, datetime
 from pathlib import Path
 
 import pytest
@@ -47,6 +48,13 @@ def test_prints_an_outline_that_ends_with_the_verdict():
 def test_json_goes_alone_to_stdout():
     plan = planned("design.md", "--branch", "refunds")
     assert (plan["format"], plan["engine"], plan["branch"]) == (1, "builtin", "refunds")
+
+
+def test_the_plan_is_dated_today():
+    before = datetime.now(UTC).date()
+    planner("plan", "design.md", "--format", "delivery", "--out", "out")
+    [file] = Path("out/docs/plan").iterdir()
+    assert file.name in {f"{day}-refunds.md" for day in (before, datetime.now(UTC).date())}
 
 
 def test_the_title_is_the_flag_or_the_designs_own_or_the_files_name():

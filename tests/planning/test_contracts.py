@@ -115,3 +115,10 @@ def test_a_model_that_keeps_inventing_adds_nothing_and_the_plan_says_so():
         plan = with_contracts(PLAN, DESIGN, asker)
     assert [each.name for each in plan.contracts.endpoints] == ["GET /coupons"]
     assert plan.fallbacks[0].startswith("contracts: only rules read the contracts of FR-1 to FR-3.")
+
+
+def test_only_a_blueprint_asks_about_open_types():
+    blueprint = with_contracts(PLAN, DESIGN, None)
+    ordinary = with_contracts(replace(blueprint, blueprint=False), DESIGN, None)
+    assert [question.id[:3] for question in blueprint.questions[len(PLAN.questions) :]] == ["QT-"]
+    assert (ordinary.questions, ordinary.contracts) == (PLAN.questions, blueprint.contracts)

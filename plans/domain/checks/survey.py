@@ -9,6 +9,7 @@ from typing import NamedTuple
 from plans.domain.coverage import uncovered
 from plans.domain.design import Element
 from plans.domain.graph import Graph
+from plans.domain.ownership import parts_of
 from plans.domain.paths import file_key, is_exempt
 from plans.domain.plan import Plan, Status, Task
 
@@ -29,7 +30,7 @@ class Work:
     """A top-level task, taken together with its sub-tasks."""
 
     task: Task
-    parts: tuple[Task, ...]
+    parts: Sequence[Task]
     """The task, then its sub-tasks that are not skipped."""
     files: Mapping[str, str]
     """Each file's key, and the file as it is written."""
@@ -72,7 +73,7 @@ class Survey:
         }
 
     def _work_of(self, task: Task) -> Work:
-        parts = (task, *(sub for sub in self.plan.subtasks_of(task) if sub.status is not Status.SKIPPED))
+        parts = parts_of(self.plan, task)
         files = {file_key(path): path for part in parts for path in part.files}
         covers = tuple(dict.fromkeys(element for part in parts for element in part.covers))
         return Work(task, parts, files, covers)

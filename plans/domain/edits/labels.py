@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from plans.domain.design import Element
 from plans.domain.edits.state import family
-from plans.domain.plan import Plan, Task, Waiver
+from plans.domain.plan import Plan, Task, Waiver, in_order
 
 T = TypeVar("T")
 
@@ -21,7 +21,7 @@ def once(items: Iterable[T]) -> tuple[T, ...]:
 def with_tasks(plan: Plan, tasks: Iterable[Task]) -> Plan:
     """Each of these tasks replaces the one with its id, or takes its place in reading order."""
     merged = {**plan.tasks_by_id, **{task.id: task for task in tasks}}
-    return replace(plan, tasks=tuple(sorted(merged.values(), key=lambda task: task.place.order)))
+    return replace(plan, tasks=in_order(merged.values()))
 
 
 def with_references(plan: Plan, new_ids: Mapping[str, str]) -> Plan:

@@ -1,14 +1,11 @@
 """Writes the `csv` format: a row for each task, for a spreadsheet or a tracker's importer."""
 
-import csv
-import io
-import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 
 from plans.domain.plan import Plan, Status, Task
-from plans.domain.review import Ruling
 from plans.formats.plans.contents import chapters
+from plans.formats.spreadsheets import csv_line
 
 FILE = "plan.csv"
 
@@ -24,18 +21,12 @@ _STATUSES = {
     Status.DONE: "Done",
     Status.SKIPPED: "Canceled",
 }
-_FORMULA = re.compile(r"[\t\r]|\s*[=+\-@＝＋－＠]")
+_BYTE_ORDER_MARK = "\ufeff"
+"""Without it, Excel reads UTF-8 as the local code page."""
 
 
 def write(plan: Plan) -> Mapping[str, str]:
-    text = io.StringIO()
-    text.write("\ufeff")  # Without it, Excel reads UTF-8 as the local code page.
-    csv.writer(text).writerows([_COLUMNS, *(map(_as_text, row) for row in _rows(plan))])
-    return {FILE: text.getvalue()}
-
-
-def _as_text(cell: str) -> str:
-    return f"'{cell}" if _FORMULA.match(cell) else cell
+    return {FILE: _BYTE_ORDER_MARK + "".join(map(csv_line, [_COLUMNS, *_rows(plan)]))}
 
 
 def _rows(plan: Plan) -> Iterator[list[str]]:
@@ -98,7 +89,6 @@ def _remarks(plan: Plan) -> Mapping[str, list[str]]:
             else f"Assumed: {question.assumption or 'nothing'}"
         )
         add(f"Question {question.id}: {question.text}\n{outcome}", question.elements)
-    for objection in plan.objections:
-        if objection.verdict is Ruling.OPEN:
-            add(f"Open objection {objection.id}: {objection.text}", objection.elements, objection.tasks)
+    for objection in plan.open_objections:
+        add(f"Open objection {objection.id}: {objection.text}", objection.elements, objection.tasks)
     return remarks

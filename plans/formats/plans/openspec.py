@@ -8,7 +8,7 @@ from plans.domain.errors import BadInput
 from plans.domain.markdown import blocks, bullets, code, inline, quote, section
 from plans.domain.phrases import count
 from plans.domain.plan import Plan, Task
-from plans.domain.review import Ruling
+from plans.domain.repository import marked_file
 from plans.formats.plans.contents import chapters, feature_name, in_reading_order
 from plans.formats.plans.lead_page import NOTHING, paragraphs, provenance, tools, waivers
 from plans.formats.plans.markdown_values import cited
@@ -47,7 +47,10 @@ def _proposal(plan: Plan, feature: str) -> str:
         section("Why", inline(plan.goal), f"{why}, drawn from {sources or 'a design that is not attached'}."),
         section("What Changes", bullets(map(inline, plan.overview.scope)) or bullets(phases)),
         section("Capabilities", "### New Capabilities", bullets([code(feature)])),
-        section("Impact", bullets(map(code, files)) or "The plan names no file."),
+        section(
+            "Impact",
+            bullets(marked_file(path, plan.repository) for path in files) or "The plan names no file.",
+        ),
     )
 
 
@@ -118,7 +121,7 @@ def _blockers(plan: Plan) -> Iterator[str]:
     if errors := check(plan).errors:
         codes = ", ".join(dict.fromkeys(code(error.code) for error in errors))
         yield f"{count(len(errors), 'error')} to mend ({codes})"
-    if unanswered := sum(question.blocking and not question.answer for question in plan.questions):
+    if unanswered := len(plan.blocking_questions):
         yield f"{count(unanswered, 'blocking question')} to answer"
-    if objections := sum(objection.verdict is Ruling.OPEN for objection in plan.objections):
+    if objections := len(plan.open_objections):
         yield count(objections, "open objection")

@@ -8,7 +8,7 @@ from pydantic import Field
 
 from plans.domain.limits import Limits
 from plans.domain.phrases import excerpt, listing
-from plans.domain.plan import Complexity, Origin, Phase, Plan, Task
+from plans.domain.plan import Complexity, Origin, Phase, Plan, Task, in_order
 from plans.formats.plans.carried import Carried, digest, first_free_phase, left_out, parsed
 from plans.formats.plans.reading import (
     ReadPlan,
@@ -81,9 +81,7 @@ def read(name: str, data: Any, limits: Limits) -> ReadPlan:
     ids = {item.id: task_id for item, task_id in reversed(pairs)}
     tasks = tuple(task for item, task_id in pairs for task in _tasks(item, task_id, ids))
     plan = placed(name, with_phases(replace(plan, phases=tuple(phases), tasks=tasks)))
-    cited = with_cited_elements(
-        name, replace(plan, tasks=tuple(sorted(tasks, key=lambda task: task.place.order)))
-    )
+    cited = with_cited_elements(name, replace(plan, tasks=in_order(tasks)))
     notices = (*_doubts(name, items), *left_out(name, _objects(data), _PLACED), *cited.notices)
     return ReadPlan(cited.plan, notices, "stages")
 

@@ -54,7 +54,7 @@ def _read(given: str, limits: Limits) -> ReadReport:
         from plans.planning.report_reading import read_prose
 
         if model := model_from_environment(os.environ):
-            return read_prose(name, decode(name, content), model, MemoryLog())
+            return read_prose(name, decode(name, content), model, MemoryLog(), limits)
         raise
 
 

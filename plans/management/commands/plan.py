@@ -3,6 +3,7 @@
 import os
 from collections.abc import Mapping
 from dataclasses import replace
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
@@ -49,7 +50,8 @@ class Command(PlanningCommand):
                 repository=snapshot,
             )
         )
-        return replace(plan, title=plan.title or _name_of(options["documents"]))
+        today = datetime.now(UTC).date().isoformat()
+        return replace(plan, title=plan.title or _name_of(options["documents"]), date=today)
 
 
 def _name_of(paths: list[Path]) -> str:

@@ -8,6 +8,7 @@ from markdown_it import MarkdownIt
 
 from plans.domain.errors import BadInput
 from plans.domain.plan import Question, Status
+from plans.domain.repository import Repository
 from plans.domain.review import Audit, Objection, Reviewer
 from plans.formats.plans import EXPORTS, export_plan
 from tests.builders import element, plan, sound_plan, task, with_task
@@ -159,3 +160,10 @@ def test_the_handoff_says_why_it_is_blocked():
 def test_openspec_takes_no_empty_plan():
     with pytest.raises(BadInput, match="no task"):
         export_plan(plan(), "openspec")
+
+
+@pytest.mark.parametrize("name", ["blueprint", "briefs", "openspec"])
+def test_files_are_marked_new_or_existing(name):
+    made = sound_plan(task("P1.1.1", files=["a.py", "b.py", "c.py"]))
+    text = text_of(replace(made, repository=Repository(name="shop", existing=("a.py",), new=("b.py",))), name)
+    assert set(re.findall(r"`(\w\.py)` \((\w+)\)", text)) == {("a.py", "existing"), ("b.py", "new")}

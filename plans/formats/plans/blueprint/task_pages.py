@@ -5,7 +5,8 @@ from collections.abc import Iterable, Mapping
 from plans.domain.graph import Graph
 from plans.domain.markdown import blocks, bullets, code, inline, section
 from plans.domain.ownership import files_of, ownership, parts_of
-from plans.domain.plan import Checkpoint, Plan, Task
+from plans.domain.plan import Checkpoint, Plan, Task, in_order
+from plans.domain.repository import marked_file
 from plans.domain.test_contract import profile_of
 from plans.formats.plans.blueprint.layout import grid, title
 from plans.formats.plans.lead_page import NOTHING
@@ -16,7 +17,7 @@ _NONE = "none"
 
 
 def task_graph(plan: Plan) -> str:
-    graph, tasks, labels = Graph(plan), _in_order(plan), _labels(plan)
+    graph, tasks, labels = Graph(plan), in_order(plan.top_level_tasks), _labels(plan)
     batches = [[brief.task.id for brief in batch] for batch in batches_of(plan, graph)]
     side_by_side = {task_id for batch in batches if len(batch) > 1 for task_id in batch}
     checkpoints = {each.task: each for each in plan.checkpoints}
@@ -72,18 +73,17 @@ def task_graph(plan: Plan) -> str:
 def ownership_map(plan: Plan) -> str:
     labels = _labels(plan)
     rows = (
-        [code(file.path), ", ".join(f"{labels[each]} ({each})" for each in file.tasks)]
+        [
+            marked_file(file.path, plan.repository),
+            ", ".join(f"{labels[each]} ({each})" for each in file.tasks),
+        ]
         for file in ownership(plan).values()
     )
     return blocks(title(plan, "File ownership"), grid(["File", "Owned by"], rows) or NOTHING)
 
 
-def _in_order(plan: Plan) -> list[Task]:
-    return sorted(plan.top_level_tasks, key=lambda task: task.place.order)
-
-
 def _labels(plan: Plan) -> Mapping[str, str]:
-    return {task.id: f"TASK-{number:03}" for number, task in enumerate(_in_order(plan), 1)}
+    return {task.id: f"TASK-{number:03}" for number, task in enumerate(in_order(plan.top_level_tasks), 1)}
 
 
 def _listed(label: str, items: Iterable[str]) -> str:
