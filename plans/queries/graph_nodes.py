@@ -49,13 +49,14 @@ def group_nodes(phase: Phase) -> list[Node]:
         Task.objects.filter(phase=phase, parent=None)
         .values_list("group")
         .annotate(
+            first=Min("wave"),
             total=Count("pk"),
             done=Count("pk", filter=Q(status__in=SETTLED)),
             busy=Count("pk", filter=Q(status=Status.IN_PROGRESS)),
             held=Count("pk", filter=Q(status=Status.BLOCKED)),
             failed=Count("pk", filter=Q(status=Status.FAILED)),
         )
-        .order_by("validates", Min("wave"), "group")
+        .order_by("validates", "first", "group")
     )
     groups = {group.pk: group for group in Group.objects.filter(phase=phase)}
     between = Wait.objects.filter(task__phase=phase, on__phase=phase).exclude(task__group=F("on__group"))
@@ -73,7 +74,7 @@ def group_nodes(phase: Phase) -> list[Node]:
             validates=groups[pk].key.endswith(ids.VALIDATION),
             progress=Progress(done, total),
         )
-        for pk, total, done, busy, held, failed in counts
+        for pk, _, total, done, busy, held, failed in counts
     ]
     layers = depths([node.key for node in nodes], edges_among(nodes))
     return sorted((node._replace(layer=layers[node.key]) for node in nodes), key=lambda node: node.layer)
