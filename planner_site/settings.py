@@ -32,6 +32,7 @@ ASSETS_DIR = PACKAGE_DIR if (PACKAGE_DIR / "templates").is_dir() else PACKAGE_DI
 DATA_DIR = open_data_folder(text("PLANNER_DATA_DIR"))
 
 DEBUG = text("PLANNER_DEBUG") == "1"
+SECRET_KEY_IS_GIVEN = bool(text("PLANNER_SECRET_KEY"))
 SECRET_KEY = text("PLANNER_SECRET_KEY") or secret_key_in(DATA_DIR)
 LIMITS = Limits.from_environment(os.environ)
 
@@ -143,18 +144,16 @@ if _url := text("DATABASE_URL"):
     _database = environ.Env.db_url_config(_url)
 if _database["ENGINE"].endswith("sqlite3"):
     # Without WAL and IMMEDIATE, writers that overlap get "database is locked" instead of waiting.
-    _database["CONN_MAX_AGE"] = None
     _database["OPTIONS"] = {
         "transaction_mode": "IMMEDIATE",
         "timeout": 60,
         "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
     }
 else:
-    _database["CONN_HEALTH_CHECKS"] = True
-    _database["OPTIONS"] = {"pool": {"min_size": 1, "max_size": 16, "timeout": 10}} | _database.get(
-        "OPTIONS", {}
-    )
-DATABASES = {"default": _database}
+    _database["OPTIONS"] = {"connect_timeout": 10} | _database.get("OPTIONS", {})
+# Each of a process's few threads keeps a connection. A pool would go on refusing requests after PostgreSQL's restart,
+# since it waits longer after each dead connection that it finds.
+DATABASES = {"default": _database | {"CONN_MAX_AGE": None, "CONN_HEALTH_CHECKS": True}}
 # Counts sign-in attempts, so every web process must share it.
 CACHES = {"default": {"BACKEND": "django.core.cache.backends.db.DatabaseCache", "LOCATION": "plans_cache"}}
 

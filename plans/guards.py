@@ -19,7 +19,7 @@ class GuardMiddleware(MiddlewareMixin):
         self, request: HttpRequest, view: Callable[..., object], *_: object
     ) -> HttpResponse | None:
         # The API reads a form only once it knows the token, and checks it then.
-        forms = [request.GET] if _is_api(request) else [request.GET, request.POST]
+        forms = [request.GET] if is_api(request.path) else [request.GET, request.POST]
         if "\0" in request.path or any(
             "\0" in value for form in forms for _, values in form.lists() for value in values
         ):
@@ -34,11 +34,11 @@ class GuardMiddleware(MiddlewareMixin):
         return None
 
 
-def _is_api(request: HttpRequest) -> bool:
-    return request.path.startswith("/api/")
+def is_api(path: str) -> bool:
+    return path.startswith("/api/")
 
 
 def _refusal(request: HttpRequest, message: str, status: HTTPStatus) -> HttpResponse:
-    if _is_api(request):
+    if is_api(request.path):
         return JsonResponse({"detail": message}, status=status)
     return HttpResponse(message, content_type="text/plain; charset=utf-8", status=status)

@@ -16,6 +16,7 @@ _STATUSES = {
     errors.DatabaseUnavailable: HTTPStatus.SERVICE_UNAVAILABLE,
     errors.DiskFull: HTTPStatus.INSUFFICIENT_STORAGE,
 }
+DISK_FULL = "The server's disk is full or failing, so this was not saved. Ask its operator to free space."
 # SQLite says the second when it cannot grow its log's index.
 _FULL = ("disk is full", "disk I/O error", "No space left on device")
 
@@ -30,9 +31,7 @@ def outage_of(error: BaseException) -> errors.PlannerError | None:
     of_database = isinstance(error, OperationalError | InterfaceError)
     no_space = isinstance(error, OSError) and error.errno in {errno.ENOSPC, errno.EDQUOT}
     if no_space or (of_database and any(words in str(error) for words in _FULL)):
-        return errors.DiskFull(
-            "The server's disk is full or failing, so this was not saved. Ask its operator to free space."
-        )
+        return errors.DiskFull(DISK_FULL)
     if of_database:
         return errors.DatabaseUnavailable(
             "The database does not answer. Try again shortly, and check whether the change was made."

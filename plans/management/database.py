@@ -1,19 +1,24 @@
 """Opens the database and brings it up to date, for the commands that need one."""
 
 import fcntl
+import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
 import psycopg
 from django.conf import settings
+from django.core.cache import cache
 from django.core.management import call_command
 from django.db import DatabaseError, connection
 from django.db.migrations.executor import MigrationExecutor
 from django.utils import timezone
+from django.utils.crypto import salted_hmac
 
-from plans.domain.errors import BadInput
+from plans.domain.errors import BadInput, DiskFull
+from plans.statuses import outage_of
+
+logger = logging.getLogger(__name__)
 
 _MIGRATION_LOCK = int.from_bytes(b"migrate")
 
@@ -36,6 +41,8 @@ def prepare_database() -> None:
                 _copy_sqlite()
             call_command("migrate", interactive=False, verbosity=0, skip_checks=True)
         call_command("createcachetable", verbosity=0)
+        if connection.vendor == "postgresql":
+            _compare_secret_keys()
 
 
 @contextmanager
@@ -43,19 +50,15 @@ def migration_lock() -> Iterator[None]:
     try:
         with _postgres_lock() if connection.vendor == "postgresql" else _file_lock():
             yield
-    except (DatabaseError, psycopg.Error) as error:
-        raise BadInput(f"Cannot open the database {connection.settings_dict['NAME']}: {error}") from error
+    except (DatabaseError, psycopg.Error, OSError) as error:
+        cause = f"its disk is full or failing ({error})." if isinstance(outage_of(error), DiskFull) else error
+        raise BadInput(f"Cannot open the database {connection.settings_dict['NAME']}: {cause}") from error
 
 
 @contextmanager
 def _postgres_lock() -> Iterator[None]:
-    """On a connection of its own, which also says at once why it cannot connect: the pool would only time out."""
-    parameters: dict[str, Any] = {
-        "connect_timeout": 10,
-        **connection.get_connection_params(),
-        "autocommit": True,
-    }
-    with psycopg.connect(**parameters) as own:
+    """On a connection of its own, so that the lock ends with it whatever becomes of the migration."""
+    with psycopg.connect(**connection.get_connection_params(), autocommit=True) as own:
         own.execute("SELECT pg_advisory_lock(%s)", [_MIGRATION_LOCK])
         yield
 
@@ -70,5 +73,21 @@ def _file_lock() -> Iterator[None]:
 def _copy_sqlite() -> None:
     file = Path(connection.settings_dict["NAME"])
     copy = file.with_name(f"{file.stem}-before-{timezone.now():%Y%m%d-%H%M%S}{file.suffix}")
-    with connection.cursor() as cursor:
-        cursor.execute("VACUUM INTO %s", [str(copy)])
+    try:
+        with connection.cursor() as cursor:
+            cursor.execute("VACUUM INTO %s", [str(copy)])
+    except DatabaseError:
+        copy.unlink(missing_ok=True)  # Half a copy would pass for a whole one.
+        raise
+
+
+def _compare_secret_keys() -> None:
+    """Processes with data folders of their own each make a key, and then cannot read what the others sign."""
+    mark = salted_hmac("secret key", "", algorithm="sha256").hexdigest()
+    if settings.SECRET_KEY_IS_GIVEN:
+        cache.set("secret-key", mark, timeout=None)
+    elif cache.get_or_set("secret-key", mark, timeout=None) != mark:
+        logger.warning(
+            "Another process on this database has a different secret key, so links in emails and a model's stored key "
+            "will not work. Give every process the same PLANNER_SECRET_KEY."
+        )

@@ -2,16 +2,18 @@
 
 import os
 import socket
+import sys
 import threading
 from argparse import ArgumentParser
 from typing import Any
 from urllib.parse import urlsplit
 
 from django.conf import settings
-from waitress.server import create_server
+from waitress.server import BaseWSGIServer, create_server
 
 from plans.domain.errors import BadInput
 from plans.domain.limits import MB
+from plans.management.request_buffer import Channel
 from plans.queries.links import first_start_link
 
 _EVERY_ADDRESS = {"0.0.0.0", "::"}
@@ -50,11 +52,14 @@ def start_web_server(host: str, port: int) -> None:
         connection_limit=500,
         asyncore_use_poll=True,
         max_request_body_size=max(1024 * MB, 4 * settings.LIMITS.file_bytes),
+        outbuf_overflow=sys.maxsize,  # An answer never goes through a file, so a full disk stops no export.
         ident="Planner",
         # Behind an HTTPS proxy every request came by HTTPS, whatever its headers say.
         url_scheme=urlsplit(settings.BASE_URL).scheme,
         **_proxy_options(),
     )
+    assert isinstance(server, BaseWSGIServer)
+    server.channel_class = Channel
     threading.Thread(target=server.run, daemon=True).start()
 
 
