@@ -1,0 +1,1 @@
+"""Many clients on a large site, and the memory of a small one at rest."""
