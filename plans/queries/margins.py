@@ -7,6 +7,7 @@ from typing import NamedTuple
 from django.db.models import QuerySet
 
 from plans.domain.errors import NotFound
+from plans.domain.plan import Status
 from plans.models import DocumentVersion, Element, Link, Problem, Project
 from plans.queries.documents import current_versions
 
@@ -23,7 +24,18 @@ class Note(NamedTuple):
     element: Element
     tasks: Sequence[Citing]
     more: int
+    done: int
+    total: int
+    """Its tasks that are not skipped."""
     uncovered: bool
+
+    @property
+    def state(self) -> str:
+        if self.uncovered:
+            return "uncovered"
+        if not self.element.needs_work:
+            return "no-work"
+        return "built" if self.total and self.done == self.total else "covered"
 
 
 def planned_versions(project: Project) -> QuerySet[DocumentVersion]:
@@ -68,17 +80,22 @@ def notes_on(project: Project, document: str, lines: range) -> list[Note]:
     elements = project.elements.filter(
         document=document, first_line__gte=lines.start, first_line__lt=lines.stop
     )
-    rows = list(elements.defer("text", "section"))
-    problems = uncovered_problems(project).filter(subject__in=elements.values("key"))
-    uncovered = set(problems.values_list("subject", flat=True))
-    citing = _citing(elements)
-    return [
-        Note(row, citing[row.pk][:MOST_TASKS], len(citing[row.pk][MOST_TASKS:]), row.key in uncovered)
-        for row in rows
-    ]
+    return notes_of(project, list(elements.defer("text", "section")))
 
 
-def _citing(elements: QuerySet[Element]) -> defaultdict[int, list[Citing]]:
+def notes_of(project: Project, elements: Sequence[Element]) -> list[Note]:
+    problems = uncovered_problems(project).filter(subject__in=[element.key for element in elements])
+    uncovered, citing = set(problems.values_list("subject", flat=True)), _citing(elements)
+    return [_note(element, citing[element.pk], element.key in uncovered) for element in elements]
+
+
+def _note(element: Element, tasks: Sequence[Citing], uncovered: bool) -> Note:
+    statuses = [task.status for task in tasks if task.status != Status.SKIPPED]
+    done = statuses.count(Status.DONE)
+    return Note(element, tasks[:MOST_TASKS], len(tasks[MOST_TASKS:]), done, len(statuses), uncovered)
+
+
+def _citing(elements: Sequence[Element]) -> defaultdict[int, list[Citing]]:
     """A sub-task is shown as its top-level task, which is what a person picks up."""
     links = Link.objects.filter(kind=Link.Kind.COVERS, element__in=elements).order_by("task__position")
     columns = [f"{task}__{column}" for task in ["task", "task__parent"] for column in Citing._fields]

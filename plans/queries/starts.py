@@ -16,4 +16,5 @@ class Start(NamedTuple, Generic[Row]):
 
 
 def start_of(rows: QuerySet[Row], most: int) -> Start[Row]:
-    return Start(list(rows[:most]), max(rows.count() - most, 0))
+    shown = list(rows[:most])
+    return Start(shown, max(rows.count() - most, 0) if len(shown) == most else 0)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from django.db.models import Count, Q, QuerySet
 from django.db.models.functions import Coalesce
 
-from plans.models import Group, Link, Phase, Project, Task
+from plans.models import Group, Link, Phase, Project, Task, TaskFile
 from plans.queries.progress import SETTLED, Progress, progress_by
 
 
@@ -20,6 +20,8 @@ class TaskFilter:
     status: str = ""
     phase: int | None = None
     wave: int | None = None
+    assignee: str = ""
+    """An address."""
     covers: str = ""
     """An element's id."""
 
@@ -51,12 +53,34 @@ def find_tasks(project: Project, wanted: TaskFilter) -> QuerySet[Task]:
         tasks = tasks.filter(phase__number=wanted.phase)
     if wanted.wave is not None:
         tasks = tasks.filter(wave=wanted.wave)
+    if wanted.assignee:
+        tasks = tasks.filter(assignee__email=wanted.assignee)
     if wanted.covers:
         tasks = _with(tasks, project, Q(links__kind=Link.Kind.COVERS, links__element__key=wanted.covers))
     for word in wanted.q.split():
         written = Q(key__icontains=word) | Q(title__icontains=word) | Q(objective__icontains=word)
-        tasks = _with(tasks, project, written | Q(files__path__icontains=word))
-    return tasks.defer("objective", "acceptance", "edge_cases", "tests", "gates", "note")
+        files = TaskFile.objects.filter(task__project=project, path__icontains=word)
+        steps = project.tasks.filter(written, parent__isnull=False)
+        tasks = tasks.filter(written | Q(pk__in=steps.values("parent")) | Q(pk__in=files.values("owner")))
+    return tasks
+
+
+def tasks_among(pks: Sequence[int]) -> list[Task]:
+    """With what a row of a list shows."""
+    shown = [
+        "phase",
+        "group",
+        "key",
+        "title",
+        "status",
+        "origin",
+        "validates",
+        "manual",
+        "owner_type",
+        "wave",
+    ]
+    tasks = Task.objects.filter(pk__in=pks).select_related("assignee")
+    return list(tasks.only(*shown, "assignee__name", "assignee__email"))
 
 
 def outline_of(tasks: Sequence[Task]) -> list[PhaseRows]:

@@ -7,7 +7,7 @@ from django.db.models import Case, Count, Q, QuerySet, When
 
 from plans.domain.phrases import count
 from plans.domain.plan import Status
-from plans.models import Phase, Project, Role, Run, Task, User
+from plans.models import Phase, Project, Role, Run, SchemaReport, Task, User
 from plans.queries.ready import OPEN
 
 
@@ -22,6 +22,8 @@ def errands_for(user: User) -> Iterator[Errand]:
     led, worked = _projects(user, Role.LEAD), _projects(user, Role.LEAD, Role.MEMBER)
     for project in led.filter(state=Project.State.DRAFT):
         yield Errand(project, "Review and approve the plan", "review")
+    for project in led.filter(schema_reports__state=SchemaReport.State.PENDING):
+        yield Errand(project, "Decide on a HIGH-risk change to the schema", "schema_reports")
     for project in led.exclude(draft=None):
         yield Errand(project, "Decide on a draft", "changes")
     for project in led.filter(phases__status=Phase.Status.IN_REVIEW):

@@ -2,6 +2,7 @@
 
 import re
 from datetime import datetime
+from functools import cache
 from html import unescape
 from urllib.parse import quote, urlencode
 
@@ -29,6 +30,7 @@ _SPELLINGS = {
     "acceptance": "Done when",
     "depends_on": "Waits for",
 }
+_EXCERPT = 240
 _CODE_SPAN = re.compile(r"`([^`\n]+)`")
 
 
@@ -45,9 +47,22 @@ def words(value: str) -> str:
 
 
 @register.filter
-def opening(markdown: str) -> str:
+def opening(markdown: str, width: int = 100) -> str:
     """A passage's first words, without their markup."""
-    return phrases.excerpt(unescape(strip_tags(markdown_html(markdown[:300]))), 100)
+    return phrases.excerpt(unescape(strip_tags(markdown_html(markdown[: 3 * width]))), width)
+
+
+@register.filter
+def around(text: str, search: str) -> SafeString:
+    """The part of a text where the search first matches, with its words marked."""
+    sought = re.compile(f"({'|'.join(map(re.escape, search.split()))})", re.IGNORECASE)
+    first = sought.search(text)
+    start = max(first.start() - 80, 0) if first and len(text) > _EXCERPT else 0
+    shown = "…" * bool(start) + text[start : start + _EXCERPT] + "…" * (len(text) > start + _EXCERPT)
+    parts = enumerate(sought.split(shown))
+    return mark_safe(
+        "".join(f"<mark>{escape(part)}</mark>" if at % 2 else escape(part) for at, part in parts)
+    )
 
 
 @register.filter
@@ -80,18 +95,26 @@ def element_url(project: Project, element_id: str) -> str:
 
 
 @register.simple_tag
+@cache
 def icon(name: str) -> SafeString:
     """One of the symbols in templates/parts/icons.html."""
     return format_html('<svg class="icon" aria-hidden="true"><use href="#i-{}"/></svg>', name)
 
 
 @register.simple_tag
+@cache
 def status_icon(status: str) -> SafeString:
     return format_html(
         '<svg class="icon is-{0}" role="img" aria-label="{1}"><use href="#i-{0}"/></svg>',
         status,
         words(status),
     )
+
+
+@register.simple_tag
+def meter(done: int, total: int) -> SafeString:
+    bar = '<progress value="{0}" max="{1}" aria-hidden="true"></progress>'
+    return format_html(f'<span class="meter">{bar}{{0}} of {{1}} done</span>', done, total)
 
 
 @register.simple_tag

@@ -11,15 +11,22 @@ from plans.domain.errors import NotFound
 from plans.models import DocumentVersion, Project
 from plans.queries import margins
 from plans.queries.starts import start_of
+from plans.queries.tracing import Stage, traced_elements
 from plans.views.passages import pages_of, passages_of, source_of
 from plans.views.requests import Request, cleaned, project_context, project_view
 
 MOST_UNCOVERED = 12
+ROWS_A_PAGE = 40
+STAGES = [("", "All"), (Stage.UNCOVERED, "Uncovered"), (Stage.OPEN, "Not built yet"), (Stage.BUILT, "Built")]
 
 
 class PlaceForm(forms.Form):
     document = forms.CharField(label="Document", required=False, strip=False)
     element = forms.CharField(label="Element", required=False, strip=False)
+
+
+class StageForm(forms.Form):
+    stage = forms.ChoiceField(label="Stage", required=False, choices=STAGES)
 
 
 @project_view
@@ -45,6 +52,14 @@ def design(request: Request, project: Project) -> HttpResponse:
         "has_newer_design": margins.has_newer_design(project),
     }
     return render(request, "design.html", project_context(request, project, "design") | context)
+
+
+@project_view
+def trace(request: Request, project: Project) -> HttpResponse:
+    stage = cleaned(StageForm(request.GET))["stage"]
+    page = Paginator(traced_elements(project, stage), ROWS_A_PAGE).get_page(request.GET.get("page"))
+    context = {"stages": STAGES, "stage": stage, "page": page, "notes": margins.notes_of(project, list(page))}
+    return render(request, "trace.html", project_context(request, project, "trace") | context)
 
 
 def _version_named(name: str, versions: Sequence[DocumentVersion]) -> DocumentVersion:

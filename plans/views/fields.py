@@ -65,6 +65,18 @@ class EngineForm(forms.Form):
     engine = forms.ChoiceField(label="Engine", required=False, choices=choices_of(Engine))
 
 
+def standard_tasks_field() -> forms.BooleanField:
+    return forms.BooleanField(
+        label="Add the standard tasks: CI, deployment, a security scan and the like",
+        required=False,
+        initial=True,
+    )
+
+
+def blueprint_field() -> forms.BooleanField:
+    return forms.BooleanField(label="The plan must also pass the blueprint's checks", required=False)
+
+
 def reason_in(request: Request) -> str:
     """It may be empty: the action knows whether it needs one."""
     return str(cleaned(ReasonForm(request.POST))["reason"])

@@ -1,7 +1,5 @@
 """Plans and ticks that come as files."""
 
-from collections.abc import Sequence
-
 from django import forms
 from django.contrib import messages
 from django.db import transaction
@@ -19,9 +17,8 @@ from plans.models import Project
 from plans.queries.documents import current_versions
 from plans.queries.ticks import offered_ticks
 from plans.uploads import uploads_from
-from plans.views.requests import Request, cleaned, form_of, form_page, project_context, project_form
+from plans.views.requests import Request, cleaned, form_of, form_page, project_context, project_form, warn
 
-MOST_NOTICES = 10
 MOST_TICKS = 500
 
 
@@ -79,7 +76,7 @@ def apply_ticks(request: Request, project: Project) -> HttpResponse:
         lambda key: complete_task(request.actor, project, key, note="Ticked in an uploaded checklist."),
     )
     messages.success(request, f"Ticked {listing(outcome.done) or 'no task'}.")
-    _warn(request, list(outcome.refused.values()))
+    warn(request, list(outcome.refused.values()))
     return redirect(project)
 
 
@@ -91,12 +88,5 @@ def plan_files(request: Request) -> list[Upload]:
 
 def after_import(request: Request, project: Project, imported: Imported) -> HttpResponse:
     messages.success(request, f"Imported {count(imported.tasks, 'task')} in the {imported.format} format.")
-    _warn(request, imported.notices)
+    warn(request, imported.notices)
     return redirect("changes" if imported.is_pending else "plan", project.slug)
-
-
-def _warn(request: Request, notices: Sequence[str]) -> None:
-    for notice in notices[:MOST_NOTICES]:
-        messages.warning(request, notice)
-    if rest := notices[MOST_NOTICES:]:
-        messages.warning(request, f"And {count(len(rest), 'more notice')}.")

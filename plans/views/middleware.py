@@ -76,7 +76,7 @@ def _reasons(error: Refused) -> list[str]:
     """What was refused, then a line for each reason."""
     reasons = [problem.message for problem in error.problems]
     more = [f"And {len(reasons) - MOST_REASONS:,} more."] if len(reasons) > MOST_REASONS else []
-    return [str(error).partition(reasons[0])[0].strip(), *(f"• {r}" for r in reasons[:MOST_REASONS]), *more]
+    return [error.what, *(f"• {r}" for r in reasons[:MOST_REASONS]), *more]
 
 
 def _message(text: str, status: HTTPStatus) -> HttpResponse:

@@ -13,6 +13,7 @@ from django.shortcuts import redirect
 from plans.actions.documents import Upload, read_uploads, upload_documents
 from plans.actions.imports import import_plan
 from plans.actions.projects import ProjectSettings, create_project, plan_new_project
+from plans.actions.sample import plan_sample
 from plans.domain.errors import BadInput, NotAllowed
 from plans.domain.phrases import excerpt
 from plans.formats.plans import read_plan_files
@@ -20,11 +21,12 @@ from plans.models import Team
 from plans.queries.access import get_team, teams_to_plan_in
 from plans.queries.model_settings import configured_model
 from plans.uploads import uploads_from
-from plans.views.fields import TextField, engine_in
+from plans.views.fields import TextField, blueprint_field, engine_in, standard_tasks_field
 from plans.views.imports import ImportForm, after_import, plan_files
 from plans.views.requests import Request, cleaned, form_of, form_page
 
 PASTED_NAME = "pasted.md"
+SETTINGS = ["name", "branch", "guidance", "standard_tasks", "blueprint"]
 
 Values = Mapping[str, Any]
 
@@ -39,6 +41,8 @@ class NewProjectForm(ImportForm):
     guidance = TextField(
         "Guidance", help_text="Decisions already made, and anything else that the planner should know."
     )
+    standard_tasks = standard_tasks_field()
+    blueprint = blueprint_field()
 
 
 def new_project(request: Request) -> HttpResponse:
@@ -65,11 +69,14 @@ def _page(
 
 
 def _plan(request: Request, team: Team, values: Values) -> HttpResponse:
-    chosen = ProjectSettings(name=values["name"], branch=values["branch"], guidance=values["guidance"])
-    uploads = _sample() if "sample" in request.POST else _design_in(request, values["text"])
+    if "sample" in request.POST:
+        return redirect(plan_sample(request.actor, team))
+    chosen = ProjectSettings(**{name: values[name] for name in SETTINGS})
+    uploads = _design_in(request, values["text"])
     if not uploads:
         raise BadInput("There is no design yet. Drop a file, or paste its text.")
-    return redirect(plan_new_project(request.actor, team, chosen, uploads, engine_in(request)))
+    repository = next(iter(uploads_from(request.FILES.getlist("repository"))), None)
+    return redirect(plan_new_project(request.actor, team, chosen, uploads, engine_in(request), repository))
 
 
 def _import(request: Request, team: Team, values: Values) -> HttpResponse:
@@ -89,8 +96,3 @@ def _import(request: Request, team: Team, values: Values) -> HttpResponse:
 def _design_in(request: Request, text: str) -> list[Upload]:
     pasted = [Upload(PASTED_NAME, text.encode())] if text.strip() else []
     return [*uploads_from(request.FILES.getlist("files")), *pasted]
-
-
-def _sample() -> list[Upload]:
-    folder = settings.ASSETS_DIR / "examples" / "refunds"
-    return [Upload(path.name, path.read_bytes()) for path in sorted(folder.glob("*.md"))]

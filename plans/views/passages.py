@@ -18,7 +18,7 @@ from plans.queries.margins import Note
 from plans.views.markup import markdown_html
 
 # In characters of HTML, roughly.
-PAGE_WEIGHT = 130_000
+PAGE_WEIGHT = 80_000
 ELEMENT_WEIGHT = 1000
 LINE_WEIGHT = 20
 
@@ -38,11 +38,11 @@ class Passage:
 
     @property
     def state(self) -> str:
-        if not self.notes:
-            return "plain"
-        if any(note.uncovered for note in self.notes):
-            return "uncovered"
-        return "covered" if any(note.element.needs_work for note in self.notes) else "no-work"
+        """That of the note which most needs attention."""
+        states = {note.state for note in self.notes}
+        return next(
+            (state for state in ["uncovered", "covered", "built", "no-work"] if state in states), "plain"
+        )
 
 
 @lru_cache(maxsize=4)

@@ -2,30 +2,33 @@
 
 from django import forms
 from django.core.paginator import Paginator
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
+from plans.domain.brief import brief_for
 from plans.domain.errors import NotFound
 from plans.domain.plan import Status
+from plans.domain.test_contract import profile_of
 from plans.downloads import plan_download
 from plans.formats.plans import EXPORTS
-from plans.models import Project, Role, Task
+from plans.models import Project, Role, Task, User
 from plans.models.choices import choices_of
 from plans.queries.findings import findings_of
 from plans.queries.margins import has_newer_design
 from plans.queries.model_settings import configured_model
-from plans.queries.plan_values import get_task, load_brief, load_plan
+from plans.queries.plan_values import get_task, load_brief, load_plan, plan_around
 from plans.queries.ready import awaited_by, file_holders
 from plans.queries.review import live_obstacles
 from plans.queries.starts import start_of
-from plans.queries.task_list import TaskFilter, find_tasks, outline_of
+from plans.queries.task_list import TaskFilter, find_tasks, outline_of, tasks_among
 from plans.views.requests import Request, cleaned, project_context, project_view
 
-TASKS_A_PAGE = 100
-PROBLEMS_A_PAGE = 100
+TASKS_A_PAGE = 50
+PROBLEMS_A_PAGE = 40
 MOST_PROBLEMS = 8
-MOST_LISTED = 30
+MOST_LISTED = 20
+MOST_EVENTS = 10
 
 
 class FilterForm(forms.Form):
@@ -35,6 +38,7 @@ class FilterForm(forms.Form):
     )
     phase = forms.IntegerField(label="Phase", required=False)
     wave = forms.IntegerField(label="Wave", required=False)
+    assignee = forms.CharField(label="Assignee", required=False)
     covers = forms.CharField(label="Covers", required=False)
 
 
@@ -88,7 +92,8 @@ def _plan_page(request: Request, project: Project, opened: Task | None = None) -
 
 def _overview_context(project: Project) -> dict[str, object]:
     chain = project.assessment.longest_chain[:MOST_LISTED]
-    links = {each.key: each for each in project.tasks.filter(key__in=chain)}
+    chained = project.tasks.filter(key__in=chain).only("project", "key", "title", "status").order_by()
+    links = {each.key: each for each in chained}
     return {
         "assessment": project.assessment,
         "chain": [links[key] for key in chain if key in links],
@@ -99,6 +104,7 @@ def _overview_context(project: Project) -> dict[str, object]:
         "latest_run": project.runs.first(),
         "has_newer_design": has_newer_design(project),
         "obstacles": live_obstacles(project),
+        "workers": _workers(project),
         "exports": EXPORTS,
         "model": configured_model(),
     }
@@ -111,21 +117,34 @@ def _list_context(request: Request, project: Project, opened: Task | None) -> di
     number: str | int | None = request.GET.get("page")
     if opened and not number:
         number = max(tasks.filter(position__lte=opened.position).count() - 1, 0) // TASKS_A_PAGE + 1
-    page = Paginator(tasks, TASKS_A_PAGE).get_page(number)
-    return {"form": form, "wanted": wanted, "page": page, "outline": outline_of(list(page))}
+    # A search reads every task, so it runs once, and gives both the count and the page.
+    pks = tasks.values_list("pk", flat=True)
+    page = Paginator(list(pks) if wanted.q else pks, TASKS_A_PAGE).get_page(number)
+    return {"form": form, "wanted": wanted, "page": page, "outline": outline_of(tasks_among(list(page)))}
 
 
 def _task_context(opened: Task) -> dict[str, object]:
     findings = findings_of(opened.project).filter(Q(task=opened) | Q(owner=opened))
-    workers = opened.project.team.memberships.exclude(role=Role.VIEWER).select_related("user")
+    plan = plan_around(opened)
+    value, repository = plan.tasks_by_id[opened.key], plan.repository
+    brief = brief_for(plan, value)
     return {
         "task": opened,
         "is_open": not Status(opened.status).settled,
         "awaited": awaited_by(opened),
         "holders": file_holders(opened),
-        "findings": start_of(findings, MOST_LISTED),
-        "workers": [membership.user for membership in workers.order_by("user__email")],
-        "brief": load_brief(opened),
+        "findings": start_of(findings, MOST_EVENTS),
+        "workers": _workers(opened.project),
+        "brief": brief,
+        "profile": profile_of(plan, value),
+        "files": [(path, repository.state_of(path) if repository else "") for path in brief.files],
         "unblocks": start_of(Task.objects.filter(dependencies__on=opened), MOST_LISTED),
-        "events": start_of(opened.events.all(), MOST_LISTED),
+        "events": start_of(opened.events.all(), MOST_EVENTS),
     }
+
+
+def _workers(project: Project) -> QuerySet[User]:
+    roles = [Role.MEMBER, Role.LEAD]
+    return User.objects.filter(memberships__team=project.team_id, memberships__role__in=roles).order_by(
+        "email"
+    )

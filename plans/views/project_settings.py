@@ -7,8 +7,8 @@ from django.shortcuts import redirect
 from django.views.decorators.http import require_POST
 
 from plans.actions.projects import ProjectSettings, change_project, delete_project, set_archived
-from plans.models import Project, Role
-from plans.views.fields import EditForm, LinesField, TextField
+from plans.models import Project, Role, Snapshot
+from plans.views.fields import EditForm, LinesField, TextField, blueprint_field, standard_tasks_field
 from plans.views.requests import Request, form_of, form_page, project_context, project_form
 
 
@@ -22,6 +22,8 @@ class SettingsForm(GuidanceForm):
     name = forms.CharField(label="Name")
     branch = forms.CharField(label="Branch", required=False, help_text="A report for another makes no task.")
     require_review = forms.BooleanField(label="A finished phase waits for a report", required=False)
+    standard_tasks = standard_tasks_field()
+    blueprint = blueprint_field()
     claim_seconds = forms.IntegerField(label="Seconds that a silent agent keeps a task", min_value=1)
     retries = forms.IntegerField(label="Times that a failed task is handed out again", min_value=0)
     exempt_files = LinesField("Files that any task may write", rows=5, help_text="A pattern to a line.")
@@ -37,7 +39,8 @@ def settings(request: Request, project: Project) -> HttpResponse:
         messages.success(request, "Saved the project's settings.")
         return redirect("project_settings", project.slug)
 
-    return form_page(request, "project_settings.html", context | {"form": form}, save)
+    context |= {"form": form, "snapshot": Snapshot.objects.filter(project=project).defer("content").first()}
+    return form_page(request, "project_settings.html", context, save)
 
 
 @project_form(Role.LEAD)

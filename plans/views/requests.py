@@ -1,10 +1,11 @@
 """What every view shares: who is asking, for which project, and how a change or a refusal is shown."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import wraps
 from http import HTTPStatus
 from typing import Any, TypeVar
 
+from django.contrib import messages
 from django.forms import BaseForm
 from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
@@ -12,13 +13,17 @@ from django.shortcuts import redirect, render
 from django_htmx.middleware import HtmxDetails
 
 from plans.domain.errors import BadInput, NotFound, PlannerError
-from plans.models import Draft, Project, Role, User
+from plans.domain.phrases import count
+from plans.models import Project, Role, User
 from plans.queries.access import Actor, get_project, require_role, role_in
-from plans.queries.triage import open_findings
+from plans.queries.attention import count_open_findings, has_draft, pending_schema_report
 from plans.statuses import status_of
+from plans.views.navigation import tabs_of
 
 View = Callable[..., HttpResponseBase]
 Form = TypeVar("Form", bound=BaseForm)
+
+MOST_NOTICES = 10
 
 
 class Request(HttpRequest):
@@ -60,14 +65,20 @@ def project_form(role: Role = Role.MEMBER) -> Callable[[View], View]:
 def project_context(request: Request, project: Project, tab: str) -> dict[str, object]:
     """What templates/project.html needs."""
     role = role_in(request.actor, project.team_id)
+    may_edit = role.includes(Role.MEMBER) and not project.archived
+    tabs = tabs_of(project, with_settings=may_edit or role is Role.LEAD)
     return {
         "project": project,
+        "plan_url": project.get_absolute_url(),
         "tab": tab,
+        "tabs": tabs,
+        "open_tab": next((each for each in tabs if each.holds(tab)), None),
         "is_lead": role is Role.LEAD,
-        "may_edit": role.includes(Role.MEMBER) and not project.archived,
+        "may_edit": may_edit,
         "may_lead": role is Role.LEAD and not project.archived,
-        "has_draft": Draft.objects.filter(project=project).exists(),
-        "open_findings": open_findings().filter(project=project).count(),
+        "has_draft": has_draft(project),
+        "pending_schema": pending_schema_report(project),
+        "open_findings": count_open_findings(project),
     }
 
 
@@ -102,3 +113,10 @@ def changed(request: Request, to: Any, *parts: object) -> HttpResponse:
     if request.htmx:
         return HttpResponse(status=HTTPStatus.NO_CONTENT, headers={"HX-Trigger": "planner:changed"})
     return redirect(to, *parts)
+
+
+def warn(request: Request, notices: Sequence[str]) -> None:
+    for notice in notices[:MOST_NOTICES]:
+        messages.warning(request, notice)
+    if rest := notices[MOST_NOTICES:]:
+        messages.warning(request, f"And {count(len(rest), 'more notice')}.")

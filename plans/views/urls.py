@@ -4,6 +4,7 @@ from django.urls import URLPattern, URLResolver, include, path, re_path
 from plans.views import (
     accounts,
     board,
+    bulk,
     changes,
     design,
     documents,
@@ -20,11 +21,13 @@ from plans.views import (
     project_settings,
     review,
     runs,
+    search,
     settings,
     task_edits,
     teams,
     work,
 )
+from plans.views.engineering import urls as engineering
 
 task_patterns = [
     path("", plan.task, name="task"),
@@ -51,7 +54,9 @@ task_patterns = [
 project_patterns: list[URLPattern | URLResolver] = [
     path("", plan.plan, name="plan"),
     path("tasks/new/", task_edits.add, name="add_task"),
+    path("tasks/bulk/", bulk.act, name="act_on_tasks"),
     re_path(r"^tasks/(?P<key>[\w.]+)/", include(task_patterns)),
+    path("search/", search.search, name="search"),
     path("problems/", plan.problems, name="problems"),
     path("export/<slug:format_name>/", plan.export, name="export"),
     path("overview/", plan_edits.overview, name="edit_overview"),
@@ -78,6 +83,7 @@ project_patterns: list[URLPattern | URLResolver] = [
     path("findings/<int:finding_id>/promote/", findings.promote, name="promote_finding"),
     path("findings/<int:finding_id>/dismiss/", findings.dismiss, name="dismiss_finding"),
     path("design/", design.design, name="design"),
+    path("design/trace/", design.trace, name="trace"),
     path("design/element/", elements.element, name="edit_element"),
     path("design/element/link/", elements.link, name="link_element"),
     path("design/element/class/", elements.reclass, name="reclass_element"),
@@ -101,6 +107,7 @@ project_patterns: list[URLPattern | URLResolver] = [
     path("settings/", project_settings.settings, name="project_settings"),
     path("settings/archive/", project_settings.archive, name="archive_project"),
     path("settings/delete/", project_settings.delete, name="delete_project"),
+    *engineering.project_patterns,
 ]
 
 settings_patterns = [
@@ -137,6 +144,7 @@ urlpatterns = [
         allauth.password_reset_from_key,
         name="account_reset_password_from_key",
     ),
+    *engineering.site_patterns,
     path("settings/", include(settings_patterns)),
     path("projects/new/", new_project.new_project, name="new_project"),
     path("projects/new/import/", new_project.import_project, name="import_project"),

@@ -8,13 +8,14 @@ from django.views.decorators.http import require_POST
 from plans.actions import claims, discussion, progress
 from plans.domain.phrases import listing
 from plans.models import Project, Role
-from plans.views.fields import TextField, reason_in
+from plans.views.fields import LinesField, TextField, reason_in
 from plans.views.requests import Request, changed, cleaned, project_form
 
 
 class CompletionForm(forms.Form):
     commit = forms.CharField(label="Commit", required=False)
     note = TextField("Note")
+    files_changed = LinesField("Files changed")
 
 
 class AssigneeForm(forms.Form):
@@ -35,6 +36,8 @@ def start(request: Request, project: Project, key: str) -> HttpResponse:
 @require_POST
 def complete(request: Request, project: Project, key: str) -> HttpResponse:
     done = progress.complete_task(request.actor, project, key, **cleaned(CompletionForm(request.POST)))
+    if outside := done.impact.files_outside:
+        messages.warning(request, f"{key} changed files outside its list: {listing(outside)}.")
     if done.impact.retest:
         messages.info(
             request, f"{key} shares files with {listing(done.impact.retest)}. Run their tests again."

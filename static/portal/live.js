@@ -38,6 +38,15 @@ function patchChildren(old, fresh) {
   }
 }
 
+// The reader may be far down the page, so these float. A warning stays until it is clicked or replaced.
+function showMessages(messages) {
+  if (!messages.length) return;
+  const region = document.getElementById("messages");
+  region.classList.add("floating");
+  region.replaceChildren(...messages);
+  for (const each of messages) if (each.matches(".success")) setTimeout(() => each.remove(), 6000);
+}
+
 async function refresh(seen) {
   const [turn, address] = [++latest, location.href];
   const response = await fetch(address, { headers: { "Planner-Seen": seen }, cache: "no-store" });
@@ -49,8 +58,7 @@ async function refresh(seen) {
   }
   const page = new DOMParser().parseFromString(text, "text/html");
   for (const selector of [".top", "#main"]) patch(document.querySelector(selector), page.querySelector(selector));
-  const messages = page.getElementById("messages");
-  if (messages.children.length) document.getElementById("messages").replaceChildren(...messages.children);
+  showMessages([...page.getElementById("messages").children]);
   htmx.process(main);
   document.dispatchEvent(new Event("planner:patched"));
 }

@@ -91,30 +91,16 @@ async function textAt(address) {
   return response.text();
 }
 
-// Clicks and keys
+// Clicks
 
 document.addEventListener("click", (event) => {
   for (const menu of document.querySelectorAll(".menu[open]")) menu.open = menu.contains(event.target);
   if (event.target.closest("[data-dismiss]")) toast.hidden = true;
+  if (event.target.closest(".messages.floating")) document.getElementById("messages").replaceChildren();
   const control = event.target.closest("[data-copy]");
   if (control) {
     event.preventDefault();
     copy(control);
-  }
-});
-
-document.addEventListener("keydown", (event) => {
-  if (event.target.matches("input, textarea, select") || event.ctrlKey || event.metaKey) return;
-  const menu = document.querySelector(".menu[open]");
-  const search = document.querySelector("input[type=search]");
-  if (event.key === "Escape" && menu) {
-    menu.open = false;
-    menu.firstElementChild.focus();
-  } else if (event.key === "Escape") {
-    if (!document.querySelector(".brief form[data-typed]")) document.querySelector("[data-close]")?.click();
-  } else if (event.key === "/" && search) {
-    event.preventDefault();
-    search.focus();
   }
 });
 
