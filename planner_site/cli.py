@@ -1,5 +1,6 @@
 """The `planner` command. It imports late, so that each command pays only for what it uses."""
 
+import atexit
 import gc
 import os
 import sys
@@ -83,7 +84,7 @@ def _run(name: str, arguments: list[str]) -> None:
     module = name.replace("-", "_")
     entry = COMMANDS.get(name.replace("_", "-"))
     if entry and entry.offline:
-        gc.set_threshold(200_000)  # A plan is many small objects that all live to the end.
+        _set_up_offline()
         command = import_module(f"plans.management.commands.{module}").Command()
     else:
         from django.core.management import get_commands, load_command_class
@@ -93,6 +94,14 @@ def _run(name: str, arguments: list[str]) -> None:
             raise _unknown(name)
         command = load_command_class(get_commands()[module], module)
     command.run_from_argv(["planner", module, *arguments])
+
+
+def _set_up_offline() -> None:
+    # A plan is many small objects that all live to the end, so looking among them for garbage is time lost.
+    gc.set_threshold(1_000_000)
+    atexit.register(gc.freeze)
+    # pydantic would read the metadata of every installed package in search of plugins.
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
 
 
 def _set_up_django(arguments: list[str]) -> None:

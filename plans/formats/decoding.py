@@ -45,8 +45,10 @@ def decode(name: str, content: bytes, *, declared: str | None = None) -> str:
     text = _decode_as(name, content, encoding) if encoding else _decode_unmarked(name, content)
     if _is_binary(text):
         raise _binary(name)
-    text = text.lstrip("\ufeff").removesuffix("\x1a").replace("\r\n", "\n").replace("\r", "\n")
-    if not text.strip():
+    text = text.lstrip("\ufeff").removesuffix("\x1a")
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    if not text or text.isspace():
         raise BadInput(f"{name} is empty. Check that it was saved, and give it again.")
     return text
 

@@ -1,4 +1,4 @@
-"""What Planner's commands share."""
+"""What the commands that need Django share."""
 
 from typing import Any
 
@@ -37,24 +37,3 @@ class PlannerCommand(BaseCommand):
     def note(self, message: str) -> None:
         """Progress or a warning. It goes to stderr, so that stdout holds only the result."""
         self.stderr.write(one_line(message), style_func=str)
-
-
-class OfflineCommand(PlannerCommand):
-    """A command that works on files alone."""
-
-    def run_from_argv(self, argv: list[str]) -> None:
-        # Django's own version ends by closing database connections, and loads the settings to find them.
-        self._called_from_command_line = True
-        options = self.create_parser(argv[0], argv[1]).parse_args(argv[2:])
-        try:
-            self.execute(**vars(options))
-        except PlannerError as error:
-            refuse(str(error))
-
-    def write_data(self, text: str) -> None:
-        """Output for a program to read is UTF-8 with LF line ends, whatever the terminal's habits."""
-        if buffer := getattr(self.stdout, "buffer", None):
-            self.stdout.flush()
-            buffer.write(text.encode())
-        else:
-            self.stdout.write(text, ending="")

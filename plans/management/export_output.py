@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from plans.domain.phrases import count, listing
-from plans.management.base import OfflineCommand
+from plans.management.offline import OfflineCommand
 from plans.management.out_folder import OutFolder
 
 

@@ -5,14 +5,12 @@ import textwrap
 from collections.abc import Iterator
 from itertools import groupby
 
-from django.core.management.color import Style
-
 from plans.domain.checks import Level, Problem, Report
 from plans.domain.phrases import count, listing
 from plans.domain.plan import Plan, Status, Task
 from plans.domain.verdict import verdict_of
 from plans.formats.plans.contents import Chapter, chapters
-from plans.management.terminal import one_line
+from plans.management.terminal import Ink, one_line
 
 _WIDEST = 110
 _NARROWEST = 60
@@ -22,13 +20,13 @@ _MOST_IN_A_ROW = 12
 class Outline:
     """Each public method gives lines to print. All of the plan's own text passes through `_wrap`."""
 
-    def __init__(self, plan: Plan, report: Report, style: Style) -> None:
-        self._plan, self._report, self._style = plan, report, style
+    def __init__(self, plan: Plan, report: Report, *, colour: bool = False) -> None:
+        self._plan, self._report, self._colour = plan, report, colour
         self._width = max(_NARROWEST, min(_WIDEST, shutil.get_terminal_size((_WIDEST, 0)).columns))
 
     def whole(self) -> Iterator[str]:
         plan = self._plan
-        yield self._style.MIGRATE_HEADING(self._wrap("", plan.title))
+        yield self._paint(Ink.HEADING, self._wrap("", plan.title))
         if plan.goal:
             yield self._wrap("", plan.goal)
         yield self._wrap("From ", listing(plan.documents))
@@ -63,13 +61,13 @@ class Outline:
         phase = chapter.phase
         title = f"{phase.title} ({count(len(chapter.top_level_tasks), 'task')})"
         yield ""
-        yield self._style.MIGRATE_HEADING(self._wrap(f"Phase {phase.number}  ", title))
+        yield self._paint(Ink.HEADING, self._wrap(f"Phase {phase.number}  ", title))
         if phase.reason:
             yield self._wrap("  ", phase.reason)
         width = max((len(task.id) for task in chapter.top_level_tasks), default=0)
         for group, tasks in chapter.groups:
             yield ""
-            yield self._style.MIGRATE_LABEL(self._wrap("  ", f"{group.id} {group.title}"))
+            yield self._paint(Ink.BOLD, self._wrap("  ", f"{group.id} {group.title}"))
             for task in tasks:
                 yield from self._task(task, width)
 
@@ -83,46 +81,46 @@ class Outline:
         facts = {"files": task.files, "after": task.depends_on, "covers": task.covers}
         for label, values in facts.items():
             if values:
-                yield self._faint(self._wrap(f"{margin}{label:8}", _some(values, 5)))
+                yield self._paint(Ink.FAINT, self._wrap(f"{margin}{label:8}", _some(values, 5)))
 
     def _questions(self) -> Iterator[str]:
         if self._plan.questions:
-            yield self._style.MIGRATE_HEADING("Questions")
+            yield self._paint(Ink.HEADING, "Questions")
         for question in self._plan.questions:
             label = f"  {one_line(question.id)}  "
             yield self._wrap(label, question.text + (" (blocking)" if question.blocking else ""))
             if reply := question.answer or question.assumption:
                 said = f"{'Answer' if question.answer else 'Assumed'}: {reply}"
-                yield self._faint(self._wrap(" " * len(label), said))
+                yield self._paint(Ink.FAINT, self._wrap(" " * len(label), said))
         if self._plan.questions:
             yield ""
 
     def _objections(self) -> Iterator[str]:
         if not self._plan.objections:
             return
-        yield self._style.MIGRATE_HEADING("Objections")
+        yield self._paint(Ink.HEADING, "Objections")
         for objection in self._plan.objections:
             label = f"  {one_line(objection.id)}  "
             margin, about = " " * len(label), _some((*objection.tasks, *objection.elements), 5)
             who = objection.raised_by.replace("_", " ")
             yield self._wrap(label, f"[{objection.verdict}] {who}, on {about}: {objection.text}")
             if objection.reason:
-                yield self._faint(self._wrap(margin, objection.reason))
+                yield self._paint(Ink.FAINT, self._wrap(margin, objection.reason))
             if changes := tuple(
                 f"{change.operation} {change.id or change.subject}" for change in objection.patch
             ):
-                yield self._faint(self._wrap(f"{margin}Patch: ", _some(changes, 6)))
+                yield self._paint(Ink.FAINT, self._wrap(f"{margin}Patch: ", _some(changes, 6)))
         yield ""
 
     def _problem(self, problem: Problem, label: str) -> str:
         """One line, never wrapped, so that it can be searched for in a log."""
-        paint = self._style.ERROR if label == Level.ERROR else self._style.WARNING
-        return f"{paint(f'{label:7}')} {problem.code}: {one_line(problem.message)}"
+        ink = Ink.ERROR if label == Level.ERROR else Ink.WARNING
+        return f"{self._paint(ink, f'{label:7}')} {problem.code}: {one_line(problem.message)}"
 
     def _verdict(self) -> Iterator[str]:
         report, graph = self._report, self._report.graph
         verdict = verdict_of(self._plan, report)
-        yield (self._style.SUCCESS if report.ok else self._style.ERROR)(f"Verdict: {verdict.headline}")
+        yield self._paint(Ink.GOOD if report.ok else Ink.ERROR, f"Verdict: {verdict.headline}")
         yield from (self._wrap("  - ", caveat) for caveat in verdict.caveats)
         covered, total = report.coverage
         facts = {"Coverage": f"{covered:,} of {count(total, 'element')} that need work"} if total else {}
@@ -148,9 +146,8 @@ class Outline:
             break_on_hyphens=False,
         )
 
-    def _faint(self, text: str) -> str:
-        # Django's styles have no faint one. They all leave text alone when colour is off.
-        return f"\x1b[2m{text}\x1b[0m" if self._style.ERROR("") else text
+    def _paint(self, ink: Ink, text: str) -> str:
+        return ink.on(text) if self._colour else text
 
 
 def _some(values: tuple[str, ...], most: int) -> str:

@@ -1,21 +1,20 @@
 """A plan that is named on the command line."""
 
 import os
-import sys
+from argparse import ArgumentParser
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
-
-from django.core.management.base import CommandParser
 
 from plans.domain.errors import BadInput
 from plans.domain.limits import Limits
 from plans.domain.plan import Plan
 from plans.formats.plans import ReadPlan, read_plan_files, with_design
 from plans.formats.plans.files import has_usual_name, is_tool_folder
+from plans.management.given_files import STDIN, read_given, unreadable
 
 
-def add_plan_arguments(parser: CommandParser) -> None:
+def add_plan_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("plan", metavar="PLAN", help="a plan's file, folder or zip, or - for stdin")
     parser.add_argument(
         "--design",
@@ -42,16 +41,13 @@ def plan_from_options(options: Mapping[str, Any], note: Callable[[str], None]) -
 
 def load_plan(given: str, limits: Limits, *, tag: str = "") -> ReadPlan:
     """From a file, from a folder such as the one that `--out` filled, or from stdin for `-`."""
-    enough_to_refuse = limits.file_bytes + 1
-    if given == "-":
-        return read_plan_files([("stdin", sys.stdin.buffer.read(enough_to_refuse))], limits, tag=tag)
-    files = []
+    if given == STDIN:
+        return read_plan_files([("stdin", read_given(given, limits.file_bytes, "a plan"))], limits, tag=tag)
     try:
-        for path in _paths(Path(given)):
-            with path.open("rb") as file:
-                files.append((path.as_posix(), file.read(enough_to_refuse)))
+        paths = _paths(Path(given))
     except OSError as error:
-        raise BadInput(f"Cannot read {error.filename}: {error.strerror}. Give the path of a plan.") from None
+        raise unreadable(error.filename, error, "a plan") from None
+    files = [(path.as_posix(), read_given(path, limits.file_bytes, "a plan")) for path in paths]
     return read_plan_files(files, limits, tag=tag)
 
 

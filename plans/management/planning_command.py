@@ -2,12 +2,10 @@
 
 import os
 import sys
+from argparse import ArgumentParser
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
-
-from django.core.management.base import CommandParser
-from django.core.management.color import no_style
 
 from plans.domain.checks import check
 from plans.domain.errors import BadInput
@@ -15,13 +13,13 @@ from plans.domain.limits import Limits
 from plans.domain.phrases import count
 from plans.domain.plan import Engine, Plan
 from plans.formats.plans import EXPORTS, export_plan
-from plans.management.base import OfflineCommand
 from plans.management.export_output import deliver
+from plans.management.offline import OfflineCommand
 from plans.management.out_folder import OutFolder
 from plans.management.outline import Outline
 from plans.management.progress_lines import ProgressLines
 from plans.management.tally import Tally
-from plans.management.terminal import Exit
+from plans.management.terminal import Exit, shows_colour
 from plans.planning.call_folder import FolderLog
 from plans.planning.calls import MemoryLog, Model, Request, Waiting
 from plans.planning.job import Planning
@@ -32,7 +30,7 @@ class PlanningCommand(OfflineCommand):
     def planned(self, job: Planning, options: Mapping[str, Any]) -> Plan:
         raise NotImplementedError
 
-    def add_arguments(self, parser: CommandParser) -> None:
+    def add_arguments(self, parser: ArgumentParser) -> None:
         add = parser.add_argument
         add(
             "--engine",
@@ -59,7 +57,7 @@ class PlanningCommand(OfflineCommand):
         add("--out", metavar="DIR", type=Path, help="write the plan's files here")
         add("--force", action="store_true", help="let --out overwrite files")
 
-    def handle(self, *args: Any, **options: Any) -> None:
+    def handle(self, **options: Any) -> None:
         export = options["format"] or "json"
         out = OutFolder(options["out"], options["force"]) if options["out"] else None
         if out:
@@ -69,10 +67,10 @@ class PlanningCommand(OfflineCommand):
         if out or options["format"]:
             deliver(self, export_plan(plan, export), out)
         if options["format"] and not out:
-            self.stderr.write("\n".join(Outline(plan, report, no_style()).summary()), style_func=str)
+            print("\n".join(Outline(plan, report).summary()), file=sys.stderr)
         else:
-            outline = Outline(plan, report, self.style)
-            self.stdout.write("\n".join(outline.summary() if out else outline.whole()))
+            outline = Outline(plan, report, colour=shows_colour())
+            self.write_lines(outline.summary() if out else outline.whole())
         if not report.ok:
             sys.exit(Exit.PROBLEMS)
 

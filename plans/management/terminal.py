@@ -2,9 +2,10 @@
 
 import codecs
 import io
+import os
 import re
 import sys
-from enum import IntEnum
+from enum import IntEnum, StrEnum
 from typing import NoReturn
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
@@ -18,6 +19,22 @@ class Exit(IntEnum):
     WAITING = 3
     INTERRUPTED = 130
     BROKEN_PIPE = 141
+
+
+class Ink(StrEnum):
+    HEADING = "36;1"
+    BOLD = "1"
+    FAINT = "2"
+    GOOD = "32;1"
+    WARNING = "33;1"
+    ERROR = "31;1"
+
+    def on(self, text: str) -> str:
+        return f"\x1b[{self}m{text}\x1b[0m"
+
+
+def shows_colour() -> bool:
+    return sys.stdout.isatty() and not os.environ.get("NO_COLOR")
 
 
 def one_line(text: str) -> str:

@@ -4,6 +4,7 @@ import subprocess
 
 import pytest
 
+from planner_site.cli import main
 from plans.formats.plans import export_plan
 from tests.builders import sound_plan, task
 from tests.management.command_line import MANAGE, planner, planner_process, refusal
@@ -96,3 +97,20 @@ def test_a_reader_that_leaves_causes_no_traceback(saved):
     done = subprocess.run([*MANAGE, "validate", saved()], stdout=writing, stderr=subprocess.PIPE)
     os.close(writing)
     assert (done.returncode, done.stderr) == (141, b"")
+
+
+def test_a_plan_in_json_is_checked_without_the_libraries_that_are_slow_to_import(saved):
+    result = planner_process("validate", saved(), PYTHONPROFILEIMPORTTIME="1")
+    imported = {line.rpartition("|")[2].strip() for line in result.err.splitlines()}
+    assert "pydantic" in imported
+    assert not imported & {"django", "markdown_it", "sqlglot", "yaml"}
+
+
+def test_colour_is_for_a_terminal_that_wants_it(saved, monkeypatch, capsys):
+    monkeypatch.delenv("NO_COLOR", raising=False)
+    monkeypatch.setattr("sys.stdout.isatty", lambda: True)
+    main(["validate", str(saved())])
+    assert "\x1b[32;1mVerdict" in capsys.readouterr().out
+    monkeypatch.setenv("NO_COLOR", "1")
+    main(["validate", str(saved())])
+    assert "\x1b" not in capsys.readouterr().out

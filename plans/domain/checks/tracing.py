@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from functools import lru_cache
 
 from plans.domain.checks.survey import Fault, Survey, Work
 from plans.domain.coverage import may_cover
@@ -95,7 +96,7 @@ def _links(survey: Survey) -> Iterator[tuple[Work, Element]]:
 def _are_unrelated(work: Work, element: Element) -> bool:
     # Nearly every link is settled by one word of the title, which costs far less than stemming it all.
     shared = set(work.task.title.lower().split()).intersection(element.text.lower().split())
-    if any(map(subjects, shared)) or not subjects(element.text):
+    if any(map(_is_telling, shared)) or not subjects(element.text):
         return False
     passage = " ".join([element.text, *element.section[-1:]])
     task_text = " ".join(
@@ -109,10 +110,17 @@ def _are_unrelated(work: Work, element: Element) -> bool:
     return _is_latin(element.text) == _is_latin(work.task.title)
 
 
+@lru_cache(maxsize=50_000)
+def _is_telling(word: str) -> bool:
+    return bool(subjects(word))
+
+
 def _echoes(text: str, other: str) -> bool:
     """The stemmer knows only English. The start of a word also finds other inflections, and compounds."""
     folded = other.casefold()
-    return any(subjects(word[0]) and word[0][:5] in folded for word in _LONG_WORD.finditer(text.casefold()))
+    return any(
+        _is_telling(word[0]) and word[0][:5] in folded for word in _LONG_WORD.finditer(text.casefold())
+    )
 
 
 def _is_latin(text: str) -> bool:

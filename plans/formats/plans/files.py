@@ -1,4 +1,7 @@
-"""Finds the plan among some files, tells its format by its content, and reads it."""
+"""Finds the plan among some files, tells its format by its content, and reads it.
+
+The readers of other formats are imported late, so that checking a plan.json does not pay for them.
+"""
 
 import re
 from collections.abc import Callable, Iterator, Sequence
@@ -11,18 +14,8 @@ from plans.domain.plan import Status
 from plans.domain.text import marked
 from plans.formats.archives import Archive
 from plans.formats.decoding import decode
-from plans.formats.plans import (
-    json_format,
-    json_text,
-    openspec_reader,
-    phases_reader,
-    stages_reader,
-    taskmaster_reader,
-    tasks_md,
-)
-from plans.formats.plans.checklist import has_boxes
+from plans.formats.plans import json_format, json_text
 from plans.formats.plans.reading import PlanText, ReadPlan
-from plans.formats.plans.task_lines import is_own
 
 IMPORTS = "json, phases, stages, taskmaster, or the tasks.md of Kiro, Spec Kit or OpenSpec"
 
@@ -41,19 +34,10 @@ def read_plan_files(
     Raises BadInput if they hold no plan, or several. A plan that is merely unsound is left for the checks.
     """
     texts, names = _texts(files, limits)
-    overviews, checklists, others = _sorted(texts)
-    if len(overviews) > 1 or len(others) + bool(checklists) > 1:
-        rivals = [file.name for file in (*others, *(overviews or checklists[:1]))]
-        raise BadInput(f"There is more than one plan here: {listing(rivals)}. Give one of them.")
-    if checklists:
-        read, used = (
-            phases_reader.read(next(iter(overviews), None), checklists, limits),
-            [*overviews, *checklists],
-        )
-    elif others:
-        read, used = _read_one(others[0], limits, tag), others
+    if len(texts) == 1 and json_text.looks_like_json(*texts[0]):
+        read, used = _read_json(texts[0], limits, tag), texts
     else:
-        raise _no_plan(names, overviews)
+        read, used = _read_among(texts, names, limits, tag)
     if tag and read.format != "taskmaster":
         raise BadInput(f"{used[0].name} is no Task Master file, so it has no tags. Leave the tag out.")
     if spare := sorted(set(names) - {file.name for file in used}):
@@ -132,32 +116,38 @@ def _unpacked(
                 yield entry.path, partial(archive.read, entry)
 
 
-def _sorted(texts: Sequence[PlanText]) -> tuple[list[PlanText], list[PlanText], list[PlanText]]:
-    """The overviews and the checklists of the `phases` format, and the files that are each a whole plan."""
-    overviews, checklists, others = [], [], []
-    for file in texts:
-        if json_text.looks_like_json(*file):
-            others.append(file)
-        elif phases_reader.is_checklist(file):
-            checklists.append(file)
-        elif phases_reader.is_overview(file) and (len(texts) > 1 or not has_boxes(file.text)):
-            overviews.append(file)
-        elif has_boxes(file.text) or is_own(file.text):
-            others.append(file)
-    # Spec Kit's plan.md, beside its tasks.md, is a design with a few boxes of its own.
-    listed = [file for file in others if not file.name.lower().endswith("plan.md")]
-    return overviews, checklists, listed if listed or checklists else others
-
-
-def _read_one(file: PlanText, limits: Limits, tag: str) -> ReadPlan:
-    if not json_text.looks_like_json(*file):
-        return openspec_reader.read(file, limits) if is_own(file.text) else tasks_md.read(file, limits)
+def _read_json(file: PlanText, limits: Limits, tag: str) -> ReadPlan:
     data = json_text.load(file.name, file.text, limits)
-    if stages_reader.recognises(data):
-        return stages_reader.read(file.name, data, limits)
-    if taskmaster_reader.recognises(data):
-        return taskmaster_reader.read(file.name, data, limits, tag)
+    if not json_format.recognises(data):
+        from plans.formats.plans import stages_reader, taskmaster_reader
+
+        if stages_reader.recognises(data):
+            return stages_reader.read(file.name, data, limits)
+        if taskmaster_reader.recognises(data):
+            return taskmaster_reader.read(file.name, data, limits, tag)
     return json_format.read(file.name, data, limits)
+
+
+def _read_among(
+    texts: Sequence[PlanText], names: Sequence[str], limits: Limits, tag: str
+) -> tuple[ReadPlan, list[PlanText]]:
+    """The plan, and the files that it is in."""
+    from plans.formats.plans import openspec_reader, phases_reader, tasks_md
+    from plans.formats.plans.sorting import sorted_by_role
+    from plans.formats.plans.task_lines import is_own
+
+    overviews, checklists, others = sorted_by_role(texts)
+    if len(overviews) > 1 or len(others) + bool(checklists) > 1:
+        rivals = [file.name for file in (*others, *(overviews or checklists[:1]))]
+        raise BadInput(f"There is more than one plan here: {listing(rivals)}. Give one of them.")
+    if checklists:
+        return phases_reader.read(next(iter(overviews), None), checklists, limits), [*overviews, *checklists]
+    if not others:
+        raise _no_plan(names, overviews)
+    [file] = others
+    if json_text.looks_like_json(*file):
+        return _read_json(file, limits, tag), others
+    return (openspec_reader if is_own(file.text) else tasks_md).read(file, limits), others
 
 
 def _no_plan(names: Sequence[str], overviews: Sequence[PlanText]) -> BadInput:

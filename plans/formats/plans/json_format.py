@@ -42,6 +42,10 @@ def profile_to_data(plan: Plan, task: Task) -> dict[str, Any]:
     return {"type": profile.type, "platform": profile.platform, "test_contract": rows}
 
 
+def recognises(data: Any) -> bool:
+    return isinstance(data, dict) and isinstance(data.get("format"), int)
+
+
 def read(name: str, data: Any, limits: Limits) -> ReadPlan:
     if isinstance(data, dict) and isinstance(data.get("tasks"), list):
         refuse_too_many_tasks(name, len(data["tasks"]), limits)
@@ -133,7 +137,8 @@ def _shape_of(kind: type) -> _Shape:
 def _known_fields(value: Any, shape: _Shape, path: str, unknown: dict[str, None]) -> Any:
     """A copy without nulls, so that they take their defaults. Adds what it does not know to `unknown`."""
     if isinstance(value, list):
-        return [_known_fields(item, shape, f"{path[:-1]}[].", unknown) for item in value]
+        inside = f"{path[:-1]}[]."
+        return [_known_fields(item, shape, inside, unknown) for item in value]
     if not isinstance(value, dict):
         return value
     if not shape.names.issuperset(value):

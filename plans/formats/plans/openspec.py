@@ -17,7 +17,6 @@ from plans.formats.plans.openspec_specs import spec
 from plans.formats.plans.task_lines import OWN_MARK, box_line, detail_lines
 
 FOLDER = "openspec/changes/{feature}"
-PROPOSAL = f"{FOLDER}/proposal.md"
 
 
 def write(plan: Plan) -> Mapping[str, str]:

@@ -1,11 +1,10 @@
 """`planner challenge`: has a plan reviewed, and writes the revised one."""
 
+from argparse import ArgumentParser
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
-
-from django.core.management.base import CommandParser
 
 from plans.domain.plan import Engine, Plan
 from plans.formats.repository import snapshot_of
@@ -17,7 +16,7 @@ from plans.planning.pipeline import Planning, challenge_plan
 class Command(PlanningCommand):
     help = "Challenge a plan, and write the revised one. Exits 1 if it has errors, and 3 to wait for answers."
 
-    def add_arguments(self, parser: CommandParser) -> None:
+    def add_arguments(self, parser: ArgumentParser) -> None:
         add_plan_arguments(parser)
         super().add_arguments(parser)
         parser.add_argument(

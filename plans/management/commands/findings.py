@@ -1,14 +1,10 @@
 """`planner findings`: what a report holds, and which of its findings would become tasks."""
 
 import os
-import sys
+from argparse import ArgumentParser
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
-from django.core.management.base import CommandParser
-
-from plans.domain.errors import BadInput
 from plans.domain.findings import Finding, State, bundles
 from plans.domain.limits import Limits
 from plans.domain.phrases import count
@@ -16,7 +12,8 @@ from plans.domain.text import marked
 from plans.formats.decoding import decode
 from plans.formats.plans import json_text
 from plans.formats.reports import FreeProse, ReadReport, read_report
-from plans.management.base import OfflineCommand
+from plans.management.given_files import STDIN, read_given
+from plans.management.offline import OfflineCommand
 from plans.management.terminal import one_line
 
 _FIELDS = ("kind", "severity", "title", "detail", "file", "line", "end_line", "state", "makes_task")
@@ -25,13 +22,13 @@ _FIELDS = ("kind", "severity", "title", "detail", "file", "line", "end_line", "s
 class Command(OfflineCommand):
     help = "Show what a report holds, and which findings would become tasks. Exits 2 if it cannot be read."
 
-    def add_arguments(self, parser: CommandParser) -> None:
+    def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument(
             "report", metavar="REPORT", help="a review, a test report, JUnit or SARIF, or - for stdin"
         )
         parser.add_argument("--json", action="store_true", help="print the result as JSON")
 
-    def handle(self, *args: Any, **options: Any) -> None:
+    def handle(self, **options: Any) -> None:
         report = _read(options["report"], Limits.from_environment(os.environ))
         if options["json"]:
             findings = [{field: getattr(finding, field) for field in _FIELDS} for finding in report.findings]
@@ -39,12 +36,12 @@ class Command(OfflineCommand):
             return
         for warning in report.warnings:
             self.note(f"Warning: {warning}")
-        self.stdout.write("\n".join(map(one_line, _lines(report))))
+        self.write_lines(map(one_line, _lines(report)))
 
 
 def _read(given: str, limits: Limits) -> ReadReport:
-    name = "stdin" if given == "-" else marked(given)
-    content = _content(given, enough_to_refuse=limits.file_bytes + 1)
+    name = "stdin" if given == STDIN else marked(given)
+    content = read_given(given, limits.file_bytes, "a report")
     try:
         return read_report(name, content, limits)
     except FreeProse:
@@ -56,16 +53,6 @@ def _read(given: str, limits: Limits) -> ReadReport:
         if model := model_from_environment(os.environ):
             return read_prose(name, decode(name, content), model, MemoryLog(), limits)
         raise
-
-
-def _content(given: str, enough_to_refuse: int) -> bytes:
-    if given == "-":
-        return sys.stdin.buffer.read(enough_to_refuse)
-    try:
-        with Path(given).open("rb") as file:
-            return file.read(enough_to_refuse)
-    except OSError as error:
-        raise BadInput(f"Cannot read {given}: {error.strerror}. Give the path of a report.") from None
 
 
 def _lines(report: ReadReport) -> Iterator[str]:

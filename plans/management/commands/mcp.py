@@ -4,7 +4,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from plans.domain.errors import BadInput
-from plans.management.base import OfflineCommand
+from plans.management.offline import OfflineCommand
 
 
 class Command(OfflineCommand):
@@ -15,8 +15,8 @@ class Command(OfflineCommand):
             "--url", required=True, help="where Planner is served, such as http://127.0.0.1:8000"
         )
 
-    def handle(self, *, url: str, **options: Any) -> None:
-        token = os.environ.get("PLANNER_TOKEN", "").strip()
+    def handle(self, **options: Any) -> None:
+        url, token = options["url"], os.environ.get("PLANNER_TOKEN", "").strip()
         if not token or not token.isascii():
             raise BadInput("PLANNER_TOKEN holds no token. Make one in Planner's Settings, and set it.")
         if urlsplit(url).scheme not in {"http", "https"}:

@@ -1,13 +1,12 @@
 """`planner plan`: from a design's files to a checked plan."""
 
 import os
+from argparse import ArgumentParser
 from collections.abc import Mapping
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
-
-from django.core.management.base import CommandParser
 
 from plans.domain.plan import Plan
 from plans.formats.documents import load_paths
@@ -20,7 +19,7 @@ from plans.planning.pipeline import Planning, make_plan
 class Command(PlanningCommand):
     help = "Plan a design, with no server and no database. Exits 1 if the plan has errors, and 3 to wait for answers."
 
-    def add_arguments(self, parser: CommandParser) -> None:
+    def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument(
             "documents", metavar="DOC", nargs="+", type=Path, help="the design's files or folders"
         )

@@ -2,12 +2,11 @@
 
 import os
 import sys
+from argparse import ArgumentParser
 from collections.abc import Iterator
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
-
-from django.core.management.base import CommandParser
 
 from plans.domain.contracts import Contracts
 from plans.domain.errors import BadInput, TooLarge
@@ -17,14 +16,15 @@ from plans.domain.phrases import count
 from plans.formats.contracts import read_schema
 from plans.formats.decoding import decode
 from plans.formats.plans import json_text
-from plans.management.base import OfflineCommand
+from plans.management.given_files import read_given
+from plans.management.offline import OfflineCommand
 from plans.management.terminal import Exit, one_line
 
 
 class Command(OfflineCommand):
     help = "Compare two SQL schemas. Exits 1 if a change is HIGH risk, and 2 if a file cannot be read."
 
-    def add_arguments(self, parser: CommandParser) -> None:
+    def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("old", type=Path, metavar="OLD", help="the schema as it is")
         parser.add_argument("new", type=Path, metavar="NEW", help="the schema as it is to be")
         parser.add_argument(
@@ -32,7 +32,7 @@ class Command(OfflineCommand):
         )
         parser.add_argument("--json", action="store_true", help="print the report as JSON")
 
-    def handle(self, *args: Any, **options: Any) -> None:
+    def handle(self, **options: Any) -> None:
         old, new = (_read(options[side], options["dialect"]) for side in ("old", "new"))
         report = schema_changes(old.tables, new.tables, options["dialect"])
         unread = [str(each) for each in dict.fromkeys((*old.unread, *new.unread))]
@@ -41,7 +41,7 @@ class Command(OfflineCommand):
         if options["json"]:
             self.write_data(json_text.dump({**asdict(report), "unread": unread}))
         else:
-            self.stdout.write("\n".join(map(one_line, _lines(report, len(unread)))))
+            self.write_lines(map(one_line, _lines(report, len(unread))))
         if report.risk is Risk.HIGH:
             sys.exit(Exit.PROBLEMS)
 
@@ -49,11 +49,7 @@ class Command(OfflineCommand):
 def _read(path: Path, dialect: str) -> Contracts:
     """An empty file is an empty schema. One in which nothing can be read is not."""
     limits = Limits.from_environment(os.environ)
-    try:
-        with path.open("rb") as file:
-            content = file.read(limits.design_bytes + 1)
-    except OSError as error:
-        raise BadInput(f"Cannot read {path}: {error.strerror}. Give the path of an SQL file.") from None
+    content = read_given(path, limits.design_bytes, "an SQL file")
     if len(content) > limits.design_bytes:
         raise TooLarge(
             f"{path} is over the limit of {limits.design_bytes:,} bytes. "

@@ -167,3 +167,9 @@ def test_files_are_marked_new_or_existing(name):
     made = sound_plan(task("P1.1.1", files=["a.py", "b.py", "c.py"]))
     text = text_of(replace(made, repository=Repository(name="shop", existing=("a.py",), new=("b.py",))), name)
     assert set(re.findall(r"`(\w\.py)` \((\w+)\)", text)) == {("a.py", "existing"), ("b.py", "new")}
+
+
+@pytest.mark.parametrize("name", EXPORTS)
+def test_an_export_holds_the_file_that_it_names_as_its_entry(name):
+    entry = EXPORTS[name].entry.format(date="undated", feature="refunds")
+    assert entry in export_plan(THREE, name)
