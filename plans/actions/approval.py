@@ -12,7 +12,7 @@ from plans.domain.merge import Clash, restored
 from plans.formats.plans import plan_from_data
 from plans.models import EventType, Project, Revision, Role, Via
 from plans.queries.access import Actor
-from plans.queries.drafts import build_state, get_revision, preview_of
+from plans.queries.drafts import build_state, get_revision, preview_of, told
 from plans.queries.plan_values import load_plan
 
 
@@ -38,7 +38,7 @@ def approve_plan(actor: Actor, project: Project) -> Revision:
             project.save(update_fields=["state"])
             hold_risky_tasks(change, plan)
         revision = take_revision(change, plan, Revision.Cause.APPROVAL)
-        clashes = [clash.message for clash in preview.clashes] if preview else []
+        clashes = told(preview.clashes) if preview else []
         change.record(
             EventType.PLAN_APPROVED, project.slug, after={"revision": revision.number, "clashes": clashes}
         )
@@ -59,7 +59,7 @@ def restore_revision(actor: Actor, project: Project, number: int) -> tuple[Revis
         details = {
             "restored": number,
             "revision": revision.number,
-            "clashes": [c.message for c in merged.clashes],
+            "clashes": told(merged.clashes),
         }
         change.record(EventType.PLAN_RESTORED, project.slug, after=details)
         advance(change)

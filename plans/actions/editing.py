@@ -62,6 +62,13 @@ def require_sound(change: ProjectChange, before: Plan, after: Plan) -> None:
         return
     if lost := edits.reduces_scope(before, after):
         raise NotAllowed(f"That takes {listing(lost)} out of the work, so a lead must do it.")
+    # A manual task holds no phase open, so making one manual is a way of skipping it.
+    automatic = {task.id for task in before.top_level_tasks if not task.manual}
+    made_manual = [task.id for task in after.tasks if task.manual and automatic & {task.id, *task.former_ids}]
+    if project.is_approved and made_manual:
+        raise NotAllowed(
+            f"A phase would no longer wait for {listing(made_manual)}, so a lead must make it manual."
+        )
     open_ids = {
         id_
         for task in after.tasks

@@ -14,7 +14,7 @@ from plans.domain.errors import WrongState
 from plans.domain.phrases import listing
 from plans.domain.plan import Status
 from plans.models import EventType, Finding, Phase, Project, Role, Task
-from plans.queries.access import Actor
+from plans.queries.access import Actor, require_role
 from plans.queries.impact import Impact, impact_of_work
 from plans.queries.ready import OPEN
 
@@ -38,12 +38,12 @@ def complete_task(
     """Sent again with the same claim, it succeeds again, so an agent that lost the answer can simply retry."""
     commit = one_line("The commit", commit, limit=200, required=False)
     with working_on(actor, project, key) as (change, task):
-        if task.status == Status.DONE and claim and claim == task.claim:
+        if task.status == Status.DONE and claim and claim == (task.parent or task).claim:
             change.nothing_changed()
         else:
             require_status(task, Status.TODO, Status.IN_PROGRESS)
             if task.parent:
-                require_status(task.parent, Status.TODO, Status.IN_PROGRESS)
+                require_status(task.parent, Status.TODO, Status.IN_PROGRESS, Status.DONE)
             require_holder(actor, task.parent or task, claim)
             require_turn(task)
             task.commit = commit
@@ -61,6 +61,8 @@ def reopen_task(actor: Actor, project: Project, key: str, reason: str = "") -> T
     """Takes back a tick that was a mistake, while nothing has been built on it."""
     with working_on(actor, project, key) as (change, task):
         require_status(task, Status.DONE, Status.SKIPPED)
+        if task.status == Status.SKIPPED:
+            require_role(actor, project.team_id, Role.LEAD)
         if task.parent:
             require_status(task.parent, *OPEN)
         _require_nothing_built_on(task)

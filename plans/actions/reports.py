@@ -49,7 +49,7 @@ def submit_report(
     with changing_project(actor, project) as change:
         project = change.project
         same = project.reports.filter(**identity).defer("content").first()
-        if same and not project.tasks.filter(status=Status.DONE, finished_at__gt=same.created_at).exists():
+        if same and not _has_news(same, read):
             change.nothing_changed()
             return Received(same, is_repeat=True)
         report = project.reports.create(
@@ -96,6 +96,22 @@ def _read(name: str, content: bytes, calls: MemoryLog) -> ReadReport:
     return read_prose(name, decode(name, content), connect(model), calls)
 
 
+def _has_news(earlier: Report, read: ReadReport) -> bool:
+    """The same bytes say something new once a task has been completed, or a test has gone the other way."""
+    project, since = earlier.project, earlier.created_at
+    if project.tasks.filter(status=Status.DONE, finished_at__gt=since).exists():
+        return True
+    tests = (
+        project.findings.filter(report__set_aside="", repeat=None)
+        .exclude(test="")
+        .values_list("test", flat=True)
+    )
+    passed_since = set(tests.filter(state=Finding.State.FIXED, closed_at__gt=since))
+    failed_since = set(tests.filter(state=Finding.State.OPEN, report__created_at__gt=since))
+    turned = failed_since & read.passed_tests or passed_since & {finding.test for finding in read.findings}
+    return bool(turned) and not earlier.set_aside
+
+
 def _reason_to_set_aside(project: Project, branch: str, commit: str) -> str:
     ours, theirs = (name.removeprefix("refs/heads/") for name in (project.branch, branch))
     if ours and theirs and ours != theirs:
@@ -134,7 +150,7 @@ def _is_still(change: ProjectChange, old: Finding, seen: domain.Finding, report:
             close_finding(change, old, Finding.State(seen.state), f"{report.name} marks it as {seen.state}.")
         return True
     if old.state == Finding.State.DISMISSED:
-        return True
+        return old.is_grave or not seen.makes_task  # Dismissing it as low says nothing of it as high.
     if old.state != Finding.State.OPEN and not (old.task and not Status(old.task.status).settled):
         return False
     latest = {

@@ -19,7 +19,7 @@ from plans.formats.plans import plan_from_data
 from plans.models import Draft, EventType, Revision, Run, Via
 from plans.planning.calls import Request
 from plans.queries.access import PLANNER, Actor
-from plans.queries.drafts import build_state
+from plans.queries.drafts import build_state, told
 from plans.queries.plan_values import load_plan
 
 _ONLY_PROPOSE = {Run.Kind.REVISE, Run.Kind.SPLIT}
@@ -82,9 +82,7 @@ def _deliver(change: ProjectChange, run: Run, base: Plan, plan: Plan, sources: S
         change.record(EventType.DRAFT_REJECTED, project.slug, reason="The design agrees with the plan again.")
     live = load_plan(project)
     merged = merge(base, plan, live, build_state(project))
-    run.notices += [clash.message for clash in merged.clashes] + (
-        [] if changes else ["No task had to change."]
-    )
+    run.notices += told(merged.clashes) + ([] if changes else ["No task had to change."])
     run.save(update_fields=["notices"])
     if merged.plan == live:
         project.sources.set(sources)

@@ -69,10 +69,7 @@ def set_status(
     task.finished_at = timezone.now() if status.settled else None
     task.save(update_fields=Task.PROGRESS_FIELDS)
     if status.settled:
-        if under := [
-            pk for pk, key in _open_subtasks(task.parent_id or task.pk) if key.startswith(f"{task.key}.")
-        ]:
-            Task.objects.filter(pk__in=under).update(status=status, finished_at=task.finished_at)
+        _settle_subtasks(task)
         _close_findings(task)
     change.record(event, task, before={"status": before}, after={"status": status, **details}, reason=reason)
 
@@ -84,6 +81,21 @@ def mark_finding(change: ProjectChange, finding: Finding, state: Finding.State, 
     change.record(event, finding.pk, after={"state": state, "title": finding.title}, reason=reason)
 
 
+def _settle_subtasks(task: Task) -> None:
+    under = [
+        each for each in _open_subtasks(task.parent_id or task.pk) if each.key.startswith(f"{task.key}.")
+    ]
+    if task.status == Status.DONE:
+        if held := [each.key for each in under if each.status == Status.BLOCKED]:
+            raise WrongState(f"{listing(held)} is on hold, so {task.key} is not done. Lift the hold first.")
+        # A step that takes a person is not done because an agent has finished the rest.
+        under = [each for each in under if task.manual or not each.manual]
+    if under:
+        Task.objects.filter(pk__in=[each.pk for each in under]).update(
+            status=task.status, finished_at=task.finished_at
+        )
+
+
 def _close_findings(task: Task) -> None:
     if task.origin == Origin.FINDING:
         state = Finding.State.FIXED if task.status == Status.DONE else Finding.State.DISMISSED
@@ -93,5 +105,5 @@ def _close_findings(task: Task) -> None:
 
 
 @prepared
-def _open_subtasks(top: int) -> QuerySet[Task, tuple[int, str]]:
-    return Task.objects.filter(parent=top, status__in=OPEN).order_by().values_list("pk", "key")
+def _open_subtasks(top: int) -> QuerySet[Task]:
+    return Task.objects.filter(parent=top, status__in=OPEN).order_by()

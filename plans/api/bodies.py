@@ -18,14 +18,20 @@ class BodyParser(Parser):
         body = json.loads(request.body)
         if not storable(json.dumps(body, ensure_ascii=False).replace("\\\\", "").replace("\\u0000", "\0")):
             raise ValueError("it holds a NUL or half of a surrogate pair")
-        return body
+        # Scripts send null for what they do not have.
+        return (
+            {name: value for name, value in body.items() if value is not None}
+            if isinstance(body, dict)
+            else body
+        )
 
     def parse_querydict(
         self, data: MultiValueDict[str, Any], list_fields: list[str], request: HttpRequest
     ) -> Any:
         if not all(storable(value) for value in data.values() if isinstance(value, str)):
             raise BadInput(NUL)
-        return super().parse_querydict(data, list_fields, request)
+        values = super().parse_querydict(data, list_fields, request)
+        return {name: value for name, value in values.items() if value != ""}
 
 
 class Reason(Schema):

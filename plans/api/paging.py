@@ -8,8 +8,8 @@ Row = TypeVar("Row", bound=Model)
 
 
 class Window(Schema):
-    limit: int = Field(default=1000, ge=1, le=100_000)
-    offset: int = Field(default=0, ge=0, le=1_000_000_000)
+    limit: int = Field(default=1000, ge=0, le=10**15)
+    offset: int = Field(default=0, ge=0, le=10**15)
 
     def on(self, rows: QuerySet[Row]) -> QuerySet[Row]:
         return rows[self.offset : self.offset + self.limit]

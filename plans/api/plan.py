@@ -23,7 +23,7 @@ from plans.formats.plans import plan_from_data
 from plans.formats.plans.report_data import problem_to_data, report_to_data
 from plans.models import Role
 from plans.queries.access import require_role
-from plans.queries.drafts import get_preview, get_revision, plan_in_view
+from plans.queries.drafts import get_preview, get_revision, plan_in_view, told
 from plans.queries.plan_values import load_plan
 from plans.queries.ticks import offered_ticks
 from plans.uploads import uploads_from
@@ -54,6 +54,10 @@ class RevisionOut(Schema):
     cause: str
     author: str
     created_at: datetime
+
+
+class RestoredOut(RevisionOut):
+    clashes: list[str] = Field(description="What could not be brought back, and why.")
 
 
 class ChangesOut(Schema):
@@ -125,7 +129,7 @@ def read_draft(request: Request, slug: str) -> object:
     preview = get_preview(project_of(request, slug))
     return {
         "changes": diff(preview.live, preview.plan),
-        "clashes": [clash.message for clash in preview.clashes],
+        "clashes": told(preview.clashes),
     }
 
 
@@ -161,7 +165,8 @@ def compare(request: Request, slug: str, number: int, to: int | None = None) -> 
     return {"changes": diff(plan_from_data(get_revision(project, number).plan), after)}
 
 
-@router.post(f"{PROJECT}/revisions/{{int:number}}/restore", response=RevisionOut)
+@router.post(f"{PROJECT}/revisions/{{int:number}}/restore", response=RestoredOut)
 def restore(request: Request, slug: str, number: int) -> object:
     """As a new revision, without undoing progress."""
-    return restore_revision(request.auth, project_of(request, slug), number)[0]
+    revision, clashes = restore_revision(request.auth, project_of(request, slug), number)
+    return RevisionOut.from_orm(revision).dict() | {"clashes": told(clashes)}

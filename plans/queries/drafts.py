@@ -1,11 +1,12 @@
 """A pending draft, as it would stand if it were accepted now."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from plans.domain.edits import NOT_APPROVED, BuildState
 from plans.domain.errors import NotFound
 from plans.domain.merge import Clash, merge
-from plans.domain.plan import Plan
+from plans.domain.plan import Plan, Status
 from plans.formats.plans import plan_from_data
 from plans.models import Draft, Phase, Project, Revision
 from plans.queries.plan_values import load_plan
@@ -43,7 +44,20 @@ def preview_of(project: Project) -> Preview | None:
         return None
     live = load_plan(project)
     merged = merge(plan_from_data(draft.base), plan_from_data(draft.plan), live, build_state(project))
-    return Preview(draft, live, merged.plan, merged.clashes)
+    # A diff shows no status, so it would hide that the draft takes away a task that has had work.
+    skipped = (
+        Clash(
+            task.id,
+            f"The draft removes this task, which is {old.status.replace('_', ' ')}, so it will be skipped.",
+        )
+        for task in merged.plan.top_level_tasks
+        if task.status is Status.SKIPPED and (old := live.tasks_by_id.get(task.id)) and not old.status.settled
+    )
+    return Preview(draft, live, merged.plan, (*merged.clashes, *skipped))
+
+
+def told(clashes: Iterable[Clash]) -> list[str]:
+    return [f"{clash.subject}: {clash.message}" if clash.subject else clash.message for clash in clashes]
 
 
 def build_state(project: Project) -> BuildState:

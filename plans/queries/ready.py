@@ -53,7 +53,8 @@ def awaited_by(task: Task) -> list[str]:
     if task.parent_id:
         siblings = task.dependencies.filter(on__parent=top, on__status__in=OPEN)
         keys += siblings.exclude(on__key__startswith=f"{task.key}.").values_list("on__key", flat=True)
-    if task.validates:
+    # A validation that has begun may end: a fix that came since brought a V task of its own.
+    if task.validates and (task.parent or task).status != Status.IN_PROGRESS:
         keys += open_work(task.phase).filter(validates=False).values_list("key", flat=True)
     return list(dict.fromkeys(keys))
 

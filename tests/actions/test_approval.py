@@ -4,6 +4,7 @@ import pytest
 
 from plans.actions import edits, review
 from plans.actions.approval import approve_plan, restore_revision
+from plans.actions.claims import claim_task
 from plans.actions.documents import Upload, upload_documents
 from plans.actions.drafts import reject_draft
 from plans.actions.imports import import_plan
@@ -155,3 +156,12 @@ def test_planning_afresh_keeps_the_edited_plan_as_a_revision(lead, project):
     work_queued_runs()
     assert not project.tasks.filter(title="As edited").exists()
     assert "As edited" in str(project.revisions.get(cause="edits").plan)
+
+
+def test_a_draft_says_that_it_takes_away_work_in_progress(lead):
+    project = approved(lead, task("P1.1.1"), task("P1.1.2", "Email the receipt"))
+    claim_task(lead, project, "P1.1.2")
+    import_plan(lead, project, [plan_file(sound_plan(task("P1.1.1")))])
+    assert [clash.subject for clash in get_preview(project).clashes if "in progress" in clash.message] == [
+        "P1.1.2"
+    ]

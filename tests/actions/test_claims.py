@@ -148,3 +148,31 @@ def test_a_tick_is_taken_back_only_while_nothing_stands_on_it(lead):
     claims.claim_task(lead, project, "P1.1.2")
     with pytest.raises(WrongState, match=r"P1\.1\.2 went ahead"):
         progress.reopen_task(lead, project, "P1.1.1")
+
+
+def test_a_validation_that_has_begun_can_end_though_a_fix_arrives(lead):
+    project = approved(lead, task("P1.1.1", files=["a.py"]), task("P1.V.1", files=["a.py"]))
+    for key in ["P1.1.1", "P1.T.1"]:
+        progress.complete_task(lead, project, key)
+    held = claims.claim_next(lead, project, "agent")
+    send(lead, project, review("`a.py:3` rounds cents away"))
+    progress.complete_task(lead, project, held.key, claim=held.claim)
+    assert work_all(lead, project) == ["P1.F.1", "P1.V.2"]
+
+
+def test_completing_a_parent_lifts_no_hold_and_ticks_no_manual_step(lead):
+    project = approved(lead, task("P1.1.1"), task("P1.1.1.1"), task("P1.1.1.2", manual=True))
+    progress.block_task(lead, project, "P1.1.1.1", "Not yet")
+    with pytest.raises(WrongState, match=r"P1\.1\.1\.1 is on hold"):
+        progress.complete_task(lead, project, "P1.1.1")
+    progress.retry_task(lead, project, "P1.1.1.1")
+    progress.complete_task(lead, project, "P1.1.1")
+    assert statuses(project)["P1.1.1.2"] == "todo"
+    assert progress.complete_task(lead, project, "P1.1.1.2").task.status == "done"
+
+
+def test_only_a_lead_takes_back_a_skip(lead, member):
+    project = approved(lead)
+    progress.skip_task(lead, project, "P1.1.1")
+    with pytest.raises(NotAllowed):
+        progress.reopen_task(member, project, "P1.1.1")

@@ -154,3 +154,16 @@ def test_in_every_corpus_report_exactly_the_open_grave_findings_get_tasks(lead, 
 def test_a_bare_name_or_another_machines_path_finds_the_plans_file(lead, project, given, found):
     send(lead, project, review(f"`{given}:4` drops cents"))
     assert load_brief(project.findings.get().task).files == (found,)
+
+
+def test_the_same_run_again_counts_when_its_test_has_gone_the_other_way_since(lead, project):
+    assert [send(lead, project, run).is_repeat for run in [GREEN, RED, GREEN, RED, RED]] == [False] * 4 + [
+        True
+    ]
+    assert (statuses(project)["P1.F.1"], statuses(project)["P1.F.2"]) == ("skipped", "todo")
+
+
+def test_a_finding_dismissed_as_low_makes_a_task_when_it_is_rated_high(member, project):
+    send(member, project, ROUNDING.replace("High", "Low"))
+    dismiss_finding(member, project, project.findings.get().pk)
+    assert send(member, project, ROUNDING).created_tasks == ["P1.F.1"]

@@ -55,6 +55,7 @@ def test_reducing_scope_takes_a_lead(api, lead, project):
     assert api.patch(f"{P}/tasks/P1.1.1", {"covers": []}).status_code == 403
     assert api.patch(f"{P}/elements/R1", {"kind": "context"}).status_code == 403
     assert api.delete(f"{P}/tasks/P1.F.1").status_code == 403
+    assert api.patch(f"{P}/tasks/P1.F.1", {"manual": True}).status_code == 403
     assert Api(lead).patch(f"{P}/elements/R1", {"kind": "context"}).status_code == 204
 
 

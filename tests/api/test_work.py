@@ -118,3 +118,13 @@ def test_tasks_are_as_in_the_plans_json(lead):
         {name: item[name] for name in each} for item, each in zip(listed, exported, strict=True)
     ] == exported
     assert alone["test_contract"] == exported[0]["test_contract"] != []
+
+
+def test_null_and_empty_mean_not_given(api):
+    assert (
+        api.post(
+            f"{P}/tasks/P1.1.1/complete", {"claim": None, "commit": None, "files_changed": None}
+        ).status_code
+        == 200
+    )
+    assert api.get(f"{P}/tasks?status=&ready=&limit=0").json() == {"items": [], "count": 4}
