@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import combinations, pairwise
-from statistics import fmean, median_low
+from statistics import fmean
 from typing import NamedTuple
 
 WIDTH, HEIGHT = 186, 68
@@ -93,14 +93,14 @@ def _essential(layers: Sequence[Sequence[str]], edges: Iterable[Edge]) -> list[E
 
 def _rows(layers: Sequence[Sequence[str]], edges: Sequence[Edge]) -> list[list[_Slot]]:
     rows: list[list[_Slot]] = []
-    # In a layer of several rows, what is awaited most goes last, so that its edges are short.
-    awaited = Counter(source for source, _ in edges)
+    # What leads furthest goes last in a layer of several rows, for short edges, and first in its row.
+    reach = depths([node for layer in reversed(layers) for node in layer], [(b, a) for a, b in edges])
     for layer in layers:
         count = -(-len(layer) // MOST_IN_A_ROW)
-        nodes = sorted(layer, key=awaited.__getitem__) if count > 1 else layer
+        nodes = sorted(layer, key=reach.__getitem__)
         for part in range(count):
             share = nodes[part * len(nodes) // count : (part + 1) * len(nodes) // count]
-            rows.append([_Slot(node, len(rows)) for node in share])
+            rows.append([_Slot(node, len(rows)) for node in sorted(share, key=lambda node: -reach[node])])
     return rows
 
 
@@ -143,7 +143,7 @@ def _middles(rows: Sequence[Sequence[_Slot]], above: _Neighbours) -> dict[_Slot,
     for row in rows:
         free, needed = _LEFT, sum(slot.width + _GAP for slot in row)
         for slot in row:
-            wanted = median_low([middles[other] for other in above[slot]] or [0]) - slot.width // 2
+            wanted = min((middles[other] for other in above[slot]), default=0) - slot.width // 2
             left = max(free, min(wanted, limit - needed))
             middles[slot] = left + slot.width // 2
             free, needed = left + slot.width + _GAP, needed - slot.width - _GAP

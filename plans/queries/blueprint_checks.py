@@ -11,18 +11,18 @@ from plans.domain.plan import Plan
 from plans.models import Project
 
 
-class Standing(NamedTuple):
+class CheckResult(NamedTuple):
     title: str
     ran: bool
     faults: Sequence[str]
     waived: int
 
 
-def stored_checks(project: Project) -> list[Standing]:
+def stored_checks(project: Project) -> list[CheckResult]:
     # Coverage needs a design, loops are always sought, and the other five run only for a blueprint.
     ran = [project.assessment.total > 0, True, *[project.blueprint] * 5]
     return [
-        Standing(
+        CheckResult(
             failed.title, has_run, [problem.message for problem in failed.problems], len(waived.problems)
         )
         for has_run, failed, waived in zip(

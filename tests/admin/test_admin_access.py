@@ -42,6 +42,7 @@ def rows(build, lead, team):
     )
     own = {"user": lead.user, "team": team, "membership": team.memberships.get(user=lead.user)}
     own["event"] = events_of(build).first()
+    own["pattern"] = team.patterns.first()
     return {model._meta.model_name: model.objects.first() for model in site._registry} | own
 
 
@@ -103,6 +104,7 @@ def test_a_viewer_reads_a_plan_and_has_no_bulk_action(rows, viewer):
 
 
 def test_staff_of_another_team_see_nothing_of_it(rows, outsider):
+    models.Pattern.objects.exclude(team=rows["team"]).delete()  # Every team starts with the same ones.
     browser, events = staff(outsider), models.Event.objects.count()
     for name, row in rows.items():
         for page in ["change", "delete", "history"]:

@@ -4,7 +4,7 @@ from django.core.paginator import Paginator
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
-from plans.models import Project, SchemaReport
+from plans.models import Project
 from plans.queries.blueprint_checks import stored_checks
 from plans.queries.plan_values import CONTRACTS
 from plans.views.requests import Request, project_context, project_view
@@ -17,10 +17,8 @@ def blueprint(request: Request, project: Project) -> HttpResponse:
     if not project.has_plan:
         return redirect(project)
     contracts = CONTRACTS.validate_python(project.contracts)
-    pending = project.schema_reports.filter(state=SchemaReport.State.PENDING)
     context = project_context(request, project, "blueprint") | {
         "checks": stored_checks(project),
-        "pending": pending.values_list("pk", flat=True).first(),
     }
     for name in ["endpoints", "tables", "unread"]:
         context[name] = Paginator(getattr(contracts, name), ROWS_A_PAGE).get_page(request.GET.get(name))

@@ -15,7 +15,7 @@ from plans.uploads import upload_from
 from plans.views.requests import Request, changed, cleaned, project_context, project_form, project_view
 
 ROWS_A_PAGE = 50
-MOST_TOUCHED = 15
+MOST_TOUCHED = 40
 
 
 class FilterForm(forms.Form):
@@ -26,6 +26,8 @@ class FilterForm(forms.Form):
 @project_view
 def files(request: Request, project: Project) -> HttpResponse:
     wanted = cleaned(FilterForm(request.GET))
+    if wanted["file"]:
+        return _impact(request, project, wanted["file"])
     keys = planned_files(project).filter(path__icontains=wanted["q"])
     page = Paginator(keys, ROWS_A_PAGE).get_page(request.GET.get("page"))
     owned = owners_by_file(project, keys[(page.number - 1) * ROWS_A_PAGE : page.number * ROWS_A_PAGE])
@@ -33,13 +35,15 @@ def files(request: Request, project: Project) -> HttpResponse:
     context = wanted | {
         "page": page,
         "rows": [(path, repository and repository.state_of(path), tasks) for path, tasks in owned.items()],
-        "repository": repository,
         "snapshot": Snapshot.objects.filter(project=project).defer("content").first(),
     }
-    if wanted["file"]:
-        impact = impact_of_change(project, wanted["file"])
-        context |= {"impact": impact, "commands": "\n".join(impact.commands), "most": MOST_TOUCHED}
     return render(request, "engineering/files.html", project_context(request, project, "files") | context)
+
+
+def _impact(request: Request, project: Project, path: str) -> HttpResponse:
+    impact = impact_of_change(project, path)
+    context = {"file": path, "impact": impact, "commands": "\n".join(impact.commands), "most": MOST_TOUCHED}
+    return render(request, "engineering/impact.html", project_context(request, project, "files") | context)
 
 
 @project_form()

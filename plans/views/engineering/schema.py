@@ -19,7 +19,7 @@ ROWS_A_PAGE = 40
 @project_view
 def reports(request: Request, project: Project) -> HttpResponse:
     rows = project.schema_reports.defer("report", "tables_before")
-    context = project_context(request, project, "blueprint")
+    context = project_context(request, project, "schema_reports")
     context["page"] = Paginator(rows, ROWS_A_PAGE).get_page(request.GET.get("page"))
     return render(request, "engineering/schema_reports.html", context)
 
@@ -30,7 +30,7 @@ def report(request: Request, project: Project, report_id: int) -> HttpResponse:
     if found is None:
         raise NotFound(f"{project} has no schema report {report_id}.")
     migration = found.as_value()
-    context = project_context(request, project, "blueprint") | {
+    context = project_context(request, project, "schema_reports") | {
         "report": found,
         "migration": migration,
         "page": Paginator(migration.changes, ROWS_A_PAGE).get_page(request.GET.get("page")),
