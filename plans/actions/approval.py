@@ -1,7 +1,7 @@
 """The gate, and going back to a plan that passed it before."""
 
 from plans.actions.changes import changing_project
-from plans.actions.editing import require_sound
+from plans.actions.edit_rules import require_sound
 from plans.actions.phases import advance
 from plans.actions.schema_safety import hold_risky_tasks
 from plans.actions.storing import keep_edits, store_plan, take_revision

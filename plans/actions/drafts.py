@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from plans.actions.changes import ProjectChange, changing_project
-from plans.actions.editing import require_sound
+from plans.actions.edit_rules import require_sound
 from plans.actions.storing import store_plan, take_revision
 from plans.domain.diff import diff
 from plans.domain.errors import NotFound, WrongState

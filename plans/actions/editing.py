@@ -6,19 +6,16 @@ from dataclasses import dataclass
 
 from plans import models
 from plans.actions.changes import ProjectChange, changing_project
+from plans.actions.edit_rules import require_sound
 from plans.actions.phases import advance
 from plans.actions.storing import store_plan
 from plans.domain import edits
-from plans.domain.checks import check
 from plans.domain.diff import diff
 from plans.domain.edits import BuildState
-from plans.domain.errors import NotAllowed
-from plans.domain.gate import Refused
-from plans.domain.phrases import listing
-from plans.domain.plan import Plan, Status, Task
+from plans.domain.plan import Plan, Task
 from plans.domain.review import Change, Operation, Subject
-from plans.models import EventType, Finding, Project, Role
-from plans.queries.access import Actor, role_in
+from plans.models import EventType, Project
+from plans.queries.access import Actor
 from plans.queries.drafts import build_state
 from plans.queries.plan_values import get_task, load_plan
 
@@ -51,37 +48,6 @@ def editing(actor: Actor, project: Project, reason: str = "") -> Iterator[Editin
             for made in diff(before, edit.plan):
                 _record(change, made, rows.get(made.id) if made.subject is Subject.TASK else None, reason)
             advance(change)
-
-
-def require_sound(change: ProjectChange, before: Plan, after: Plan) -> None:
-    project = change.project
-    reports = (check(plan, exempt_files=project.exempt_files) for plan in (before, after))
-    if problems := edits.new_unwaivable(*reports):
-        raise Refused("That would break the plan.", problems)
-    if role_in(change.actor, project.team_id) == Role.LEAD:
-        return
-    if lost := edits.reduces_scope(before, after):
-        raise NotAllowed(f"That takes {listing(lost)} out of the work, so a lead must do it.")
-    # A manual task holds no phase open, so making one manual is a way of skipping it.
-    automatic = {task.id for task in before.top_level_tasks if not task.manual}
-    made_manual = [task.id for task in after.tasks if task.manual and automatic & {task.id, *task.former_ids}]
-    if project.is_approved and made_manual:
-        raise NotAllowed(
-            f"A phase would no longer wait for {listing(made_manual)}, so a lead must make it manual."
-        )
-    open_ids = {
-        id_
-        for task in after.tasks
-        if task.status is not Status.SKIPPED
-        for id_ in (task.id, *task.former_ids)
-    }
-    grave = project.findings.filter(state=Finding.State.OPEN, severity__in=["high", "medium"]).exclude(
-        task=None
-    )
-    if dropped := sorted(set(grave.values_list("task__key", flat=True)) - open_ids):
-        raise NotAllowed(
-            f"{listing(dropped)} fixes a high or medium finding, so only a lead can take it away."
-        )
 
 
 _EVENTS = {

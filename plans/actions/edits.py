@@ -11,8 +11,9 @@ from plans.domain.diff import TASK_FIELDS, field_changes
 from plans.domain.errors import WrongState
 from plans.domain.plan import Origin, Task
 from plans.domain.review import FieldChange
-from plans.models import Project
+from plans.models import Finding, Project
 from plans.queries.access import Actor
+from plans.queries.plan_values import get_task
 from plans.queries.task_values import version_of
 
 Fields = Mapping[str, Any]
@@ -83,6 +84,10 @@ def merge_tasks(
     with editing(actor, project, reason) as edit:
         keys = [edit.task(key).id for key in keys]
         edit.plan = edits.merge_tasks(edit.plan, keys, title, edit.state)
+        # Or they would be dismissed with the tasks that go.
+        project.findings.filter(task__key__in=keys[1:], state=Finding.State.OPEN).update(
+            task=get_task(project, keys[0])
+        )
     return keys[0]
 
 

@@ -1,10 +1,12 @@
 """A report comes in: its findings are matched with those already known, and the grave ones become tasks."""
 
 import hashlib
+import re
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 
 from django.conf import settings
+from django.db.models import Q
 from django.utils import timezone
 
 from plans.actions.calls import store_report_calls
@@ -58,7 +60,7 @@ def submit_report(
             format=read.format,
             size=len(read.findings),
             warnings=list(read.warnings),
-            set_aside=_reason_to_set_aside(project, identity["branch"], identity["commit"]),
+            set_aside=_reason_to_set_aside(project, read, identity["branch"], identity["commit"]),
             sent_by=actor.name,
             **identity,
         )
@@ -112,15 +114,26 @@ def _has_news(earlier: Report, read: ReadReport) -> bool:
     return bool(turned) and not earlier.set_aside
 
 
-def _reason_to_set_aside(project: Project, branch: str, commit: str) -> str:
+def _reason_to_set_aside(project: Project, read: ReadReport, branch: str, commit: str) -> str:
     ours, theirs = (name.removeprefix("refs/heads/") for name in (project.branch, branch))
     if ours and theirs and ours != theirs:
         return f"It is for the branch {branch}, and the project's is {project.branch}."
-    first = project.reports.filter(commit=commit, set_aside="").defer("content").last() if commit else None
-    fixes = project.tasks.filter(origin=Origin.FINDING, status=Status.DONE, validates=False)
-    if first and (fix := fixes.filter(finished_at__gt=first.created_at).exclude(commit=commit).first()):
+    if not commit or not any(finding.makes_task for finding in read.findings):
+        return ""
+    first = project.reports.filter(_same_commit(commit), set_aside="").defer("content").last()
+    fixes = project.tasks.filter(origin=Origin.FINDING, status=Status.DONE, validates=False).exclude(
+        _same_commit(commit)
+    )
+    if first and (fix := fixes.filter(finished_at__gt=first.created_at).first()):
         return f"Its commit, {commit}, was already reported before the fix {fix.key}."
     return ""
+
+
+def _same_commit(commit: str) -> Q:
+    """In full, or cut as short as git cuts it."""
+    if not re.fullmatch(r"[0-9a-f]{7,64}", commit):
+        return Q(commit=commit)
+    return Q(commit__startswith=commit) | Q(commit__in=[commit[:length] for length in range(7, len(commit))])
 
 
 def _take_in(change: ProjectChange, report: Report, read: ReadReport) -> list[Finding]:

@@ -167,3 +167,10 @@ def test_a_finding_dismissed_as_low_makes_a_task_when_it_is_rated_high(member, p
     send(member, project, ROUNDING.replace("High", "Low"))
     dismiss_finding(member, project, project.findings.get().pk)
     assert send(member, project, ROUNDING).created_tasks == ["P1.F.1"]
+
+
+def test_a_commit_is_known_in_short_and_a_clean_report_for_it_still_counts(lead, project):
+    send(lead, project, RED, commit="abc1234")
+    complete_task(lead, project, "P1.F.1")
+    assert send(lead, project, RED, commit="abc1234" + "0" * 33).report.set_aside
+    assert not send(lead, project, CLEAN, commit="abc1234").report.set_aside

@@ -121,3 +121,22 @@ def test_an_archived_project_is_read_only_and_deleting_takes_its_name(lead, team
     assert api.delete(f"{P}?confirm=Build").status_code == 204
     assert api.get(P).status_code == 404
     assert team.chain.events.first().sentence == "deleted the project Build"
+
+
+def test_a_member_cannot_skip_a_task_or_put_off_a_fix_by_editing(api, lead, project):
+    send(lead, project, review("`shop/a.py:1` drops cents"))
+    claim_task(lead, project, "P1.2.1")
+    assert api.post(f"{P}/tasks/P1.F.1/move", {"group": "P2.1"}).status_code == 403
+    assert [api.delete(f"{P}/tasks/{key}").status_code for key in ["P1.2.1", "P1.V.1"]] == [403, 403]
+
+
+def test_two_tasks_in_progress_are_never_given_one_file(api, member, project):
+    for key in ["P1.1.1", "P1.2.1"]:
+        claim_task(member, project, key)
+    assert api.patch(f"{P}/tasks/P1.2.1", {"files": ["shop/p1_1_1.py"]}).status_code == 409
+
+
+def test_merged_fix_tasks_keep_both_findings(api, lead, project):
+    send(lead, project, review("`shop/a.py:1` drops cents", "`shop/b.py:2` builds SQL from text"))
+    assert api.post(f"{P}/tasks/P1.F.1/merge", {"others": ["P1.F.2"]}).status_code == 200
+    assert list(project.findings.values_list("state", "task__key")) == [("open", "P1.F.1")] * 2
