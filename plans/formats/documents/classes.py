@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from plans.domain.design import Kind
 from plans.formats.documents.blocks import Form
-from plans.formats.documents.markup import label_of, plain
+from plans.formats.documents.markup import label_of
 from plans.formats.documents.own_ids import OwnId
 from plans.formats.documents.passages import Passage
 from plans.formats.documents.shapes import is_furniture, kind_by_shape
@@ -14,8 +14,10 @@ from plans.formats.documents.wording import (
     asks_for_change,
     is_binding,
     is_cross_cutting,
+    is_declined,
     is_normative,
     is_open,
+    is_story,
 )
 
 # These hold for everything under their heading, whatever the headings further in say.
@@ -44,7 +46,6 @@ _LIKELY = {
     Topic.CONFIG: Kind.CONFIG,
     Topic.COMPONENTS: Kind.COMPONENT,
 }
-_STORY = re.compile(r"(?:[^:：]{1,30}[:：] ?)?as an? .{1,200}\bI (?:want|need|can|would)", re.IGNORECASE)
 _FILE = re.compile(r"`[\w.-]+/[\w./-]*`")
 
 
@@ -107,7 +108,7 @@ def _is_story_line(passage: Passage) -> bool:
     if passage.form is not Form.PARAGRAPH or passage.own_id or passage.led_in:
         return False
     labelled = topic_of(label_of(passage.opening)) is Topic.REQUIREMENTS
-    return (labelled and not is_binding(passage.text)) or bool(_STORY.match(plain(passage.opening[:400])))
+    return (labelled and not is_binding(passage.text)) or is_story(passage.opening)
 
 
 def _kind(passage: Passage, topics: list[Topic]) -> Kind:
@@ -119,6 +120,8 @@ def _kind(passage: Passage, topics: list[Topic]) -> Kind:
     settled = Kind.NON_GOAL if Topic.NON_GOALS in topics else settled
     if passage.own_id:
         return _kind_by_id(passage.own_id, settled, topics)
+    if passage.form is Form.PARAGRAPH and not settled and is_declined(passage.text):
+        return Kind.NON_GOAL
     if passage.introduces or is_furniture(passage):
         return Kind.CONTEXT
     if settled not in {Kind.NON_GOAL, Kind.CONTEXT} and _is_question(passage):

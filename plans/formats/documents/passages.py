@@ -12,7 +12,7 @@ from plans.formats.documents.own_ids import OwnId
 from plans.formats.documents.source import Source, is_layout
 from plans.formats.documents.topics import Topic, may_name_a_feature, topic_of
 from plans.formats.documents.withdrawals import withdrawn_lines
-from plans.formats.documents.wording import is_normative, is_open
+from plans.formats.documents.wording import is_normative, is_open, is_story
 
 SHORT_ITEM = 140
 """The mean width up to which a list's items are short."""
@@ -193,7 +193,8 @@ class _Cutter:
         """Whether an item would be misread as part of its list."""
         label = label_of(item.opening)
         set_aside = topic_of(label) in _SET_ASIDE and not may_name_a_feature(label)
-        return set_aside or item.start in self.withdrawn or is_open(item.opening) or _has_ids(item)
+        is_own_matter = is_open(item.opening) or is_story(item.opening) or _has_ids(item)
+        return set_aside or item.start in self.withdrawn or is_own_matter
 
     def is_long(self, block: Block) -> bool:
         items = block.children

@@ -29,10 +29,15 @@ _VARIABLE_LINE = re.compile(
 _COLUMNS = re.compile(
     r"^[ |*]{0,6}(?:column|カラム|列名)[^|\n]*\|[ *]*(?:type|型|类型)", re.IGNORECASE | re.MULTILINE
 )
+_SCHEDULE = re.compile(
+    r"\| *(?:milestone|phase) *\| *(?:target )?(?:date|deadline|eta) *\|? *\n", re.IGNORECASE
+)
 
 
 def is_furniture(passage: Passage) -> bool:
-    """Whether there is nothing in it to build: a diagram, a picture, a list of links, "N/A"."""
+    """Whether there is nothing in it to build: a diagram, a picture, a list of links or dates, "N/A"."""
+    if _SCHEDULE.match(passage.text):
+        return True
     if passage.form is Form.CODE:
         drawn = passage.language in {"", "text", "txt"} and len(_DRAWING.findall(passage.text)) > 1
         return (drawn or passage.language in DIAGRAM_LANGUAGES) and not is_binding(passage.opening)

@@ -2,7 +2,7 @@
 
 import re
 
-from plans.formats.documents.markup import without_code
+from plans.formats.documents.markup import plain, without_code
 
 _NORMATIVE = re.compile(
     r"\b(?:shall|must|should|needs? to|ha(?:s|ve) to|(?:is|are) required|may not"
@@ -26,6 +26,12 @@ _PROHIBITION = re.compile(r"[*_ ]*(?:never|always|niemals|jamais|nunca)\b", re.I
 _CHANGE = re.compile(
     r"[*_ ]*(?:add|build|change|create|expose|extend|implement|introduce|move|refactor|remove|rename"
     r"|replace|track|update) ",
+    re.IGNORECASE,
+)
+_STORY = re.compile(r"(?:[^:：]{1,30}[:：] ?)?as an? .{1,200}\bI (?:want|need|can|would)", re.IGNORECASE)
+_DECLINED = re.compile(
+    r"(?:(?:we|this (?:project|release|version)) (?:will not|won['’]t) (?:do|build|support|cover)\b[^.,;\n]*"
+    r"|[^.,;\n]{1,100} (?:is|are) out of scope(?: for [^.,;\n]*)?)\.?",
     re.IGNORECASE,
 )
 _OPEN = re.compile(
@@ -64,6 +70,15 @@ def is_cross_cutting(text: str) -> bool:
 
 def asks_for_change(text: str) -> bool:
     return bool(_CHANGE.match(text))
+
+
+def is_story(text: str) -> bool:
+    return bool(_STORY.match(plain(text[:400])))
+
+
+def is_declined(text: str) -> bool:
+    """Whether all that it says is that something will not be built."""
+    return bool(_DECLINED.fullmatch(text.strip()))
 
 
 def is_open(text: str) -> bool:
