@@ -7,6 +7,8 @@ from collections.abc import Iterable, Sequence
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
+from plans.domain.test_contract import is_test_file as is_test_file
+
 
 class Convention(NamedTuple):
     names: tuple[str, ...]
@@ -59,14 +61,7 @@ _SCANNERS = {
 _OTHER_CODE = {".vue", ".svelte", ".prisma", ".c", ".h", ".cc", ".cpp", ".scala"}
 _DIALECTS = {".tsx": ".ts", ".jsx": ".js", ".mjs": ".js"}
 _UNKNOWN = Convention((), "", "tests/{snake}/")
-_TEST_FILE = re.compile(
-    r"(?:^|/)(?:tests?|__tests__|e2e|spec)/|(?:^|/)(?:test[_-]|conftest\.)|[._-](?:test|spec)\.\w+$|[a-z]Tests?\.\w+$"
-)
 _NO_BEHAVIOUR = re.compile(r"\.(?:d|module|seed)\.\w+$|(?:^|/)(?:types|migrations)[/.]|(?:^|/)__\w+__\.py$")
-
-
-def is_test_file(path: str) -> bool:
-    return bool(_TEST_FILE.search(path))
 
 
 def is_source(path: str) -> bool:

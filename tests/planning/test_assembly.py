@@ -50,7 +50,7 @@ def test_sketched_tests_are_kept_and_none_is_added():
 
 def test_closing_tasks_speak_the_language_of_the_design():
     plan = assemble(Plan(elements=(Element(id="1", text="注文を保存する。"),)), [phase(sketch("a"))])
-    assert plan.tasks_by_id["P1.T.1"].title == "フェーズ1の結合テストを書く"
+    assert plan.tasks_by_id["P1.T.1"].title == "「a」の結合テストを書く"
 
 
 def test_writers_of_one_file_take_turns_with_no_needless_dependency():

@@ -1,5 +1,6 @@
 """The test task and the validation task that end a phase whose engine wrote none."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -9,6 +10,8 @@ from plans.planning.phrases import Phrases
 from plans.planning.sketch import PhaseSketch, TaskSketch
 
 _MOST_CRITERIA = 12
+_ROOM = 72
+"""Characters of a title that are left for what is tested."""
 
 
 def with_closing_tasks(phases: Sequence[PhaseSketch], overview: Overview, say: Phrases) -> list[PhaseSketch]:
@@ -39,7 +42,7 @@ def _test(number: int, phase: PhaseSketch, language: str, gates: tuple[str, ...]
     return TaskSketch(
         task=Task(
             id=f"tests of phase {number}",
-            title=say("test_title", number=number),
+            title=say("test_title", subjects=_listed(built, say) or say("quoted", text=phase.title)),
             objective=say("test_objective"),
             depends_on=tuple(task.id for task in work),
             files=(suite_file(f"phase {number} integration", language),),
@@ -49,6 +52,23 @@ def _test(number: int, phase: PhaseSketch, language: str, gates: tuple[str, ...]
             origin=Origin.STANDARD,
         )
     )
+
+
+def _listed(titles: Sequence[str], say: Phrases) -> str:
+    names = dict.fromkeys(_thing_in(title, say) for title in titles)
+    # Short, plain names say more in the room than quoted orders do.
+    quote = say("quoted", text="")[0]
+    return say.some(sorted(names, key=lambda name: (len(name) > _ROOM - 12, name.startswith(quote))), _ROOM)
+
+
+def _thing_in(title: str, say: Phrases) -> str:
+    """`LoanService`, for "Build LoanService: renew a loan". Any other order is quoted."""
+    order = re.split(r"[:;] |[：；]", title.removeprefix(say("implement_that", text="")))[0]
+    for verb in ("build", "define", "implement", "update", "address"):
+        before, _, after = say.templates[verb].partition("{name}")
+        if order.startswith(before) and order.endswith(after):
+            return order.removeprefix(before).removesuffix(after)
+    return say("quoted", text=order)
 
 
 def _validation(

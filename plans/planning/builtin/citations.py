@@ -5,7 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
 from plans.domain.design import Element
-from plans.planning.builtin.prose import plain, read
+from plans.planning.builtin.clauses import doer_in
+from plans.planning.builtin.prose import bare, plain, read
 from plans.planning.builtin.vocabulary import says, words
 from plans.planning.builtin.work import Work
 
@@ -21,10 +22,15 @@ def citations(parts: Sequence[Work], elements: Sequence[Element]) -> Mapping[str
         if element.own_id:
             for label in {element.id, element.id.rpartition(".")[0]}:
                 meant[label].append(element.id)
+    by_name = {_identity(bare(name)): part for part in parts if not part.extends for name in part.names}
     cited: dict[str, dict[Work, None]] = defaultdict(dict)
-    for label, part in (*_in_parts(parts), *_in_tables(parts, elements)):
+    for label, part in (*_in_parts(parts), *_in_tables(by_name, elements)):
         for element_id in meant.get(label, ()):
             cited[element_id][part] = None
+    # "THE Offer_Engine SHALL" says who does it, which settles it where nothing cites the requirement.
+    for element in elements:
+        if element.own_id and (doer := by_name.get(_identity(doer_in(element.text)))):
+            cited.setdefault(element.id, {doer: None})
     return {element_id: list(found) for element_id, found in cited.items()}
 
 
@@ -40,8 +46,7 @@ def _labels(text: str) -> list[str]:
     return [*_ID.findall(text), *(number for found in lists if found for number in _NUMBER.findall(found[1]))]
 
 
-def _in_tables(parts: Sequence[Work], elements: Sequence[Element]) -> Iterator[tuple[str, Work]]:
-    by_name = {_identity(name): part for part in parts if not part.extends for name in part.names}
+def _in_tables(by_name: Mapping[str, Work], elements: Sequence[Element]) -> Iterator[tuple[str, Work]]:
     for element in elements:
         if "|" not in element.text or not says("requirement", element.text, *element.section[-1:]):
             continue

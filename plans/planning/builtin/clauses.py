@@ -26,6 +26,7 @@ _TAIL = re.compile(
     r"[;:，；]|,? (?:so that|so|because|where|which|whose|when|while|if|unless|except|such as|including|using|via"
     r"|without|in order to|rather than|instead of|e\.g\.|[—–-]) "
 )
+_INSERTION = re.compile(r"(?<=[a-z]), (?:in|on|at|for|as|by|where|when|if) [^,]+, (?=(?:the|an?) )")
 _LATER_TAIL = re.compile(r", (?:and|but) | (?:with|for|by|that|within|before|after) ")
 _VERB_AND_ARTICLE = re.compile(
     r"(?!(?i:as|at|by|for|from|how|if|in|of|on|to|when|with|all|after|before|once|why|what)\b)"
@@ -43,6 +44,13 @@ _THEIR = {"my": "their", "me": "them", "I": "they", "myself": "themselves"}
 
 def without_id(text: str) -> str:
     return _OWN_ID.sub("", text) or text
+
+
+def doer_in(requirement: str) -> str:
+    """`Mailer`, for "WHEN an order ships, THE Mailer SHALL tell the buyer"."""
+    modal = _LOUD_MODAL.search(requirement)
+    before = without_id(plain(requirement[: modal.start()][-200:])) if modal else ""
+    return re.sub(r"(?i)^.*(?:\bthe|\bthen|,) ", "", before)
 
 
 def is_order(text: str) -> bool:
@@ -84,6 +92,8 @@ def shortened(text: str, most: int) -> str:
     """The text less its remarks and as many closing clauses as it takes to fit, or nothing."""
     text = without_brackets(re.split(r"\[NEEDS|https?://", text)[0]).rstrip(".。:： ")
     if len(text) <= most:
+        return text
+    if len(text := _INSERTION.sub(" ", text)) <= most:
         return text
     for tails, least in ((_TAIL, 0), (_LATER_TAIL, most // 2)):
         ends = [tail.start() for tail in tails.finditer(text[: most + 20]) if least <= tail.start() <= most]

@@ -4,12 +4,14 @@ import re
 from collections.abc import Iterable
 
 from plans.domain.design import Element
-from plans.planning.builtin.prose import read
+from plans.planning.builtin.prose import labelled, read
+from plans.planning.builtin.vocabulary import only, says
 
+_TABLE = re.compile(r"(?i:create table (?:if not exists )?)[\"`]?([\w.]+)")
+_TABLE_USED = re.compile(r"\b(?i:references|alter table) [\"`]?([\w.]+)")
 _TYPE = re.compile(
     r"^[ \t]*(?:(?:export|public|pub|abstract|default|data) )*"
-    r"(?:(?:class|interface|struct|enum|model|type|message|trait) ([A-Z]\w+)"
-    r"|(?i:create table (?:if not exists )?)[\"`]?([\w.]+))",
+    rf"(?:(?:class|interface|struct|enum|model|type|message|trait) ([A-Z]\w+)|{_TABLE.pattern})",
     re.MULTILINE,
 )
 _FUNCTION = re.compile(
@@ -26,6 +28,23 @@ IDENTIFIER = re.compile(
 
 def types_in(elements: Iterable[Element]) -> list[str]:
     return _declared(_TYPE, elements)
+
+
+def tables_in(elements: Iterable[Element]) -> list[str]:
+    return _declared(_TABLE, elements)
+
+
+def tables_used_in(elements: Iterable[Element]) -> list[str]:
+    return _declared(_TABLE_USED, elements)
+
+
+def entities_in(elements: Iterable[Element]) -> list[str]:
+    """The names in a list such as "Recipe: title, servings", under a heading such as "Key entities"."""
+    listed = (element for element in elements if says("entities", *element.section[-1:]))
+    labels = (labelled(s.text)[0] for element in listed for s in read(element.text).statements if not s.lead)
+    return [
+        label for label in dict.fromkeys(labels) if 0 < len(label.split()) < 4 and not only("facet", label)
+    ]
 
 
 def functions_in(elements: Iterable[Element]) -> list[str]:

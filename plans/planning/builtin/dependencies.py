@@ -3,7 +3,15 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 
-from plans.planning.builtin.code import IDENTIFIER, functions_in, routes_in, types_in
+from plans.planning.builtin.code import (
+    IDENTIFIER,
+    entities_in,
+    functions_in,
+    routes_in,
+    tables_in,
+    tables_used_in,
+    types_in,
+)
 from plans.planning.builtin.layers import Layer, layer_named
 from plans.planning.builtin.matching import Index
 from plans.planning.builtin.prose import bare, labelled, read
@@ -26,10 +34,16 @@ def link(works: Sequence[Work]) -> list[Work]:
     ordered = sorted(works, key=lambda work: work.rank)
     makers = _makers(ordered)
     index = index_of(ordered)
+    stores = _stores(ordered)
     for work in ordered:
-        named = [makers[name] for name in _names_used(work) if name in makers]
+        used = list(_names_used(work))
+        named = [makers[name] for name in used if name in makers]
         earlier = [*work.after, *(other for other in named if other is not work and other.rank <= work.rank)]
         earlier += [work.extends] if work.extends else _beneath(work, earlier, index)
+        # Code that speaks of "notes" needs that table, but another table does only by a foreign key.
+        tables = map(_identity, tables_used_in(work.elements)) if work.layer is Layer.DATA else used
+        stored = (stores[name] for name in tables if name in stores)
+        earlier += [other for other in stored if other is not work and other.rank <= work.rank]
         work.after = list(dict.fromkeys(earlier))
     return _without_loops(ordered)
 
@@ -50,12 +64,21 @@ def _makers(works: Sequence[Work]) -> Mapping[str, Work]:
     return makers
 
 
+def _stores(works: Sequence[Work]) -> Mapping[str, Work]:
+    """Who first defines each table and entity."""
+    return {
+        _identity(name): work
+        for work in reversed(works)
+        for name in (*tables_in(work.elements), *entities_in(work.elements))
+    }
+
+
 def _names_used(work: Work) -> Iterator[str]:
     """Every name that its passages may hold, but for those of its own users and those that it declares."""
     own = set(types_in(work.elements))
     required = (element for element in work.joined if element.own_id)
     for element in (*work.elements, *work.notes, *required):
-        yield from (_identity(route) for route in routes_in([element]))
+        yield from map(_identity, routes_in([element]))
         passage = read(element.text)
         prose = [s.text for s in passage.statements if not says("used_by", labelled(s.text)[0], s.lead)]
         text = "\n".join([*prose, *(line for block in passage.blocks for line in block.lines)])

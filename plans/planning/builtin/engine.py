@@ -46,6 +46,9 @@ def plan_design(
     suites = suites_of([topic for topic in topics if topic.role is Role.TESTS], works)
     writer = TaskWriter(say, catalogue, stack.test_command, unit_tests(suites))
     language = main_language([*catalogue.mentions] or (codebase.sources if codebase else ()), stack.names)
+    for work in works:
+        if work.role is Role.OUTCOME and not work.files:
+            work.files = [suite_file("success criteria", language)]
     stretches = stretches_of(works)
     phases = [
         _phase(

@@ -6,8 +6,10 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from plans.domain.paths import paths_in
+from plans.domain.test_contract import is_test_file
 from plans.planning.builtin.prose import Block, labelled, read, without_brackets
 from plans.planning.builtin.vocabulary import says, words
+from plans.planning.conventions import is_source
 
 _FOLDER = re.compile(r"(?:\.?[\w\[(@][\w.\[\]()@+-]*/)+", re.ASCII)
 _BRANCH = re.compile(r"([\s│├└─|`+\\-]*)(\S+)\s*(?:#|//|--?|—|←|<-)?\s*(.*)")
@@ -41,6 +43,21 @@ def mentions_in(text: str) -> tuple[Mention, ...]:
         if not _DESIGN_FOLDER.search(mention.path)
         and (mention.is_changed or not says("untouched", mention.note))
     )
+
+
+def spoken_of(text: str) -> Iterator[str]:
+    """The source files that a passage names in passing, but for those that it uses or takes as examples."""
+    for statement in read(text).statements if paths_in(text) else ():
+        said = words("likens").split(statement.text)[0]
+        paths = [
+            path for path in paths_in(said) if "/" in path and is_source(path) and not is_test_file(path)
+        ]
+        if (
+            paths
+            and not statement.is_aside
+            and not says("borrows", statement.lead, said.partition(paths[-1])[0])
+        ):
+            yield from paths
 
 
 def folder_in(heading: str) -> list[str]:

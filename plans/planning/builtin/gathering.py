@@ -9,7 +9,7 @@ from plans.planning.builtin.dependencies import link
 from plans.planning.builtin.files import mentions_in
 from plans.planning.builtin.joining import join_features, join_stories
 from plans.planning.builtin.layers import Layer
-from plans.planning.builtin.ownership import Catalogue, share_files
+from plans.planning.builtin.ownership import Catalogue, share_files, share_with_aspects
 from plans.planning.builtin.parts import parts_of, pieces
 from plans.planning.builtin.topics import Role, Topic
 from plans.planning.builtin.work import Work
@@ -27,7 +27,9 @@ def gather(topics: Sequence[Topic], elements: Sequence[Element], catalogue: Cata
     works += join_details(having(Role.DETAIL), works)
     share_files(works, catalogue)
     works += join_aspects(having(Role.ASPECT, Role.OUTCOME), works)
-    return link([*works, *_rollout(having(Role.ROLLOUT))])
+    works = link([*works, *_rollout(having(Role.ROLLOUT))])
+    share_with_aspects(works)
+    return works
 
 
 def _rollout(topics: Sequence[Topic]) -> list[Work]:

@@ -39,9 +39,16 @@ def layer_of(path: Sequence[str], elements: Sequence[Element], files: Sequence[s
     is_front = Layer.SCREEN in found or says("front_end", *files[:1])
     if found and found[0] is not Layer.DATA and is_front:
         return Layer.SCREEN
+    if names and names[0].endswith("Table") and all(map(_is_shown, elements)):
+        return Layer.SCREEN
     if not found and types_in(elements) and not functions_in(elements) and not says("part", *names[:1]):
         return Layer.DATA
     return found[0] if found else Counter(map(layer_told, elements)).most_common(1)[0][0]
+
+
+def _is_shown(element: Element) -> bool:
+    """Tells a table on a screen from one in the database."""
+    return element.kind is not Kind.TABLE and (says("shows", element.text) or "Props" in element.text)
 
 
 @lru_cache(maxsize=32_768)

@@ -16,6 +16,7 @@ from plans.planning.phrases import Phrases, phrases_for
 
 _MOST_POINTS = 12
 _PARAGRAPH = 350
+_NAMES = 100
 _FEWEST_PARTS = 3
 _LIST = re.compile(r"^\s*(?:[-*+|]|\d+[.)])\s", re.MULTILINE)
 
@@ -35,7 +36,7 @@ def summarise(design: Design, topics: Sequence[Topic], stack: Stack, say: Phrase
         or _paragraph(_headed("background", told), say)
         or next(iter(aims), "")
         or _paragraph((element for element in told[:5] if len(element.section) < 2), say)
-        or say("goal", title=design.title)
+        or say("goal", title=design.title or say.some(list(_subjects(topics, say)), _NAMES) or say("feature"))
     )
     chosen = [element for element in elements if not says("stack", *element.section[-2:])]
     return goal, Overview(

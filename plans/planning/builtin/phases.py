@@ -70,6 +70,10 @@ def stretches_of(works: Sequence[Work]) -> list[Stretch]:
             stretches[-1].works += run
         else:
             stretches.append(Stretch(run))
+    for stretch in stretches:
+        features = stretch.ends(below=Layer.QUALITY)
+        for work in stretch.areas().get(Layer.QUALITY, ()):
+            work.after = work.after or list(features)
     built = stretches[-1].ends(below=Layer.ROLLOUT)
     for work in stretches[-1].areas().get(Layer.ROLLOUT, ()):
         work.after = list(dict.fromkeys([*work.after, *([] if work.extends else built)]))

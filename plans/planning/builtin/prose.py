@@ -17,7 +17,7 @@ _SENTENCE_END = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)(?<!vs\.)\s+(?=[A-Z
 _LABEL = re.compile(r"([^:：]{1,40})(?::\s|：)\s*(.+)")
 _RULE = re.compile(r"[\s|:=*_-]+")
 _NUMBERING = re.compile(
-    r"^(?:(?:requirement|decision|決定|user story|story|feature|epic|phase|step|task|要件|需求)"
+    r"^(?:(?:requirement|decision|決定|user story|story|feature|epic|phase|step|task|property|要件|需求)"
     r"\s*[\d.]*\s*(?:[:：–—-]\s*|(?<=\d)$)"
     r"|[A-Z]{1,5}[-_]?\d[\d.]*(?:\s*[:：–—-]\s*)|(?:\d+(?:\.\d+)+\.?|\d+[.)]|[A-Z]\.)\s+|\d+、)",
     re.IGNORECASE,
@@ -100,6 +100,11 @@ def name_in(heading: str) -> str:
     """What a heading names, without its number and its remarks in brackets."""
     name = _NUMBERING.sub("", _NUMBERING.sub("", plain(heading)))
     return re.sub(r"^[^\w`/.-]+|[\s:：。.]+$", "", without_brackets(name))
+
+
+def own_heading(text: str) -> str:
+    """The name in the heading that opens a passage, if one does."""
+    return name_in(text.partition("\n")[0]) if text.startswith("#") else ""
 
 
 def bare(name: str) -> str:

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from plans.domain.design import Element, Kind
-from plans.planning.builtin.files import mentions_in
+from plans.domain.test_contract import is_test_file
+from plans.planning.builtin.files import mentions_in, spoken_of
 from plans.planning.builtin.prose import read
 from plans.planning.builtin.vocabulary import LANGUAGES, TOOLS, Language, says
-from plans.planning.conventions import is_test_file
 from plans.planning.grounding import Codebase
 from plans.planning.grounding.marking import real_stack
 
@@ -70,6 +70,7 @@ def _languages(elements: Sequence[Element]) -> list[Language]:
     for element in elements:
         marks = [block.info.partition(" ")[0] for block in read(element.text).blocks]
         marks += [mention.path.rpartition(".")[2] for mention in mentions_in(element.text)] * 3
+        marks += [path.rpartition(".")[2] for path in spoken_of(element.text)]
         votes.update(language for mark in marks for language in LANGUAGES if mark in language.marks)
     outright = "\n".join(element.text for element in elements if says("stack", *element.section[-2:]))
     everything = "\n".join(element.text for element in elements)

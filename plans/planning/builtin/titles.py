@@ -17,10 +17,10 @@ from plans.planning.builtin.clauses import (
     wish_in,
     without_id,
 )
-from plans.planning.builtin.code import functions_in, routes_in, types_in
+from plans.planning.builtin.code import entities_in, functions_in, routes_in, tables_in, types_in
 from plans.planning.builtin.layers import Layer
 from plans.planning.builtin.outline import names_a_part
-from plans.planning.builtin.prose import bare, labelled, name_in, read
+from plans.planning.builtin.prose import bare, labelled, name_in, own_heading, read
 from plans.planning.builtin.topics import Role
 from plans.planning.builtin.vocabulary import TOOLS, only, says, words
 from plans.planning.builtin.work import Work
@@ -35,6 +35,14 @@ def title_of(work: Work, say: Phrases, *, exists: bool = False) -> str:
     if not work.names:
         return _unnamed(work, say)
     name = say.series(work.names)
+    if (
+        (tables := tables_in(work.elements))
+        and only("data", words("facet").sub("", name))
+        and len(tables) < 5
+    ):
+        return say(
+            "create_tables" if tables[1:] else "create_table", names=say.series(f"`{t}`" for t in tables)
+        )
     host = work.extends
     if (
         host
@@ -98,7 +106,8 @@ def _gists(work: Work, say: Phrases) -> list[str]:
     if len(work.names) > 1 or is_order(name):
         return []
     if work.layer is Layer.DATA:
-        return [] if names_a_part(name) else [f"`{kind}`" for kind in types_in(work.elements)]
+        declared = [f"`{kind}`" for kind in types_in(work.elements)] or entities_in(work.elements)
+        return [] if names_a_part(name) or not declared else [say.some(declared, LONGEST // 2)]
     features = _headings((element for element in work.joined if element.own_id), work, say)
     return _duties(work.elements, name) or features or [r for r in routes_in(work.elements) if r not in name]
 
@@ -138,7 +147,9 @@ def _fitted(texts: Sequence[str], room: int, say: Phrases) -> str:
 
 
 def _lower(text: str) -> str:
-    is_word = re.match(r"(?:An?|The) |[A-Z][a-z]+(?:-|$| [^A-Z])", text) and not TOOLS.match(text)
+    is_word = re.match(r"(?:An?|The) |[A-Z][a-z]+(?:-|$| (?!and [A-Z])[^A-Z])", text) and not TOOLS.match(
+        text
+    )
     return text[0].lower() + text[1:] if is_word else text
 
 
@@ -150,6 +161,9 @@ def _unnamed(work: Work, say: Phrases) -> str:
     orders = [step_for(element, say) for element in elements[:4]]
     if title := next(filter(None, wishes), "") or _fitted(orders, LONGEST, say):
         return title[0].upper() + title[1:]
+    labels = [labelled(s.text)[0] for element in elements for s in read(element.text).statements]
+    if labels[1:] and all(labels) and not any(element.own_id for element in elements):
+        return say("implement", name=say.some([in_sentence(label, say) for label in labels], LONGEST - 12))
     if declared := routes_in(elements) or types_in(elements) or functions_in(elements):
         return say("build", name=say.series(f"`{name}`" for name in declared[:2]))
     # "This is adjusted later" says nothing once it is taken from its place.
@@ -170,8 +184,9 @@ def _by_its_opening(element: Element, say: Phrases) -> str:
 
 def step_for(element: Element, say: Phrases) -> str:
     """One passage as an order: by its own heading where it has one, else by what it asks for."""
-    opening = element.text.partition("\n")[0]
-    name = in_sentence(name_in(opening), say) if opening.startswith("#") else ""
+    name = in_sentence(own_heading(element.text), say)
+    if name and says("removed", *element.section[-1:]):
+        return say("remove", name=name)
     if name and not says("finite", name) and not only("facet", name):
         return name[0].upper() + name[1:] if is_order(name) else say("implement", name=name)
     return wish_in(element) or order_in(element) or (_claimed(element, say) if element.own_id else "")

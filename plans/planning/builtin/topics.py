@@ -83,7 +83,12 @@ def topics_of(elements: Sequence[Element], outline: Outline) -> list[Topic]:
         return [_beside_requirements(topic) if topic.role is Role.PART else topic for topic in topics]
     if sum(topic.role is Role.PART for topic in topics) >= _FEWEST_PARTS:
         return topics
-    return [replace(topic, role=Role.PART) if topic.role is Role.SURVEY else topic for topic in topics]
+    return [
+        replace(topic, role=Role.PART)
+        if topic.role is Role.SURVEY and not says("appendix", topic.name)
+        else topic
+        for topic in topics
+    ]
 
 
 def _beside_requirements(topic: Topic) -> Topic:
@@ -114,7 +119,8 @@ def _role(element: Element, path: Path) -> Role:
         return Role.STORY if re.search(r"US-?\d", element.id) else Role.FEATURE
     if element.kind is Kind.TEST:
         return Role.TESTS
-    return _role_under(path)
+    role = _role_under(path)
+    return Role.PART if role is Role.ROLLOUT and element.kind is Kind.TABLE else role
 
 
 @lru_cache(maxsize=32_768)
@@ -124,7 +130,7 @@ def _role_under(path: Path) -> Role:
         return Role.PART
     if says("outcome", *path):
         return Role.OUTCOME
-    if any(map(is_about_release, path)) and not says("data", name):
+    if any(map(is_about_release, path)) and (is_about_release(name) or not says("data", name)):
         return Role.ROLLOUT
     if says("errors", *path) or says("quality", *path):
         return Role.ASPECT

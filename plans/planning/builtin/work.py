@@ -38,7 +38,7 @@ class Work:
     notes: list[Element] = field(default_factory=list)
     files: list[str] = field(default_factory=list)
     guessed: bool = False
-    """Whether its files were found in the repository by their subject alone."""
+    """Whether its files were matched by their subject, and not given by the design."""
     after: list["Work"] = field(default_factory=list)
     extends: "Work | None" = None
     """The work that had no room left for these passages."""

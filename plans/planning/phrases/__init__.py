@@ -2,13 +2,14 @@
 
 import re
 import tomllib
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
 
 _KANA = re.compile("[\u3041-\u30fa]")
 _HAN = re.compile("[\u3400-\u9fff]")
+_MOST_LISTED = 4
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,14 @@ class Phrases:
         """`a, b and c`."""
         *most, last = list(items) or [""]
         return self("series", most=self("comma").join(most), last=last) if most else last
+
+    def some(self, items: Sequence[str], room: int) -> str:
+        """`a, b and 3 more`, with as many as fit in `room` characters. Empty if none does."""
+        for count in range(min(len(items), _MOST_LISTED), 0, -1):
+            rest = [self("others", count=len(items) - count)] if items[count:] else []
+            if len(text := self.series([*items[:count], *rest])) <= room:
+                return text
+        return ""
 
 
 @cache

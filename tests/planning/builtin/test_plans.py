@@ -87,7 +87,7 @@ def plan(plan_of):
 
 
 def named(plan, words):
-    [task] = [task for task in plan.top_level_tasks if words in task.title]
+    [task] = [t for t in plan.top_level_tasks if words in t.title and "tests for" not in t.title]
     return task
 
 
