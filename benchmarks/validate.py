@@ -49,8 +49,10 @@ def generated_plan(size: int) -> Plan:
 
 def seconds_to_validate(file: Path) -> float:
     """Processor time, which other work on the machine disturbs less than it does the clock."""
+    as_installed = os.environ | {"PYTHONDONTWRITEBYTECODE": ""}  # An installed package has its bytecode.
+    command = [sys.executable, str(MANAGE), "validate", str(file), "--json"]
     start = os.times()
-    subprocess.run([sys.executable, MANAGE, "validate", file, "--json"], check=True, capture_output=True)
+    subprocess.run(command, check=True, capture_output=True, env=as_installed)
     end = os.times()
     return end.children_user + end.children_system - start.children_user - start.children_system
 

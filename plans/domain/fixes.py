@@ -1,18 +1,19 @@
 """Puts the tasks that findings make into a phase of a plan."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from itertools import count
 
 from plans.domain import ids
-from plans.domain.plan import Complexity, Group, Origin, Phase, Plan, Status, Task, in_order
+from plans.domain.edits.numbering import Numbers
+from plans.domain.plan import Complexity, Group, Origin, Phase, Plan, Status, Task, groups_in_order, in_order
 
 
 def with_fixes(plan: Plan, phase: int, fixes: Sequence[tuple[str, Task]]) -> tuple[Plan, list[str]]:
     """Each fix is its group's letter, F or T, and a task with no id yet. Returns the ids that they got."""
-    free = {letter: _free_ids(plan, f"P{phase}.{letter}") for letter in ids.STANDARD_GROUPS}
-    added = [replace(task, id=next(free[letter])) for letter, task in fixes]
-    new = added + [replace(task, id=next(free[ids.VALIDATION])) for task in _validation_again(plan, phase)]
+    numbers = Numbers(plan)
+    added = [replace(task, id=numbers.take(f"P{phase}.{letter}")) for letter, task in fixes]
+    again = _validation_again(plan, phase)
+    new = added + [replace(task, id=numbers.take(f"P{phase}.{ids.VALIDATION}")) for task in again]
     letters = {task.place.group for task in new}
     plan = replace(
         plan,
@@ -20,12 +21,6 @@ def with_fixes(plan: Plan, phase: int, fixes: Sequence[tuple[str, Task]]) -> tup
         tasks=in_order([*plan.tasks, *new]),
     )
     return plan, [task.id for task in added]
-
-
-def _free_ids(plan: Plan, group_id: str) -> Iterator[str]:
-    given = [*plan.tasks_by_id, *plan.retired_ids, *(id_ for task in plan.tasks for id_ in task.former_ids)]
-    last = max((ids.place_of(id_).path[0] for id_ in given if id_.startswith(f"{group_id}.")), default=0)
-    return (f"{group_id}.{number}" for number in count(last + 1))
 
 
 def _validation_again(plan: Plan, phase: int) -> list[Task]:
@@ -56,5 +51,4 @@ def _with_groups(phase: Phase, letters: set[str]) -> Phase:
         for x in letters
     }
     groups |= {group.id: group for group in phase.groups}
-    ordered = sorted(groups.values(), key=lambda group: ids.group_order(group.id.partition(".")[2]))
-    return replace(phase, groups=tuple(ordered))
+    return replace(phase, groups=groups_in_order(groups.values()))

@@ -110,6 +110,11 @@ class Group:
     title: str = ""
 
 
+def groups_in_order(groups: Iterable[Group]) -> tuple[Group, ...]:
+    """Those of one phase: the numbered ones, then T, V and F."""
+    return tuple(sorted(groups, key=lambda group: ids.group_order(group.id.partition(".")[2])))
+
+
 @dataclass(frozen=True, kw_only=True, slots=True)
 class Phase:
     number: int

@@ -31,9 +31,9 @@ def planner(*arguments):
 
 def planner_process(*arguments, stdin="", **environment):
     command = [*MANAGE, *map(str, arguments)]
-    done = subprocess.run(
-        command, input=stdin, env=os.environ | environment, capture_output=True, encoding="utf-8"
-    )
+    # Where bytecode is not kept, every process would spend most of its time compiling.
+    environment = os.environ | {"PYTHONDONTWRITEBYTECODE": ""} | environment
+    done = subprocess.run(command, input=stdin, env=environment, capture_output=True, encoding="utf-8")
     return Result(done.returncode, done.stdout, done.stderr)
 
 

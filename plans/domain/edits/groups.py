@@ -1,6 +1,5 @@
 """Edits to groups."""
 
-from collections.abc import Iterable
 from dataclasses import replace
 
 from plans.domain import ids
@@ -10,7 +9,7 @@ from plans.domain.edits.numbering import home_of, next_id
 from plans.domain.edits.state import NOT_APPROVED, BuildState, find_phase
 from plans.domain.errors import BadInput, WrongState
 from plans.domain.phrases import excerpt, listing
-from plans.domain.plan import Group, Phase, Plan
+from plans.domain.plan import Group, Phase, Plan, groups_in_order
 
 
 def add_group(plan: Plan, phase: int, title: str, state: BuildState = NOT_APPROVED) -> tuple[Plan, str]:
@@ -70,15 +69,11 @@ def group_like(plan: Plan, group: Group, phase: int) -> tuple[Plan, str]:
 def with_group(plan: Plan, group: Group) -> Plan:
     phase = find_phase(plan, phase_of(group.id))
     groups = {**{g.id: g for g in phase.groups}, group.id: group}
-    return with_phase(plan, replace(phase, groups=in_order(groups.values())))
+    return with_phase(plan, replace(phase, groups=groups_in_order(groups.values())))
 
 
 def with_phase(plan: Plan, phase: Phase) -> Plan:
     return replace(plan, phases=tuple(phase if p.number == phase.number else p for p in plan.phases))
-
-
-def in_order(groups: Iterable[Group]) -> tuple[Group, ...]:
-    return tuple(sorted(groups, key=lambda group: ids.group_order(name_of(group.id))))
 
 
 def groups_of(plan: Plan) -> dict[str, Group]:

@@ -9,7 +9,6 @@ from plans.domain.edits.groups import (
     find_group,
     group_like,
     groups_of,
-    in_order,
     name_of,
     phase_of,
     remove_group,
@@ -21,7 +20,7 @@ from plans.domain.edits.numbering import Numbers
 from plans.domain.edits.state import NOT_APPROVED, BuildState, find_phase, movable_task
 from plans.domain.edits.tasks import add_task, move_task, redirected, remove_task
 from plans.domain.errors import BadInput, WrongState
-from plans.domain.plan import Complexity, Origin, Phase, Plan, Task
+from plans.domain.plan import Complexity, Origin, Phase, Plan, Task, groups_in_order
 
 
 def add_phase(
@@ -112,7 +111,7 @@ def _renumbered(plan: Plan, new: Mapping[int, int], state: BuildState) -> tuple[
     _refuse_started(plan, list(new), state)
     numbers = Numbers(plan)
     new_ids = {f"P{old}": f"P{number}" for old, number in new.items()}
-    for group in in_order(groups_of(plan).values()):
+    for group in groups_in_order(groups_of(plan).values()):
         if (number := new.get(phase_of(group.id))) is not None:
             name = name_of(group.id)
             new_ids[group.id] = numbers.take(f"P{number}") if name.isdecimal() else f"P{number}.{name}"

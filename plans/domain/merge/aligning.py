@@ -4,13 +4,13 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from plans.domain.edits.groups import groups_of, in_order, name_of, phase_of
+from plans.domain.edits.groups import groups_of, name_of, phase_of
 from plans.domain.edits.labels import with_references, with_tasks, without_mentions
 from plans.domain.edits.numbering import Numbers, home_of
 from plans.domain.edits.state import NOT_APPROVED, BuildState
 from plans.domain.matching.pairing import Pairing
 from plans.domain.merge.whole import Merged, merge
-from plans.domain.plan import Origin, Overview, Plan, Task
+from plans.domain.plan import Origin, Overview, Plan, Task, groups_in_order, in_order
 from plans.domain.words import subjects
 
 _LEAST_LIKENESS = 0.7
@@ -100,7 +100,7 @@ def _in_live_ids(other: Plan, live: Plan, pairs: Mapping[str, str]) -> Plan:
     numbers = Numbers(live)
     new_ids = _group_ids(other, live, pairs, numbers)
     tasks = []
-    for task in sorted(other.tasks, key=lambda task: task.place.order):
+    for task in in_order(other.tasks):
         home = new_ids.get(home_of(task.id), home_of(task.id))
         twin = live.tasks_by_id.get(pairs.get(task.id, ""))
         if twin and home_of(twin.id) == home:
@@ -112,7 +112,7 @@ def _in_live_ids(other: Plan, live: Plan, pairs: Mapping[str, str]) -> Plan:
             former = (*twin.former_ids, twin.id) if twin else ()
         tasks.append(replace(task, id=new_ids[task.id], former_ids=former, status=(twin or task).status))
     phases = tuple(
-        replace(phase, groups=in_order(replace(group, id=new_ids[group.id]) for group in phase.groups))
+        replace(phase, groups=groups_in_order(replace(group, id=new_ids[group.id]) for group in phase.groups))
         for phase in other.phases
     )
     paired = set(pairs.values())

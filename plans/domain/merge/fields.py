@@ -17,6 +17,9 @@ class Clash:
     """The id of a task, group, phase (`P2`), element, question or objection. Empty for the plan itself."""
     message: str
 
+    def __str__(self) -> str:
+        return f"{self.subject}: {self.message}" if self.subject else self.message
+
 
 def names_of(kind: Any, *, but: Iterable[str] = ()) -> tuple[str, ...]:
     return tuple(field.name for field in fields(kind) if field.name not in but)

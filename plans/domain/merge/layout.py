@@ -5,13 +5,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import count
 
-from plans.domain.edits.groups import in_order, name_of
+from plans.domain.edits.groups import name_of
 from plans.domain.edits.numbering import Numbers, home_of
 from plans.domain.edits.state import BuildState
 from plans.domain.ids import TASK_ID
 from plans.domain.merge.fields import Clash, merged_fields, names_of
 from plans.domain.merge.keys import Sides
-from plans.domain.plan import Group, Phase
+from plans.domain.plan import Group, Phase, groups_in_order
 
 _PHASE_FIELDS = names_of(Phase, but=("number", "groups"))
 
@@ -145,7 +145,9 @@ class Layout:
         if base and proposed and live:
             phase = merged_fields(base, proposed, live, _PHASE_FIELDS, key, self.clashes)
         own = {self.ids[k]: self._group(k) for k in groups if self._phase_of[k] == key}
-        return replace(phase, number=int(self.ids[key].removeprefix("P")), groups=in_order(own.values()))
+        return replace(
+            phase, number=int(self.ids[key].removeprefix("P")), groups=groups_in_order(own.values())
+        )
 
     def _group(self, key: str) -> Group:
         base, proposed, live = (side.groups.get(key) for side in (self._base, self._proposed, self._live))

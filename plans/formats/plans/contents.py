@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from plans.domain.ids import STANDARD_GROUPS
-from plans.domain.plan import Group, Phase, Plan, Task
+from plans.domain.plan import Group, Phase, Plan, Task, in_order
 
 
 class Chapter(NamedTuple):
@@ -26,7 +26,7 @@ def chapters(plan: Plan) -> Iterator[Chapter]:
     phases = {phase.number: phase for phase in reversed(plan.phases)}
     titles = {group.id: group.title for phase in plan.phases for group in phase.groups}
     tasks: dict[int, dict[Group, list[Task]]] = defaultdict(lambda: defaultdict(list))
-    for task in sorted(plan.tasks, key=lambda task: task.place.order):
+    for task in in_order(plan.tasks):
         place = task.place
         title = titles.get(place.group_id) or STANDARD_GROUPS.get(place.group, "")
         tasks[place.phase][Group(id=place.group_id, title=title)].append(task)
@@ -35,7 +35,7 @@ def chapters(plan: Plan) -> Iterator[Chapter]:
 
 
 def in_reading_order(plan: Plan) -> Plan:
-    return replace(plan, tasks=tuple(sorted(plan.tasks, key=lambda task: task.place.order)))
+    return replace(plan, tasks=in_order(plan.tasks))
 
 
 def feature_name(plan: Plan) -> str:

@@ -11,6 +11,7 @@ from plans.domain.graph import Graph
 from plans.domain.markdown import blocks, bullets, code, inline, section
 from plans.domain.phrases import count, excerpt, source_of
 from plans.domain.plan import Plan, Status, Task
+from plans.domain.repository import marked_file
 from plans.domain.review import Ruling
 from plans.domain.verdict import verdict_of
 from plans.formats.plans.contents import Chapter, chapters, feature_name, in_reading_order
@@ -159,7 +160,8 @@ def _deliverables(plan: Plan) -> str:
     for task in plan.tasks:
         for path in task.files:
             writers[path][task.id] = None
-    return table(("File", "Written by"), ((code(path), ", ".join(writers[path])) for path in sorted(writers)))
+    rows = ((marked_file(path, plan.repository), ", ".join(writers[path])) for path in sorted(writers))
+    return table(("File", "Written by"), rows)
 
 
 def _traceability(plan: Plan) -> str:

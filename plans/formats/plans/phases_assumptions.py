@@ -5,17 +5,13 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from plans.domain.markdown import blocks, bullets, inline
-from plans.domain.plan import Plan, Question, Task
+from plans.domain.plan import Plan, Task, in_order
 from plans.formats.plans.label_lists import short_citations
 from plans.formats.plans.markdown_values import atom, id_list, labelled
 from plans.formats.plans.open_points import question_item
 
-QUESTIONS_LEGEND = (
-    "The design leaves these open, so the tasks follow the assumptions until someone answers. "
-    "A blocking question must be answered before the plan is approved."
-)
+QUESTIONS_LEGEND = "The design leaves these open, so the tasks follow the assumptions until someone answers."
 _MARKS = re.compile(r"\((Q[0-9]+(?:, Q[0-9]+)*+)\)")
-_LEANS_ON_ITS_QUESTION = re.compile(r"(?:yes|no)[.,:;]|.{0,30}$", re.IGNORECASE)
 
 
 class Assumptions:
@@ -30,12 +26,14 @@ class Assumptions:
                 self._about[element_id].append(at)
 
     def of(self, task: Task) -> Iterator[str]:
+        """The answers that overturn an assumption. The task's own text already follows the rest."""
         for question in (self._plan.questions[at] for at in self._touching(task)):
-            yield f"{atom(question.id)} {inline(_in_short(question))}"
+            if question.answer and question.answer != question.assumption:
+                yield f"{atom(question.id)} {inline(question.text)} Answered: {inline(question.answer)}"
 
     def questions(self) -> str:
         touched = defaultdict(list)
-        for task in sorted(self._plan.tasks, key=lambda task: task.place.order):
+        for task in in_order(self._plan.tasks):
             for at in self._touching(task):
                 touched[at].append(task.id)
         items = bullets(
@@ -57,11 +55,3 @@ class Assumptions:
         marked = (id_ for marks in _MARKS.findall(text) for id_ in marks.split(", "))
         about = {at for element_id in task.covers for at in self._about.get(element_id, ())}
         return sorted(about | {self._named[id_] for id_ in marked if id_ in self._named})
-
-
-def _in_short(question: Question) -> str:
-    if question.answer:
-        return f"{question.text} Answered: {question.answer}"
-    if _LEANS_ON_ITS_QUESTION.match(question.assumption):
-        return f"{question.text} {question.assumption or 'Ask before you decide.'}"
-    return question.assumption

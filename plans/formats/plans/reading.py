@@ -11,7 +11,7 @@ from plans.domain.design import Element
 from plans.domain.errors import BadInput, TooLarge
 from plans.domain.limits import Limits
 from plans.domain.phrases import excerpt, listing
-from plans.domain.plan import Group, Phase, Plan
+from plans.domain.plan import Group, Phase, Plan, groups_in_order
 
 MANUAL = re.compile(r"\s*manual\s*:", re.IGNORECASE)
 
@@ -110,7 +110,4 @@ def _groups_of(name: str, phase: Phase) -> set[str]:
 
 
 def _with_groups(phase: Phase, added: list[Group]) -> Phase:
-    if not added:
-        return phase
-    groups = sorted([*phase.groups, *added], key=lambda group: ids.group_order(group.id.partition(".")[2]))
-    return replace(phase, groups=tuple(groups))
+    return replace(phase, groups=groups_in_order([*phase.groups, *added])) if added else phase

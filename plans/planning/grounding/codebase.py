@@ -6,8 +6,9 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 
+from plans.domain.test_contract import is_test_file
 from plans.formats.repository import Snapshot, command_in, stack_in
-from plans.planning.conventions import is_source, is_test_file
+from plans.planning.conventions import is_source
 from plans.planning.grounding.layout import Layout
 
 _DEFINITION = re.compile(

@@ -6,8 +6,9 @@ from collections.abc import Sequence
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
+from plans.domain.test_contract import is_test_file
 from plans.formats.repository import Snapshot
-from plans.planning.conventions import is_source, is_test_file, language_of, unit_test_file
+from plans.planning.conventions import is_source, language_of, unit_test_file
 
 _TEST_NAME = re.compile(r"(test[_-])(.+)()|()(.+?)([._-](?:test|spec)|Tests?)")
 _ROOT = re.compile(r"(?:[^/]+/)*?(?:tests?|spec|__tests__|e2e)/", re.IGNORECASE)

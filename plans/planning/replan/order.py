@@ -12,7 +12,7 @@ from plans.planning.assembly import order_shared_files
 from plans.planning.replan.version import Version
 
 
-def in_order(version: Version, plan: Plan, state: BuildState, exempt_files: Sequence[str]) -> Plan:
+def fitted_in(version: Version, plan: Plan, state: BuildState, exempt_files: Sequence[str]) -> Plan:
     known = version.current.tasks_by_id
     added = [task for task in plan.top_level_tasks if task.id not in known and not task.manual]
     for task in added:

@@ -37,7 +37,7 @@ def revised_by_model(version: Version, plan: Plan, state: BuildState, guidance: 
         merged = merge(plan, area.plan, revised, state)
         revised = merged.plan
         for clash in merged.clashes:
-            asker.progress.noted(f"{clash.subject}: {clash.message}".removeprefix(": "))
+            asker.progress.noted(str(clash))
     return revised
 
 

@@ -16,7 +16,7 @@ from plans.planning.patterns import with_patterns
 from plans.planning.pipeline import Planning, asker_for, checked
 from plans.planning.progress import Step
 from plans.planning.replan.head import with_head
-from plans.planning.replan.order import in_order
+from plans.planning.replan.order import fitted_in
 from plans.planning.replan.placing import Placing
 from plans.planning.replan.version import Version, new_version
 
@@ -51,10 +51,10 @@ def _planned(job: Planning, version: Version, design: Design, state: BuildState)
         plan = revised_by_model(version, plan, state, job.guidance_for(plan), asker)
     elif current.engine in {Engine.MODEL, Engine.RELAY} and version.touched:
         plan = replace(plan, fallbacks=tuple(dict.fromkeys((*plan.fallbacks, _BY_RULES))))
-    plan = with_head(in_order(version, plan, state, job.exempt_files), version)
+    plan = with_head(fitted_in(version, plan, state, job.exempt_files), version)
     plan = replace(plan, branch=job.branch or plan.branch, blueprint=job.blueprint or plan.blueprint)
     plan = with_contracts(with_patterns(plan, job.patterns), design, asker if version.touched else None)
     merged = merge(current, plan, current, state)
     for clash in merged.clashes:
-        job.progress.noted(f"{clash.subject}: {clash.message}".removeprefix(": "))
+        job.progress.noted(str(clash))
     return merged.plan

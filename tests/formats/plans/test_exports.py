@@ -162,7 +162,7 @@ def test_openspec_takes_no_empty_plan():
         export_plan(plan(), "openspec")
 
 
-@pytest.mark.parametrize("name", ["blueprint", "briefs", "openspec"])
+@pytest.mark.parametrize("name", ["blueprint", "briefs", "delivery", "openspec"])
 def test_files_are_marked_new_or_existing(name):
     made = sound_plan(task("P1.1.1", files=["a.py", "b.py", "c.py"]))
     text = text_of(replace(made, repository=Repository(name="shop", existing=("a.py",), new=("b.py",))), name)

@@ -8,8 +8,8 @@ from plans.domain.design import Element, Kind
 from plans.domain.markdown import blocks, bullets, code, inline, quote, section
 from plans.domain.phrases import excerpt
 from plans.domain.plan import Plan
-from plans.formats.plans import lead_page
-from plans.formats.plans.blueprint.layout import grid, title
+from plans.formats.plans import lead_page, tables
+from plans.formats.plans.blueprint.layout import title
 from plans.formats.plans.lead_page import NOTHING
 from plans.formats.plans.markdown_values import cited, id_list, labelled
 from plans.formats.plans.open_points import open_points
@@ -83,7 +83,7 @@ def _table(table: Table, covering: Covering) -> str:
         bullets(
             [*_origin(table.sources, covering), *labelled("Dropped", ", ".join(map(code, table.dropped)))]
         ),
-        grid(["Column", "Type", "Required", "Default"], map(_column, table.columns)),
+        tables.table(["Column", "Type", "Required", "Default"], map(_column, table.columns)),
         bullets(map(_constraint, table.constraints)),
     )
 

@@ -8,10 +8,11 @@ from plans.domain.ownership import files_of, ownership, parts_of
 from plans.domain.plan import Checkpoint, Plan, Task, in_order
 from plans.domain.repository import marked_file
 from plans.domain.test_contract import profile_of
-from plans.formats.plans.blueprint.layout import grid, title
+from plans.formats.plans.blueprint.layout import title
 from plans.formats.plans.lead_page import NOTHING
 from plans.formats.plans.markdown_values import citations, id_list, labelled
 from plans.formats.plans.stages import batches_of
+from plans.formats.plans.tables import table
 
 _NONE = "none"
 
@@ -53,7 +54,7 @@ def task_graph(plan: Plan) -> str:
             inline(task.objective),
             bullets(facts),
             "**Test contract:**" if profile.test_contract else "",
-            grid(["#", "Behaviour", "Test type", "Test file"], rows),
+            table(["#", "Behaviour", "Test type", "Test file"], rows),
             bullets(
                 [_listed("Gate commands", map(code, profile.gates)), _checkpoint(checkpoints.get(task.id))]
             ),
@@ -79,7 +80,7 @@ def ownership_map(plan: Plan) -> str:
         ]
         for file in ownership(plan).values()
     )
-    return blocks(title(plan, "File ownership"), grid(["File", "Owned by"], rows) or NOTHING)
+    return blocks(title(plan, "File ownership"), table(["File", "Owned by"], rows) or NOTHING)
 
 
 def _labels(plan: Plan) -> Mapping[str, str]:
