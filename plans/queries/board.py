@@ -13,7 +13,7 @@ from plans.queries.progress import SETTLED
 from plans.queries.ready import OPEN, open_work, ready_tasks
 from plans.queries.starts import Start, start_of
 
-MOST_CARDS = 30
+MOST_CARDS = 15
 
 
 class Board(NamedTuple):

@@ -13,7 +13,11 @@ def events_of(project: Project, *, actor: str = "", task: str = "", kind: str = 
     if task:
         # By its row too, so that a task's history follows it through a move.
         rows = project.tasks.filter(Q(key=task) | Q(former_ids__key=task)).values_list("pk", flat=True)
-        events = events.filter(task__in=found) if (found := list(rows)) else events.filter(target=task)
+        if found := list(rows):
+            # As a subquery, so that the task's few events are read rather than the whole chain.
+            events = events.filter(pk__in=Event.objects.filter(task__in=found).values("pk")).order_by("-pk")
+        else:
+            events = events.filter(target=task)
     if kind:
         events = events.filter(action=kind) if "." in kind else events.filter(action__startswith=f"{kind}.")
     return events

@@ -1,5 +1,6 @@
 """The tags that build a page's forms, pagers and links."""
 
+import re
 from collections.abc import Mapping
 from html import unescape
 from typing import Any
@@ -9,7 +10,7 @@ from django.core.paginator import Page
 from django.forms.utils import flatatt
 from django.template import Context
 from django.template.loader import render_to_string
-from django.urls import NoReverseMatch, reverse
+from django.urls import reverse
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
@@ -17,6 +18,8 @@ from plans.domain.review import FieldChange
 from plans.models import Event
 from plans.queries.links import invitation_link
 from plans.views.differences import difference_html, text_of
+
+_TASK_ID = re.compile(r"[\w.]+")
 
 register = template.Library()
 register.filter("invitation_link", invitation_link)
@@ -62,12 +65,8 @@ def pager(context: Context, page: Page[Any], name: str = "page", anchor: str = "
 @register.simple_tag(takes_context=True)
 def task_chip(context: Context, key: str) -> SafeString:
     """A link to the task, unless the page's `live_keys` say that there is none."""
-    try:
-        if key in context.get("live_keys", [key]):  # type: ignore[operator]
-            address = reverse("task", args=[context["project"].slug, key])
-            return format_html('<a class="chip" href="{}">{}</a>', address, key)
-    except NoReverseMatch:
-        pass
+    if key in context.get("live_keys", [key]) and _TASK_ID.fullmatch(key):  # type: ignore[operator]
+        return format_html('<a class="chip" href="{0}tasks/{1}/">{1}</a>', context["plan_url"], key)
     return format_html('<span class="badge">{}</span>', key)
 
 

@@ -2,7 +2,7 @@
 
 import re
 from datetime import datetime
-from functools import cache
+from functools import cache, lru_cache
 from html import unescape
 from urllib.parse import quote, urlencode
 
@@ -41,6 +41,7 @@ def code_spans(text: str) -> SafeString:
 
 
 @register.filter
+@lru_cache(maxsize=256)
 def words(value: str) -> str:
     """A stored name as it is said: `in_progress` is "In progress"."""
     return _SPELLINGS.get(value) or value.replace("_", " ").capitalize()

@@ -3,6 +3,9 @@
 from typing import Any
 
 from django import forms
+from django.forms.utils import flatatt
+from django.utils.html import format_html, format_html_join
+from django.utils.safestring import SafeString
 
 from plans.domain.plan import Engine
 from plans.models.choices import choices_of
@@ -42,6 +45,15 @@ class IdsField(forms.CharField):
 
     def to_python(self, value: Any) -> Any:
         return tuple((super().to_python(value) or "").replace(",", " ").split())
+
+
+class LongSelect(forms.Select):
+    """For hundreds of options, where Django's own would render a template for each."""
+
+    def render(self, name: str, value: Any, attrs: Any = None, renderer: Any = None) -> SafeString:
+        rows = ((key, " selected" * (key == value), label) for key, label in self.choices)
+        options = format_html_join("", '<option value="{}"{}>{}</option>', rows)
+        return format_html('<select name="{}"{}>{}</select>', name, flatatt(attrs or {}), options)
 
 
 class EditForm(forms.Form):

@@ -32,7 +32,7 @@ from plans.views.requests import (
     project_view,
 )
 
-ROWS_A_PAGE = 40
+ROWS_A_PAGE = 25
 MOST_REPORTS = 10
 
 

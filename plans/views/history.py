@@ -14,7 +14,7 @@ from plans.queries.access import PLANNER
 from plans.queries.history import events_of
 from plans.views.requests import Request, cleaned, project_context, project_view
 
-EVENTS_A_PAGE = 50
+EVENTS_A_PAGE = 40
 _OF_OTHER_CHAINS = {"account", "model", "token", "team", "member"}
 KINDS = [
     kind for kind in dict.fromkeys(t.partition(".")[0] for t in EventType) if kind not in _OF_OTHER_CHAINS

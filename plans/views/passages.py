@@ -18,7 +18,7 @@ from plans.queries.margins import Note
 from plans.views.markup import markdown_html
 
 # In characters of HTML, roughly.
-PAGE_WEIGHT = 80_000
+PAGE_WEIGHT = 55_000
 ELEMENT_WEIGHT = 1000
 LINE_WEIGHT = 20
 

@@ -24,7 +24,7 @@ from plans.queries.starts import start_of
 from plans.queries.task_list import TaskFilter, find_tasks, outline_of, tasks_among
 from plans.views.requests import Request, cleaned, project_context, project_view
 
-TASKS_A_PAGE = 50
+TASKS_A_PAGE = 40
 PROBLEMS_A_PAGE = 40
 MOST_PROBLEMS = 8
 MOST_LISTED = 20

@@ -15,13 +15,16 @@ from plans.actions.runs import start_challenge
 from plans.domain.review import Ruling
 from plans.models import Project, Role, Run
 from plans.queries.model_settings import configured_model
+from plans.queries.remembered import until_changed
 from plans.queries.review import calls_of, live_keys, review_of, touched_tasks
 from plans.views.fields import TextField, engine_in, reason_in
 from plans.views.requests import Request, changed, cleaned, project_context, project_form, project_view
 
-ROWS_A_PAGE = 25
+ROWS_A_PAGE = 15
 MOST_CHIPS = 8
 MOST_CHANGES = 20
+
+_review_of_draft = until_changed(review_of)
 
 
 class ItemForm(forms.Form):
@@ -38,7 +41,8 @@ class CheckForm(forms.Form):
 def review(request: Request, project: Project) -> HttpResponse:
     if not project.has_plan:
         return redirect(project)
-    found, asked = review_of(project), request.GET
+    frame, asked = project_context(request, project, "review"), request.GET
+    found = (_review_of_draft if frame["has_draft"] else review_of)(project)
     open_first = sorted(found.objections, key=lambda objection: objection.verdict is not Ruling.OPEN)
     problems: Page[Any] = Paginator(found.problems, ROWS_A_PAGE).get_page(asked.get("checks"))
     questions = Paginator(found.questions, ROWS_A_PAGE).get_page(asked.get("questions"))
@@ -59,7 +63,7 @@ def review(request: Request, project: Project) -> HttpResponse:
         "running": project.runs.filter(status__in=Run.UNFINISHED).first(),
         "model": configured_model(),
     }
-    return render(request, "review/page.html", project_context(request, project, "review") | context)
+    return render(request, "review/page.html", frame | context)
 
 
 @project_form()

@@ -15,6 +15,7 @@ from plans.actions.accounts import change_account
 from plans.actions.tokens import create_token, revoke_token
 from plans.domain.errors import WrongState
 from plans.queries.access import get_project, visible_projects
+from plans.views.fields import LongSelect
 from plans.views.requests import Request, cleaned, form_of, form_page
 
 
@@ -25,7 +26,7 @@ def _zones() -> list[tuple[str, str]]:
 
 class AccountForm(forms.Form):
     name = forms.CharField(label="Name", required=False)
-    timezone = forms.ChoiceField(label="Time zone", required=False, choices=_zones)
+    timezone = forms.ChoiceField(label="Time zone", required=False, choices=_zones, widget=LongSelect)
     phase_emails = forms.BooleanField(label="Email me when a phase is complete", required=False)
 
 

@@ -71,5 +71,5 @@ class InstructionForm(forms.Form):
 
 
 def groups_in(project: Project) -> list[Group]:
-    groups = Group.objects.filter(phase__project=project).select_related("phase")
+    groups = Group.objects.filter(phase__project=project).prefetch_related("phase")
     return list(groups.order_by("phase__number", "position"))

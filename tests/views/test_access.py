@@ -1,46 +1,72 @@
 import pytest
+from django.db import transaction
 from django.urls import reverse
 
 from plans.actions.approval import approve_plan
+from plans.actions.documents import Upload, upload_documents
 from plans.actions.invitations import invite
 from plans.models import Email, Event, Role
 from plans.views.urls import project_patterns, settings_patterns, task_patterns, urlpatterns
+from tests.cast import join
+from tests.scenes import send
 from tests.views.arrange import HTMX, call_in, file
 
 # Each route of a project, by the least role that it takes.
 PAGES = {
     Role.VIEWER: """plan task brief problems export review board findings design documents changes compare
-        runs run call call_text history export_history""",
+        runs run call call_text history export_history search trace graph files blueprint schema_reports
+        schema_report""",
     Role.MEMBER: """add_task edit_task reshape_task edit_overview revise add_phase edit_phase import_plan ticks
-        send_report edit_element project_settings""",
+        send_report edit_element project_settings finding_as_pattern""",
 }
 ACTIONS = {
     Role.MEMBER: """start_task complete_task reopen_task fail_task release_task hold_task retry_task assign_task
         comment_on_task move_task split_task propose_split merge_tasks remove_task edit_groups remove_phase
         import_document apply_ticks answer_question challenge promote_finding dismiss_finding link_element
-        reclass_element remove_document accept_draft reject_draft plan_again cancel_run resume_run answer_call""",
+        reclass_element remove_document accept_draft reject_draft plan_again cancel_run resume_run answer_call
+        act_on_tasks upload_snapshot remove_snapshot""",
     Role.LEAD: """skip_task close_phase rule_on_objection waive_check withdraw_waiver approve restore_revision
-        archive_project delete_project""",
+        archive_project delete_project approve_schema_change""",
 }
 ROUTES = {name: role for table in (PAGES, ACTIONS) for role, names in table.items() for name in names.split()}
 ACTION_NAMES = {name for names in ACTIONS.values() for name in names.split()}
-# What a member, who is no superuser, gets for GET and for POST.
-SETTINGS = {
-    "settings": (200, 302),
-    "tokens": (200, 200),
-    "revoke_token": (405, 404),
-    "teams": (200, 302),
-    "change_role": (405, 403),
-    "remove_member": (405, 403),
-    "invite": (405, 403),
-    "withdraw_invitation": (405, 403),
-    "outbox": (200, 200),
-    "email": (404, 404),
-    "email_html": (404, 404),
-    "model": (403, 403),
-    "test_model": (405, 403),
-    "disconnect_model": (405, 403),
+# Outside a project: what a POST with no useful field gets, for a lead, a member, a viewer and an outsider.
+# None of them is a superuser. The people, invitation and pattern in an address are of the first three's team.
+SITE = {
+    "home": (200, 200, 200, 200),
+    "new_project": (302, 302, 403, 302),
+    "import_project": (422, 422, 403, 422),
+    "account_change_password": (200, 200, 200, 200),
+    "settings": (302, 302, 302, 302),
+    "tokens": (200, 200, 200, 200),
+    "revoke_token": (404, 404, 404, 404),
+    "teams": (302, 302, 302, 302),
+    "change_role": (422, 403, 403, 404),
+    "remove_member": (302, 403, 403, 404),
+    "invite": (422, 403, 403, 404),
+    "withdraw_invitation": (302, 403, 403, 404),
+    "outbox": (200, 200, 200, 200),
+    "email": (200, 404, 404, 404),
+    "email_html": (200, 404, 404, 404),
+    "model": (403, 403, 403, 403),
+    "test_model": (403, 403, 403, 403),
+    "disconnect_model": (403, 403, 403, 403),
+    "patterns": (200, 200, 200, 200),
+    "add_pattern": (422, 422, 403, 404),
+    "edit_pattern": (422, 422, 403, 404),
+    "remove_pattern": (302, 302, 403, 404),
 }
+# These need no sign-in. Those with a key in their address are tested with their keys, in test_accounts.py.
+OPEN_TO_ALL = {
+    "first_start": 404,
+    "invitation": 404,
+    "account_login": 200,
+    "account_logout": 302,
+    "account_reset_password": 200,
+    "account_reset_password_done": 200,
+    "account_reset_password_from_key": 200,
+}
+SITE_ROUTES = [route for route in [*urlpatterns, *settings_patterns] if hasattr(route, "name")]
 
 
 def address_of(route, parts, *before):
@@ -50,8 +76,14 @@ def address_of(route, parts, *before):
 @pytest.fixture
 def addresses(project, lead):
     approve_plan(lead, project)
+    project.refresh_from_db()
+    send(lead, project, "# Review\n\n## Findings\n\n### LOW: A name is unclear\nIt says `x`.\n")
+    project.findings.update(state="fixed")
+    for columns in ["id int, note text", "id int"]:
+        upload_documents(lead, project, [Upload("schema.sql", f"CREATE TABLE notes ({columns});".encode())])
     run = project.runs.get()
-    parts = {"format_name": "csv", "run_id": run.pk, "call_id": call_in(run).pk, "number": 1, "finding_id": 1}
+    parts = {"format_name": "csv", "run_id": run.pk, "call_id": call_in(run).pk, "number": 1}
+    parts |= {"finding_id": project.findings.get().pk, "report_id": project.schema_reports.first().pk}
     found = {r.name: address_of(r, parts, project.slug) for r in project_patterns if hasattr(r, "name")}
     found |= {route.name: address_of(route, parts, project.slug, "P1.1.1") for route in task_patterns}
     return found | {
@@ -67,8 +99,8 @@ def post(client, address):
 def test_every_route_has_a_row(addresses):
     assert set(addresses) == set(ROUTES)
     assert sum(not hasattr(route, "name") for route in project_patterns) == 1
-    assert sum("<slug:slug>" in str(route.pattern) for route in urlpatterns) == 1
-    assert {route.name for route in settings_patterns} == set(SETTINGS)
+    assert sum(not hasattr(route, "name") for route in urlpatterns) == 2
+    assert {route.name for route in SITE_ROUTES} == {*SITE, *OPEN_TO_ALL}
 
 
 def test_another_team_gets_404_on_every_address(addresses, browse, outsider):
@@ -93,7 +125,18 @@ def test_a_route_opens_from_its_least_role_and_changes_nothing_below_it(addresse
 
 def test_a_viewer_is_offered_no_change(addresses, browse, viewer):
     client = browse(viewer)
-    for name in ["plan", "task", "review", "board", "findings", "design", "documents", "changes", "run"]:
+    for name in [
+        "plan",
+        "task",
+        "review",
+        "board",
+        "findings",
+        "design",
+        "documents",
+        "changes",
+        "run",
+        "trace",
+    ]:
         page = client.get(addresses[name]).text
         assert "hx-post" not in page
         assert not [
@@ -103,20 +146,41 @@ def test_a_viewer_is_offered_no_change(addresses, browse, viewer):
     assert {client.get(at).status_code for at in ["/projects/new/", "/projects/new/import/"]} == {403}
 
 
-def test_a_member_changes_only_their_own_settings(browse, client, lead, member, team):
+@pytest.fixture
+def site_addresses(lead, team):
     invitation = invite(lead, team, "new@example.com", Role.LEAD)
-    parts = {"team_slug": "shop", "user_id": lead.user.pk, "token_id": 99, "invitation_id": invitation.pk}
-    parts["email_id"] = Email.objects.get().pk
-    found, signed_in = {route.name: address_of(route, parts) for route in settings_patterns}, browse(member)
-    got = {
-        name: (signed_in.get(at).status_code, post(signed_in, at).status_code) for name, at in found.items()
+    parts = {
+        "team_slug": "shop",
+        "user_id": join("other@example.com", "Shop", Role.MEMBER).user.pk,
+        "token_id": 999_999,
+        "invitation_id": invitation.pk,
+        "email_id": Email.objects.get().pk,
+        "pattern_id": team.patterns.create(name="Lock rows", text="Lock them.").pk,
+        "key": "guess",
+        "uidb36": "1",
     }
-    assert got == SETTINGS
-    assert all(client.get(at).url.startswith("/accounts/login/") for at in found.values())
+    return {route.name: address_of(route, parts) for route in SITE_ROUTES}
+
+
+@pytest.mark.parametrize(("column", "who"), list(enumerate(["lead", "member", "viewer", "outsider"])))
+def test_each_role_gets_its_row_outside_a_project(site_addresses, browse, request, column, who):
+    client, got = browse(request.getfixturevalue(who)), {}
+    for name in SITE:
+        with transaction.atomic():
+            got[name] = post(client, site_addresses[name]).status_code
+            transaction.set_rollback(True)
+    assert got == {name: row[column] for name, row in SITE.items()}
+
+
+def test_with_no_sign_in_only_the_ways_in_are_open(site_addresses, client):
+    assert {name: client.get(site_addresses[name]).status_code for name in OPEN_TO_ALL} == OPEN_TO_ALL
+    for name in SITE:
+        for response in client.get(site_addresses[name]), post(client, site_addresses[name]):
+            assert response.url.startswith("/accounts/login/"), name
 
 
 def test_a_stranger_is_sent_to_sign_in(addresses, client):
-    for address in ["/", "/projects/new/", "/projects/new/import/", *addresses.values()]:
+    for address in addresses.values():
         assert client.get(address).url.startswith(f"/accounts/login/?next={address.partition('?')[0]}")
 
 

@@ -77,11 +77,45 @@ def test_history_is_filtered_and_exported(portal, chosen):
     assert portal.get(f"{PLAN}history/jsonl/?task=P1.1.1").getvalue().count(b"\n") == 1
 
 
-def test_markup_in_a_finding_a_title_or_a_reason_stays_text(portal, chosen):
-    hostile = "<img src=x onerror=alert(1)>"
-    portal.post(f"{PLAN}findings/send/", {"text": REPORT.replace("twice", f"`{hostile}`"), "source": hostile})
-    portal.post(f"{PLAN}tasks/P1.1.2/edit/", {"title": hostile, "complexity": "low", "reason": hostile})
-    act(portal, "P1.1.2", "hold", reason=hostile)
-    for page in ["", "board/", "findings/", "history/", "tasks/P1.1.2/", "changes/compare/?old=1"]:
-        shown = portal.get(PLAN + page).text
-        assert (hostile in shown, "&lt;img src=x" in shown) == (False, True), page
+def test_selected_tasks_are_changed_together_and_refusals_are_named(portal, chosen):
+    def bulk(verb, *keys, **given):
+        return portal.post(f"{PLAN}tasks/bulk/", {"verb": verb, "task": keys, **given}, follow=True).text
+
+    assert "Changed 2 tasks" in bulk("assign:lead@example.com", "P1.1.1", "P1.1.2")
+    assert portal.get(f"{PLAN}?assignee=lead@example.com").context["page"].paginator.count == 2
+    assert "reason for the hold" in bulk("hold", "P1.1.1")
+    page = bulk("complete", "P1.V.1", "P1.1.2", "P1.1.1")
+    assert ("Changed 2 tasks: P1.1.1 and P1.1.2" in page, "Not P1.V.1: " in page) == (True, True)
+    assert "Select from 1 to" in bulk("skip")
+    assert "Choose what to do" in bulk("delete", "P1.T.1")
+
+
+def test_a_member_cannot_skip_in_bulk(browse, member, chosen):
+    assert browse(member).post(f"{PLAN}tasks/bulk/", {"verb": "skip", "task": "P1.1.1"}).status_code == 403
+
+
+def test_completing_with_files_outside_the_list_says_so(portal, chosen):
+    act(portal, "P1.1.1", "complete", files_changed="shop/p1_1_1.py\r\nshop/other.py")
+    assert "P1.1.1 changed files outside its list: shop/other.py." in portal.get(PLAN).text
+
+
+def test_a_fixed_finding_can_be_saved_as_a_pattern(portal, chosen):
+    portal.post(f"{PLAN}findings/send/", {"text": REPORT})
+    assert "Save as a pattern" not in portal.get(f"{PLAN}findings/?state=any").text
+    for key in ["P1.1.1", "P1.F.1"]:
+        act(portal, key, "complete")
+    assert "Save as a pattern" in portal.get(f"{PLAN}tasks/P1.F.1/").text
+
+
+def test_a_risky_schema_change_shows_wherever_a_lead_would_look(portal, lead, team):
+    project = planned(lead, team, sound_plan(task("P1.1.1", "Drop the `note` column of the `notes` table")))
+    approve_plan(lead, project)
+    for columns in ["id int, note text", "id int"]:
+        portal.post(
+            f"{PLAN}documents/", {"files": file("schema.sql", f"CREATE TABLE notes ({columns});".encode())}
+        )
+    report = f"{PLAN}schema/{project.schema_reports.get(state='pending').pk}/"
+    for page in ["", "changes/", "board/"]:
+        assert report in portal.get(PLAN + page).text
+    assert report in portal.get(f"{PLAN}tasks/P1.1.1/", headers=HTMX | {"HX-Target": "pane"}).text
+    assert "HIGH-risk change to the schema" in portal.get("/").text

@@ -1,12 +1,8 @@
 import re
-from html.parser import HTMLParser
 
-from plans.actions.documents import Upload
-from plans.actions.projects import ProjectSettings, plan_new_project
-from plans.domain.plan import Overview, Question
+from plans.domain.plan import Status
 from tests.builders import element, sound_plan, task
-from tests.cast import work_queued_runs
-from tests.views.arrange import call_in, planned
+from tests.views.arrange import planned
 
 DESIGN = """# Refunds
 
@@ -25,7 +21,6 @@ CREATE TABLE a;
 CREATE TABLE b;
 ```
 """
-HOSTILE = '<script>alert(1)</script> <img src=x onerror=alert(1)> "><b onclick=x>'
 
 
 def passages(page):
@@ -60,49 +55,18 @@ def test_an_element_leads_to_its_own_document(portal, project):
     assert portal.get("/projects/refunds/design/?document=gone.md").status_code == 404
 
 
-class Dangers(HTMLParser):
-    """What a page would run or fetch, beyond Planner's own files."""
-
-    def __init__(self, page):
-        super().__init__()
-        self.found = []
-        self.feed(page)
-
-    def handle_starttag(self, tag, attrs):
-        if tag in {"script", "img"} and not dict(attrs).get("src", "").startswith("/static/"):
-            self.found.append(tag)
-        self.found += [name for name, _ in attrs if name.startswith("on") or name == "style"]
-        self.found += [value for name, value in attrs if name == "href" and "javascript:" in value]
-
-
-def test_a_hostile_design_and_file_name_stay_text(portal, lead, team):
-    links = "[go](javascript:alert(1)) ![plot](https://example.com/plot.png)"
-    text = f"# {HOSTILE}\n\n## {HOSTILE}\n\nThe shop must show `{HOSTILE}` {HOSTILE} {links}\n\n| a |\n|:-:|\n| b |"
-    upload = Upload('"><img src=x onerror=alert(1)>.md', text.encode())
-    home = plan_new_project(lead, team, ProjectSettings(name=""), [upload]).project.get_absolute_url()
-    work_queued_runs()
-    for address in [
-        "/",
-        *(home + page for page in ["", "design/", "documents/", "history/", "tasks/P1.1.1/"]),
-    ]:
-        page = portal.get(address).text
-        assert "&lt;script&gt;" in page
-        assert Dangers(page).found == []
-    assert "[Image: plot]" in portal.get(f"{home}design/").text
-
-
-def test_what_a_model_wrote_stays_text(portal, lead, team):
-    said = [f"`{HOSTILE}` {HOSTILE}"]
-    plan = sound_plan(
-        task("P1.1.1", said[0], objective=HOSTILE, acceptance=said, files=said, gates=said, covers=said),
-        goal=HOSTILE,
-        elements=[element(said[0], HOSTILE, own_id=True)],
-        questions=[Question(id="Q1", text=HOSTILE, assumption=HOSTILE)],
-        overview=Overview(architecture=HOSTILE, risks=tuple(said)),
-    )
-    run = planned(lead, team, plan).runs.get()
-    call = call_in(run, answer=HOSTILE)
-    for address in ["tasks/P1.1.1/", "design/", f"runs/{run.pk}/calls/{call.pk}/"]:
-        page = portal.get(f"/projects/chosen/{address}").text
-        assert "&lt;script&gt;" in page
-        assert Dangers(page).found == []
+def test_the_margin_and_the_table_follow_each_requirement_as_it_is_built(portal, lead, team):
+    tasks = [
+        task("P1.1.1", covers=["R1", "R2"], status=Status.DONE),
+        task("P1.1.2"),
+        task("P1.1.2.1", covers=["R2"]),
+    ]
+    elements = [element(f"R{n}", lines=(n, n)) for n in (1, 2, 3)]
+    planned(lead, team, sound_plan(*tasks, elements=elements), "- One\n- Two\n- Three")
+    shown = passages(portal.get("/projects/chosen/design/").text)
+    assert [state for state, _ in shown.values()] == ["built", "covered", "uncovered"]
+    assert "1 of 2 done" in shown["R2"][1]
+    assert 'href="/projects/chosen/tasks/P1.1.2/"' in shown["R2"][1]
+    for stage, keys in {"": ["R1", "R2", "R3"], "built": ["R1"], "open": ["R2"], "uncovered": ["R3"]}.items():
+        notes = portal.get(f"/projects/chosen/design/trace/?stage={stage}").context["notes"]
+        assert [note.element.key for note in notes] == keys

@@ -97,6 +97,7 @@ def test_a_project_starts_from_a_plan_or_a_task_list_among_its_documents(portal)
     portal.post("/projects/new/import/", both)
     assert "print cards" in portal.get("/projects/both/design/").text
     portal.post("/projects/new/", {"files": file("tasks.md", tasks), "name": "Listed"})
+    work_queued_runs()
     assert "Import it as the plan" in portal.get("/projects/listed/documents/").text
     assert (
         "Wrap gift 6"

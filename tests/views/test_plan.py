@@ -2,8 +2,11 @@ import re
 
 import pytest
 
+from plans.actions.approval import approve_plan
+from plans.domain.patterns import Pattern
 from plans.domain.plan import Status
 from tests.builders import element, sound_plan, task
+from tests.scenes import review, send
 from tests.views.arrange import HTMX, planned
 
 PLAN = "/projects/chosen/"
@@ -72,3 +75,34 @@ def test_the_brief_and_the_exports_download(portal, chosen):
 
 def test_home_shows_progress(portal, chosen):
     assert "1 of 7 tasks" in portal.get("/").text
+
+
+def test_a_search_finds_tasks_passages_and_findings(portal, lead, team):
+    plan = sound_plan(
+        task("P1.1.1", "Sign the webhook", covers=["R1"]), elements=[element("R1", "Webhooks are <signed>.")]
+    )
+    project = planned(lead, team, plan)
+    approve_plan(lead, project)
+    project.refresh_from_db()
+    send(lead, project, review("The webhook is not signed.", severity="Low"))
+    page = portal.get(f"{PLAN}search/?q=WEBHOOK+sign")
+    assert [len(page.context[name]) for name in ["tasks", "elements", "findings"]] == [1, 1, 1]
+    assert "<mark>Webhook</mark>s are &lt;<mark>sign</mark>ed&gt;." in page.text
+    assert portal.get(f"{PLAN}search/?q=p1.1.1").context["named"].key == "P1.1.1"
+    assert "Nothing holds all of" in portal.get(f"{PLAN}search/?q=webhook+(gift").text
+
+
+def test_a_task_shows_its_type_platform_test_contract_and_patterns(portal, lead, team):
+    built = task(
+        "P1.1.1", "Show a refund", files=["web/Refund.tsx", "web/Refund.test.tsx"], tests=["It shows the sum"]
+    )
+    planned(lead, team, sound_plan(built, patterns=[Pattern("Round once", ("refund",), "Round at the end.")]))
+    page = portal.get(f"{PLAN}tasks/P1.1.1/").text
+    for said in [
+        "Feature",
+        "Platform: web",
+        "It shows the sum",
+        "Unit · web/Refund.test.tsx",
+        "Round at the end.",
+    ]:
+        assert said in page

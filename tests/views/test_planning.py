@@ -1,3 +1,5 @@
+import io
+import zipfile
 from dataclasses import replace
 
 import pytest
@@ -11,12 +13,30 @@ NEW = "/projects/new/"
 
 def test_the_sample_is_one_click_and_its_run_leads_to_the_plan(portal):
     run = portal.post(NEW, {"sample": "1"}).url
-    assert portal.get("/projects/refunds/").url == run
+    assert portal.get("/projects/refunds-sample/").url == run
     assert "data-live" in portal.get(run).text
     work_queued_runs()
     ended = portal.get(run, headers=HTMX).text
     assert "Open the plan" in ended
     assert "data-live" not in ended
+    for page in ["", "review/"]:
+        assert "replay a model's recorded answers" in portal.get(f"/projects/refunds-sample/{page}").text
+    assert Project.objects.get().objections.exists()
+
+
+def test_a_new_project_takes_its_options_and_its_repository(portal):
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w") as archive:
+        archive.writestr("README.md", "A shop.")
+        archive.writestr("shop/gifts.py", "def wrap(): ...")
+    text = "# Gifts\n\n## Requirements\n\n- FR-1: `shop/gifts.py` must wrap gifts, with `shop/paper.py`."
+    portal.post(NEW, {"text": text, "blueprint": "on", "repository": file("shop.zip", packed.getvalue())})
+    work_queued_runs()
+    project = Project.objects.get()
+    assert (project.blueprint, project.standard_tasks) == (True, False)
+    assert "shop.zip" in portal.get("/projects/gifts/settings/").text
+    task = project.tasks.filter(files__path="shop/gifts.py").first()
+    assert dict(portal.get(task.get_absolute_url()).context["files"])["shop/gifts.py"] == "existing"
 
 
 def test_pasted_text_is_planned_with_its_branch_and_guidance(portal):

@@ -4,7 +4,9 @@ from plans.domain.checks import check
 from plans.domain.gate import obstacles
 from plans.queries.plan_values import load_plan
 from plans.queries.review import live_obstacles, review_of
+from tests.builders import sound_plan
 from tests.cast import work_queued_runs
+from tests.scenes import OBJECTION
 from tests.views.arrange import HTMX, planned
 from tests.views.examples import challenged_plan
 
@@ -42,7 +44,7 @@ def test_a_plan_that_no_model_saw_says_so(portal, project):
 
 
 def test_a_relayed_run_takes_a_pasted_answer_and_says_why_it_was_no_use(portal):
-    run = portal.post("/projects/new/", {"sample": "1", "engine": "relay"}).url
+    run = portal.post("/projects/new/", {"text": "The shop must wrap gifts.", "engine": "relay"}).url
     work_queued_runs()
     for call in portal.get(run).context["waiting"]:
         assert (
@@ -50,3 +52,12 @@ def test_a_relayed_run_takes_a_pasted_answer_and_says_why_it_was_no_use(portal):
         )
     work_queued_runs()
     assert "The last answer could not be used" in portal.get(run).text
+
+
+@pytest.mark.parametrize(("button", "verdict"), [({}, "dismissed"), ({"mended": "1"}, "accepted")])
+def test_a_lead_settles_an_open_objection_with_a_reason(portal, lead, team, button, verdict):
+    project = planned(lead, team, sound_plan(objections=[OBJECTION]))
+    assert portal.post(f"{REVIEW}rule/", {"id": "O1", **button}).status_code == 422
+    page = portal.post(f"{REVIEW}rule/", {"id": "O1", "reason": "It is covered.", **button}, follow=True).text
+    assert project.objections.get().verdict == verdict
+    assert ("lead@example.com: It is covered." in page, "Nothing holds up approval" in page) == (True, True)
