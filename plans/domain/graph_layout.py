@@ -128,7 +128,13 @@ def _untangled(rows: list[list[_Slot]], above: _Neighbours, below: _Neighbours) 
         orders.append((_crossings(rows, below, place), [list(row) for row in rows]))
         if not orders[-1][0]:
             break
-    return min(orders, key=lambda order: order[0])[1]
+    best = min(orders, key=lambda order: order[0])[1]
+    # Its mirror image has as few crossings. A narrow screen shows the left, so lanes belong on the right.
+    return min(best, [row[::-1] for row in best], key=_rightness)
+
+
+def _rightness(rows: Sequence[Sequence[_Slot]]) -> int:
+    return sum(at for row in rows for at, slot in enumerate(row) if not slot.lane)
 
 
 def _crossings(rows: Sequence[Sequence[_Slot]], below: _Neighbours, place: Mapping[_Slot, float]) -> int:

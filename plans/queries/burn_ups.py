@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
-from django.db.models import Min
+from django.db.models import OuterRef, Subquery
 from django.utils import timezone
 
 from plans.domain.burn_up import BurnUp, burn_up
@@ -26,8 +26,9 @@ def charts_of(phases: Sequence[Phase]) -> list[PhaseChart]:
     started = tasks.filter(phase__started_at__isnull=False)
     finished = _by_phase(started.filter(status__in=SETTLED).values_list("phase", "finished_at"))
     # Only a task's first event can be its addition, and an index finds that without reading the others.
-    firsts = Event.objects.filter(task__in=started).order_by().values("task").annotate(first=Min("pk"))
-    additions = Event.objects.filter(pk__in=firsts.values("first"), action=EventType.TASK_ADDED)
+    first = Event.objects.filter(task=OuterRef("pk")).order_by("pk").values("pk")[:1]
+    firsts = started.values(first=Subquery(first))
+    additions = Event.objects.filter(pk__in=firsts, action=EventType.TASK_ADDED)
     added = _by_phase(additions.order_by().values_list("task__phase", "at"))
 
     def chart(phase: Phase) -> BurnUp | None:

@@ -34,7 +34,7 @@ def graph(request: Request, project: Project) -> HttpResponse:
     opened = None if fits and place["phase"] is None else _phase_numbered(place["phase"], phases)
     holding = phases.index(opened) // MOST_CHARTS + 1 if opened else 1
     phase_page = Paginator(phases, MOST_CHARTS).get_page(request.GET.get("phases", holding))
-    context = {
+    context: dict[str, object] = {
         "fits": fits,
         "opened": opened,
         "phases": {phase.number: phase for phase in phases},
