@@ -21,6 +21,8 @@ PAUSES: tuple[float, ...] = (0.5, 1, 4, 15, 40)
 """Seconds before each new try at a busy server that gives no Retry-After."""
 LONGEST_PAUSE = 300
 LONGEST_ANSWER = 32_000
+_SMALLEST_CUT = 1000
+"""No server cuts a prompt shorter than this. One that says so is not counting."""
 _SCHEMA_WORDS = ("schema", "response_format", "output_config", "output_format", "grammar", "structured")
 # A server that cuts a prompt to fit then reports the size of its context as the size of the prompt.
 _USUAL_CONTEXTS = {2**power - spare for power in range(11, 18) for spare in (0, 1)}
@@ -105,7 +107,7 @@ class Client:
     def _was_cut(self, request: Request, response: ModelResponse) -> bool:
         """Some servers drop part of a long prompt and answer 200. Only their count of tokens tells."""
         read, sent = response.usage.input_tokens, request.system + request.prompt
-        if not self._is_self_hosted or not read:
+        if not self._is_self_hosted or read < _SMALLEST_CUT:
             return False
         return read < fewest_tokens_in(sent) or (read in _USUAL_CONTEXTS and read < tokens_in(sent))
 

@@ -40,7 +40,9 @@ def _built(settings: ModelSettings) -> Model:
     from pydantic_ai.providers.openai_compatible import OpenAICompatibleProvider
 
     if settings.is_compatible_server:
-        return OpenAIChatModel(
+        from plans.planning.compatible_model import CompatibleModel
+
+        return CompatibleModel(
             name, provider=OpenAICompatibleProvider("compatible", api_key=key, base_url=address)
         )
     return OpenAIChatModel(name, provider=OpenAIProvider(api_key=key, base_url=address))

@@ -46,9 +46,9 @@ def _overview(plan: Plan, phases: list[Chapter], assumptions: Assumptions) -> st
         f"# {inline(plan.title) or 'Plan'}",
         *provenance(plan),
         *(section(title, body or NOTHING) for title, body in sections.items()),
-        section("Order of Work", order_of_work(plan, phases)),
         section("Questions and Assumptions", assumptions.questions()),
         section("Open Objections", open_objections(plan.objections)),
+        section("Order of Work", order_of_work(plan, phases)),
         section("Design Coverage", design_coverage(plan)),
         section("Sources of the Questions", assumptions.sources()),
     )

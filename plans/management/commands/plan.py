@@ -45,7 +45,7 @@ class Command(PlanningCommand):
                 documents=documents,
                 blueprint=options["blueprint"],
                 standard_tasks=options["standard_tasks"],
-                patterns=starter_patterns(),
+                patterns=starter_patterns() if options["blueprint"] else (),
                 repository=snapshot,
             )
         )

@@ -18,16 +18,16 @@ class TaskAnswer(Shape):
     title: str = Field(min_length=1)
     """What to build, starting with a verb, in under 70 characters."""
     objective: str = ""
-    """1 to 3 short sentences: what to build, and what it uses."""
+    """1 or 2 short sentences: what to build, and what it uses."""
     covers: list[str] = []
     """Ids of the elements that it delivers, at most 12."""
     depends_on: list[str] = []
     files: list[str] = []
     """Every file that it writes, tests included, from the repository's root."""
     acceptance: list[str] = []
-    """2 to 5 criteria, each one case that a command or an observation can settle."""
+    """2 to 4 criteria, each one case that a command or an observation can settle."""
     gates: list[str] = []
-    """Commands that must exit 0, such as its own tests."""
+    """The command that must exit 0: usually just its own tests."""
     complexity: Complexity = Complexity.MEDIUM
     """Low is under 100 lines, and high is over 500."""
     manual: bool = False
@@ -53,7 +53,7 @@ class WorkAnswer(TaskAnswer):
     references: list[str] = []
     """Ids of examples, decisions, schemas or other elements that its builder must read."""
     edge_cases: list[str] = []
-    """Errors and limits that follow from the design and are in no criterion, each with its outcome."""
+    """Usually empty: an error or limit that the design states and no criterion has, with its outcome."""
     tests: list[str] = []
     """Usually empty: how to test it, where that is not plain from the criteria."""
     steps: list[str] = []

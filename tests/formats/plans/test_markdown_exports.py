@@ -23,7 +23,6 @@ CHECKLIST = """\
    - Done when: `pytest` exits 0
    - Edge case: A second refund
    - Test: Stores cents
-   - Assumes: `Q1` Partial refunds? No.
    - Gate: `make check`
    - Owner: data
    - Complexity: low
@@ -54,7 +53,7 @@ def test_the_overview_has_its_sections_in_order():
     lines = export_plan(FULL, "phases")["PLAN.MD"].splitlines()
     assert [line[3:] for line in lines if line.startswith("## ")] == [
         *["Goal", "Scope", "Non-Goals (this iteration)", "Primary References", "Architecture", "Decisions"],
-        *["Risks / Constraints", "Phases", "Order of Work", "Questions and Assumptions"],
+        *["Risks / Constraints", "Phases", "Questions and Assumptions", "Order of Work"],
         *["Design Coverage", "Sources of the Questions"],
     ]
     assert {
@@ -98,12 +97,12 @@ def test_several_values_are_listed_under_one_label_and_none_becomes_a_task():
     assert [each.acceptance for each in read_back(files).plan.tasks] == [criteria]
 
 
-def test_a_task_shows_the_assumption_that_it_marks():
-    asked = Question(id="Q2", text="How long?", assumption="A refund may be asked for within 30 days.")
+def test_a_task_shows_the_answer_that_overturns_an_assumption_that_it_marks():
+    asked = Question(id="Q2", text="How long?", assumption="30 days.", answer="60 days.")
     tasks = task("P1.1.1", acceptance=["Day 31 is refused (Q2)."]), task("P1.1.2", "Report on Q2")
     text = export_plan(plan(*tasks, questions=[asked]), "phases")["tasks/PHASE_1.MD"]
     assert [line for line in text.splitlines() if "Assumes" in line] == [
-        "   - Assumes: `Q2` A refund may be asked for within 30 days."
+        "   - Assumes: `Q2` How long? Answered: 60 days."
     ]
 
 

@@ -14,6 +14,7 @@ from plans.planning import client, providers
 from plans.planning.calls import Request
 from plans.planning.model_engine.draft import DraftAnswer
 from plans.planning.providers import ModelSettings, model_from_environment
+from tests import model_server
 from tests.model_cast import plan_with
 from tests.model_server import KEY, ModelServer, Reply
 
@@ -210,3 +211,13 @@ def test_a_hosted_model_needs_a_key():
 def test_the_client_libraries_are_not_imported_until_they_are_needed():
     code = "import sys, plans.planning.pipeline, plans.planning.providers; sys.exit('pydantic_ai' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_a_server_that_says_the_least_and_counts_nothing_is_understood(server, monkeypatch):
+    def least(seen, text, *_):
+        return {"choices": [{"message": {"content": text}}], "usage": {"prompt_tokens": 1}}
+
+    monkeypatch.setitem(model_server._WIRES, "openai", (model_server._read_openai, least))
+    server.script(None, FINE)
+    answer = ask(server, request=replace(REQUEST, prompt="refunded " * 3000))
+    assert (answer.text, answer.cut_off) == (FINE.text, False)
