@@ -1901,6 +1901,14 @@ class Migration(migrations.Migration):
             model_name="finding",
             index=models.Index(fields=["project", "state"], name="plans_findi_project_b653f5_idx"),
         ),
+        migrations.AddIndex(
+            model_name="event",
+            index=models.Index(fields=["chain", "actor", "-number"], name="plans_event_chain_i_98a398_idx"),
+        ),
+        migrations.AddIndex(
+            model_name="event",
+            index=models.Index(fields=["chain", "action", "-number"], name="plans_event_chain_i_c4c77c_idx"),
+        ),
         migrations.AddConstraint(
             model_name="event",
             constraint=models.UniqueConstraint(fields=("chain", "number"), name="one_event_a_number"),

@@ -49,6 +49,7 @@ class Event(models.Model):
 
     class Meta:
         ordering = ["-number"]
+        indexes = [models.Index(fields=["chain", column, "-number"]) for column in ["actor", "action"]]
         constraints = [models.UniqueConstraint(fields=["chain", "number"], name="one_event_a_number")]
 
     def __str__(self) -> str:

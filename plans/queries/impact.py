@@ -1,12 +1,12 @@
 """What a change to some files touches."""
 
 import posixpath
-import re
 from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from django.db.models import Q, QuerySet
+from django.db.models.functions import Substr
 
 from plans.domain import ids
 from plans.domain.paths import file_key, is_exempt
@@ -36,7 +36,7 @@ def impact_of_work(task: Task, files_changed: Sequence[str]) -> Impact:
 
 class ChangeImpact(NamedTuple):
     owners: list[Task]
-    neighbours: list[Task]
+    neighbours: QuerySet[Task]
     """The other tasks that write in the file's module: its folder."""
     tests: list[str]
     """The test files of all those tasks, and of the T tasks that test them."""
@@ -48,14 +48,16 @@ def impact_of_change(project: Project, path: str) -> ChangeImpact:
     folder = posixpath.dirname(key)
     nearby = files.filter(key__startswith=f"{folder}/") if folder else files.exclude(key__contains="/")
     owners = project.tasks.filter(pk__in=files.filter(key=key).values("owner"))
-    in_module = nearby.exclude(key__regex=f"^{re.escape(folder)}/.*/").values("owner")
+    in_module = nearby.alias(rest=Substr("key", len(folder) + 2)).exclude(rest__contains="/").values("owner")
     touched = project.tasks.filter(pk__in=in_module)
-    testers = project.tasks.filter(key__contains=f".{ids.TESTS}.", waits__on__in=touched)
-    written = files.filter(Q(owner__in=touched) | Q(owner__in=testers)).values_list("path", flat=True)
+    testers = project.tasks.filter(key__contains=f".{ids.TESTS}.", waits__on__in=in_module)
+    # The database sorts out the plain source files first, which are most of them.
+    maybe_tests = files.filter(Q(key__contains="test") | Q(key__contains="spec") | Q(key__contains="e2e"))
+    written = maybe_tests.filter(Q(owner__in=in_module) | Q(owner__in=testers)).values_list("path", flat=True)
     gates = [gate for task in owners for gate in task.gates] or [project.overview.get("test_command", "")]
     return ChangeImpact(
         owners=list(owners),
-        neighbours=list(touched.exclude(pk__in=owners)),
+        neighbours=touched.exclude(pk__in=owners),
         tests=[file for file in dict.fromkeys(written) if is_test_file(file)],
         commands=list(dict.fromkeys(filter(None, gates))),
     )
