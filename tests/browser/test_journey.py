@@ -3,7 +3,8 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from tests.cast import PASSWORD, SAMPLE
+from tests.browser.visits import make_the_first_account, watch
+from tests.cast import SAMPLE
 
 pytestmark = pytest.mark.browser
 
@@ -19,21 +20,9 @@ def drop(page, path):
         )
 
 
-def make_the_first_account(page, stack):
-    page.goto(stack.start().first_start_link)
-    typed = {"Your name": "Lead", "Email": "lead@example.com", "Password": PASSWORD, "Team": "Shop"}
-    for label, text in typed.items():
-        page.get_by_label(label).fill(text)
-    page.keyboard.press("Enter")
-    page.wait_for_url("**/projects/new/")
-
-
 def test_from_the_printed_link_to_a_task_and_its_lines_in_the_design(page, stack):
-    faults = []
-    page.on("console", lambda message: message.type == "error" and faults.append(message.text))
-    page.on("pageerror", lambda error: faults.append(error))
-    page.on("request", lambda request: request.url.startswith(stack.url) or faults.append(request.url))
-    make_the_first_account(page, stack)
+    faults = watch(page, stack)
+    make_the_first_account(page, stack.start())
 
     drop(page, SAMPLE)
     expect(page.get_by_text("refunds/requirements.md")).to_be_visible()
@@ -71,10 +60,10 @@ def test_from_the_printed_link_to_a_task_and_its_lines_in_the_design(page, stack
 
 
 def test_failures_are_said_in_place_and_keep_what_was_given(page, stack, tmp_path):
-    make_the_first_account(page, stack)
+    make_the_first_account(page, stack.start())
     (tmp_path / "blank.md").touch()
     drop(page, tmp_path / "blank.md")
-    page.get_by_label("Name").fill("Gifts")
+    page.get_by_label("Name optional").fill("Gifts")
     make, alert = page.get_by_role("button", name="Make the plan"), page.get_by_role("alert")
 
     make.click()
@@ -88,4 +77,4 @@ def test_failures_are_said_in_place_and_keep_what_was_given(page, stack, tmp_pat
     stack.stop()
     make.click()
     expect(alert).to_contain_text("Planner did not answer")
-    expect(page.get_by_label("Name")).to_have_value("Gifts")
+    expect(page.get_by_label("Name optional")).to_have_value("Gifts")

@@ -2,6 +2,7 @@ import pytest
 from playwright.sync_api import expect
 
 from plans.formats.plans import export_plan
+from tests.browser.visits import watch
 from tests.cast import PASSWORD
 from tests.views.examples import REPORT, challenged_plan
 
@@ -9,9 +10,7 @@ pytestmark = pytest.mark.browser
 
 
 def test_a_lead_reviews_and_approves_and_the_plan_then_stays_live(page, stack):
-    faults = []
-    page.on("console", lambda message: message.type == "error" and faults.append(message.text))
-    page.on("pageerror", lambda error: faults.append(error))
+    faults = watch(page, stack)
     api = stack.start().api()
     api.post("/projects", json={"name": "Refunds"}).raise_for_status()
     [plan] = export_plan(challenged_plan(), "json").values()

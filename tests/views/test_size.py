@@ -1,4 +1,6 @@
 import re
+from dataclasses import replace
+from urllib.parse import urljoin
 
 import pytest
 from django.db import connection
@@ -6,12 +8,37 @@ from django.test.utils import CaptureQueriesContext
 
 from plans.actions.approval import approve_plan
 from plans.actions.changes import changing_project
+from plans.domain.review import Ruling
 from plans.models import EventType
 from tests.builders import element, sound_plan, task
+from tests.scenes import OBJECTION, review, send
 from tests.views.arrange import planned
 
-PAGES = ["", "?q=refund", "tasks/P1.1.2/", "design/", "problems/", "documents/", "runs/", "history/"]
-PAGES += ["review/", "board/", "findings/", "changes/", "tasks/P1.1.2/edit/", "design/element/?element=R1"]
+# The most queries that each page of a project may take.
+BUDGETS = {
+    "../../": 17,
+    ".": 30,
+    "?q=refund": 29,
+    "tasks/P1.1.2/": 45,
+    "search/?q=refund": 15,
+    "design/": 19,
+    "design/trace/": 12,
+    "design/element/?element=R1": 12,
+    "documents/": 13,
+    "problems/": 10,
+    "review/": 21,
+    "board/": 20,
+    "findings/": 12,
+    "changes/": 11,
+    "changes/compare/?old=1": 27,
+    "runs/": 11,
+    "history/": 10,
+    "settings/": 10,
+    "tasks/new/": 11,
+    "tasks/P1.1.2/edit/": 14,
+    "tasks/P1.1.2/reshape/": 13,
+    "phases/1/": 11,
+}
 
 
 def project_of(actor, team, size):
@@ -20,10 +47,20 @@ def project_of(actor, team, size):
     tasks = [task(key, covers=[f"R{2 * n + 1}"], after=keys[:n][-1:]) for n, key in enumerate(keys)]
     elements = [element(f"R{n}", lines=(n, n)) for n in range(1, 2 * size + 1)]
     text = "\n".join(f"- The shop must do thing {n}." for n in range(1, 2 * size + 1))
-    project = planned(actor, team, sound_plan(*tasks, elements=elements), text, name=f"Size {size}")
+    objections = [
+        replace(OBJECTION, id=f"O{n}", tasks=(key,), verdict=Ruling.ACCEPTED) for n, key in enumerate(keys)
+    ]
+    plan = sound_plan(*tasks, elements=elements, objections=objections)
+    project = planned(actor, team, plan, text, name=f"Size {size}")
     for problem in project.problems.filter(level="error"):
         project.waivers.create(code=problem.code, subject=problem.subject, reason="Later.")
     approve_plan(actor, project)
+    project.refresh_from_db()
+    send(
+        actor,
+        project,
+        review(*(f"`shop/p1_1_{n}.py:{n}` pays refund {n} twice." for n in range(size // 2)), severity="Low"),
+    )
     with changing_project(actor, project) as change:
         for _ in range(size):
             change.record(EventType.PROJECT_CHANGED)
@@ -43,11 +80,13 @@ def queries(client, address):
     return len(captured)
 
 
-def test_queries_do_not_grow_with_the_plan(portal, lead, team):
-    small = project_of(lead, team, 3)
-    few = [queries(portal, address) for address in ["/", *(small + page for page in PAGES)]]
-    large = project_of(lead, team, 200)
-    assert [queries(portal, address) for address in ["/", *(large + page for page in PAGES)]] == few
+def test_queries_stay_within_budget_and_do_not_grow_with_the_plan(portal, lead, team):
+    counts = []
+    for size in [60, 120]:
+        project = project_of(lead, team, size)
+        counts.append({page: queries(portal, urljoin(project, page)) for page in BUDGETS})
+    assert counts[0] == counts[1]
+    assert {page: taken for page, taken in counts[1].items() if taken > BUDGETS[page]} == {}
 
 
 def test_paging_loses_nothing_and_links_find_their_page(portal, large):
@@ -56,7 +95,7 @@ def test_paging_loses_nothing_and_links_find_their_page(portal, large):
     assert parts > 1
     assert re.findall(r"do thing (\d+)", design) == [str(n) for n in range(1, 401)]
     assert 'id="e-R400"' in portal.get(f"{large}design/?element=R400").text
-    assert "1–100 of 208" in portal.get(large).text
+    assert "1–40 of 208" in portal.get(large).text
     assert 'id="row-P4.5.10"' in portal.get(f"{large}tasks/P4.5.10/").text
 
 

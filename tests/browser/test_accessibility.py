@@ -1,0 +1,103 @@
+"""axe-core on every page, light and dark, and each page's width on a small phone."""
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.browser.visits import make_the_first_account, tour
+from tests.peers.tools import PEERS
+from tests.views.test_access import PAGES
+from tests.views.test_markup import DOWNLOADS
+
+pytestmark = pytest.mark.browser
+
+AXE = PEERS / "node_modules" / "axe-core" / "axe.min.js"
+SAMPLE = "/projects/refunds-sample/"
+# An email's frame is sandboxed, so no script can look into it.
+VIOLATIONS = """async (options) => {
+  const { violations } = await axe.run({ resultTypes: ["violations"], iframes: false, ...options });
+  const grave = violations.filter(({ impact }) => ["serious", "critical"].includes(impact));
+  return grave.map(({ id, nodes }) => `${id}: ${nodes[0].html.slice(0, 200)} ${nodes[0].failureSummary}`);
+}"""
+UNFOLD = """() => document.querySelectorAll("details:not(.menu)").forEach((each) => {
+  each.removeAttribute("name");
+  each.open = true;
+})"""
+
+
+class Audit:
+    def __init__(self, page):
+        self.page, self.faults = page, {}
+        page.add_init_script(path=AXE)
+
+    def __call__(self, name):
+        page = self.page
+        page.evaluate(UNFOLD)
+        found = page.evaluate(VIOLATIONS, {})
+        # Only colours differ in the dark.
+        page.emulate_media(color_scheme="dark")
+        found += page.evaluate(
+            VIOLATIONS,
+            {"runOnly": ["cat.color"]} | {"rules": {"color-contrast-enhanced": {"enabled": False}}},
+        )
+        page.emulate_media(color_scheme="light")
+        page.set_viewport_size({"width": 360, "height": 800})
+        if page.evaluate("document.documentElement.scrollWidth > innerWidth"):
+            found.append("It is wider than 360 px.")
+        page.set_viewport_size({"width": 1440, "height": 900})
+        if found:
+            self.faults[name] = found
+
+
+def add_what_the_demo_lacks(page, stack):
+    """A risky change to the schema, a pattern, and an invitation, whose link is returned."""
+    for columns in ["id int, note text", "id int"]:
+        page.goto(f"{stack.url}{SAMPLE}documents/")
+        table = f"CREATE TABLE notes ({columns});".encode()
+        page.get_by_label("Choose files").set_input_files(
+            {"name": "notes.sql", "mimeType": "text/plain", "buffer": table}
+        )
+        page.get_by_role("button", name="Upload", exact=True).click()
+        expect(page.get_by_text("Uploaded notes.sql")).to_be_visible()
+    page.goto(f"{stack.url}/settings/patterns/shop/new/")
+    for field in ["name", "keywords", "text"]:
+        page.locator(f"#id_{field}").fill("Lock rows")
+    page.locator("#id_name").press("Enter")
+    page.wait_for_url("**/settings/patterns/*")
+    page.goto(f"{stack.url}/settings/teams/")
+    page.get_by_label("Address to invite").first.fill("new@example.com")
+    page.keyboard.press("Enter")
+    return page.get_by_role("button", name="Copy the link").get_attribute("data-copy")
+
+
+def test_no_page_has_a_serious_violation_or_overflows_a_phone(page, stack):
+    if not AXE.exists():
+        pytest.skip("Run scripts/install-peers first")
+    audit = Audit(page)
+    page.goto(stack.start("--demo").first_start_link)
+    audit("first start")
+    make_the_first_account(page, stack)
+    invitation = add_what_the_demo_lacks(page, stack)
+
+    starts = [f"{SAMPLE}{start}" for start in ["search/?q=refund", "findings/?state=any", "problems/"]]
+    routes = {audit(route) or route for route in tour(page, stack.url, *starts, "/")}
+    assert {name for names in PAGES.values() for name in names.split()} - DOWNLOADS <= routes
+
+    page.goto(stack.url + SAMPLE)
+    page.locator(".pick input").first.check()
+    page.locator("#edit-menu > summary").click()
+    audit("a selection and a menu")
+    page.keyboard.press("?")
+    expect(page.get_by_role("dialog")).to_be_visible()
+    audit("shortcuts")
+    page.context.clear_cookies()
+    for address in [
+        "/accounts/login/",
+        "/accounts/password/reset/",
+        "/accounts/password/reset/done/",
+        "/nowhere/",
+    ]:
+        page.goto(stack.url + address)
+        audit(address)
+    page.goto(invitation)
+    audit("invitation")
+    assert audit.faults == {}
