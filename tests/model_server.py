@@ -17,6 +17,9 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+
+import pytest
 
 from tests.sound_answers import sound_answer, step_of
 
@@ -73,6 +76,10 @@ class ModelServer:
         self.url = f"http://127.0.0.1:{self._http.server_port}"
 
     def __enter__(self):
+        # Each call's client would load every root certificate, which takes longer than the call. None is needed.
+        self._environment = pytest.MonkeyPatch()
+        self._environment.delenv("SSL_CERT_FILE", raising=False)
+        self._environment.setenv("SSL_CERT_DIR", str(Path(__file__).parent))
         threading.Thread(target=self._http.serve_forever, args=(0.01,), daemon=True).start()
         return self
 
@@ -80,6 +87,7 @@ class ModelServer:
         self.release()
         self._http.shutdown()
         self._http.server_close()
+        self._environment.undo()
 
     def environment(self, provider="openai", **more):
         return {
