@@ -98,7 +98,7 @@ def _run(name: str, arguments: list[str]) -> None:
 
 def _set_up_offline() -> None:
     # A plan is many small objects that all live to the end, so looking among them for garbage is time lost.
-    gc.set_threshold(1_000_000)
+    gc.set_threshold(400_000)
     atexit.register(gc.freeze)
     # pydantic would read the metadata of every installed package in search of plugins.
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
