@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
-from plans.domain.test_contract import is_test_file as is_test_file
+from plans.domain.test_contract import is_test_file
 
 
 class Convention(NamedTuple):

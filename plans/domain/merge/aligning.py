@@ -71,6 +71,7 @@ def _paired(other: Plan, live: Plan, *, trust_ids: bool) -> dict[str, str]:
         retired = set(live.retired_ids)
         pairing.old = {id_: task for id_, task in pairing.old.items() if id_ not in retired}
     pairing.by_sign(lambda task: task.source_id)
+    pairing.by_sign(lambda task: task.is_top_level and frozenset(task.covers))
     pairing.by_likeness(
         lambda task: subjects(task.title) if task.is_top_level else frozenset(),
         _LEAST_LIKENESS,

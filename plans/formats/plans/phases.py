@@ -9,6 +9,7 @@ from plans.domain.markdown import blocks, bullets, code, inline, section
 from plans.domain.phrases import count
 from plans.domain.plan import Plan, Status, Task
 from plans.formats.plans.contents import Chapter, chapters
+from plans.formats.plans.folding import folded
 from plans.formats.plans.label_lists import listed
 from plans.formats.plans.lead_page import NOTHING, constraints, paragraphs, provenance, tools, waivers
 from plans.formats.plans.open_points import open_objections
@@ -39,7 +40,9 @@ def _overview(plan: Plan, phases: list[Chapter], assumptions: Assumptions) -> st
         "Primary References": bullets(map(code, plan.documents)),
         "Architecture": blocks(paragraphs(overview.architecture), tools(plan)),
         "Decisions": bullets([*map(inline, overview.decisions), *waivers(plan)]),
-        "Risks / Constraints": bullets([*map(inline, overview.risks), *constraints(plan)]),
+        "Risks / Constraints": bullets(
+            [*map(inline, overview.risks), *map(_folding_source, constraints(plan))]
+        ),
         "Phases": bullets(map(_phase, phases)),
     }
     return blocks(
@@ -50,8 +53,15 @@ def _overview(plan: Plan, phases: list[Chapter], assumptions: Assumptions) -> st
         section("Open Objections", open_objections(plan.objections)),
         section("Order of Work", order_of_work(plan, phases)),
         section("Design Coverage", design_coverage(plan)),
-        section("Sources of the Questions", assumptions.sources()),
+        "\n".join(
+            map(folded, filter(None, section("Sources of the Questions", assumptions.sources()).split("\n")))
+        ),
     )
+
+
+def _folding_source(constraint: str) -> str:
+    said, _, source = constraint.rpartition("\n")
+    return f"{said}\n{folded(source)}"
 
 
 def _phase(chapter: Chapter) -> str:

@@ -12,6 +12,7 @@ from plans.domain.limits import Limits
 from plans.domain.phrases import listing
 from plans.domain.plan import Group, Phase, Plan, Task
 from plans.formats.plans.checklist import Box, Section, odd_marks, sections_of, unplaced
+from plans.formats.plans.folding import unfolded
 from plans.formats.plans.markdown_values import from_inline
 from plans.formats.plans.phases_overview import read_overview
 from plans.formats.plans.phases_tables import with_sections
@@ -36,6 +37,8 @@ def is_overview(file: PlanText) -> bool:
 
 
 def read(overview: PlanText | None, checklists: Sequence[PlanText], limits: Limits) -> ReadPlan:
+    overview = overview and unfolded(overview)
+    checklists = [unfolded(file) if is_own(file.text) else file for file in checklists]
     page, coverage = read_overview(overview, limits) if overview else (ReadPlan(Plan()), [])
     name, notices = (overview or checklists[0]).name, list(page.notices)
     reader = _Checklists({phase.number: phase for phase in page.plan.phases})

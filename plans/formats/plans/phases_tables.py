@@ -29,7 +29,9 @@ def order_of_work(plan: Plan, phases: Sequence[Chapter]) -> str:
     graph = Graph(plan)
 
     def row(wave: int, task: Task) -> Sequence[str]:
-        others = (plan.tasks_by_id[id_] for id_ in graph.depends_on(task.id))
+        named = graph.depends_on(task.id)
+        implied = {further for id_ in named for further in graph.depends_on(id_)}
+        others = (plan.tasks_by_id[id_] for id_ in named if id_ not in implied or graph.cycles)
         # The legend says that a task waits for all earlier phases.
         awaited = sorted(
             (t for t in others if t.place.phase >= task.place.phase), key=lambda t: t.place.order

@@ -12,6 +12,7 @@ from plans.domain.markdown import code, inline
 from plans.domain.paths import paths_in
 from plans.domain.plan import Complexity, Origin, Plan, Status, Task
 from plans.formats.plans.checklist import Box, Line, text_of
+from plans.formats.plans.folding import folded, has_generated_ids, passages
 from plans.formats.plans.label_lists import PLURALS, from_short_citations, listed, short_citations
 from plans.formats.plans.markdown_values import (
     atoms,
@@ -28,6 +29,9 @@ OWN_MARK = "<!-- Written by Planner. Tick a box when its task is done, and keep 
 _MANUAL_PREFIX = "Manual: "
 _ASSUMES = "Assumes"
 """Copied from the plan's questions for the builder, and so not read back."""
+_DESIGN = "Design"
+"""What the task covers, in a form for people. It is not read back either."""
+_BOOKKEEPING = {"References", "Complexity", "By hand", "Origin"}
 _LABELS = (
     *("Id", "Status", "Objective", "Files", "Depends on", "Covers", "References", "Edge case", "Test"),
     *("Done when", "Gate", "Owner", "Complexity", "By hand", "Origin", "Source id"),
@@ -57,8 +61,14 @@ def detail_list(plan: Plan, task: Task, assumptions: Iterable[str]) -> Iterator[
     """The same as a list, with the task's id and the plan's assumptions that touch it."""
     if task.is_top_level:
         yield f"- Id: {task.id}" + " (waits for the rest of its phase)" * task.is_validation
-    for label, values in _details(plan, task, assumptions).items():
-        yield from listed(label, values)
+    hidden = {*_BOOKKEEPING, "Covers"} if has_generated_ids(plan, task.covers) else _BOOKKEEPING
+    details = _details(plan, task, assumptions)
+    for label in (label for label in details if label not in hidden):
+        yield from listed(label, details[label])
+    if "Covers" in hidden:
+        yield from listed(_DESIGN, [passages(plan, task.covers)])
+    for label in (label for label in details if label in hidden):
+        yield from map(folded, listed(label, details[label]))
 
 
 def _details(plan: Plan, task: Task, assumptions: Iterable[str] = ()) -> Mapping[str, Iterable[str]]:
@@ -142,7 +152,10 @@ class Labels:
 
 def read_task(box: Box, task_id: str, *, own: bool) -> Task:
     """`own` says that Planner wrote the file, and so left out only what is usual."""
-    labels, title = Labels(box.notes, (*_LABELS, _ASSUMES) if own else _LABELS), from_inline(box.text)
+    labels, title = (
+        Labels(box.notes, (*_LABELS, _ASSUMES, _DESIGN) if own else _LABELS),
+        from_inline(box.text),
+    )
     task = Task(
         id=task_id,
         title=title.removeprefix(_MANUAL_PREFIX) if labels.text("By hand") else title,

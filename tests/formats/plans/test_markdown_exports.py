@@ -25,9 +25,9 @@ CHECKLIST = """\
    - Test: Stores cents
    - Gate: `make check`
    - Owner: data
-   - Complexity: low
    - Covers: `2.1` (design.md:31-32)
-   - References: `why` (design.md:1)
+   <!-- - Complexity: low -->
+   <!-- - References: `why` (design.md:1) -->
    1. [x] Write the migration
 
 ## P1.T Tests
@@ -40,8 +40,8 @@ CHECKLIST = """\
 ## P1.V Validation
 2. [ ] Manual: a clerk sees it
    - Id: P1.V.2 (waits for the rest of its phase)
-   - Origin: import
    - Source id: `7`
+   <!-- - Origin: import -->
 """
 
 
@@ -54,7 +54,7 @@ def test_the_overview_has_its_sections_in_order():
     assert [line[3:] for line in lines if line.startswith("## ")] == [
         *["Goal", "Scope", "Non-Goals (this iteration)", "Primary References", "Architecture", "Decisions"],
         *["Risks / Constraints", "Phases", "Questions and Assumptions", "Order of Work"],
-        *["Design Coverage", "Sources of the Questions"],
+        *["Design Coverage"],
     ]
     assert {
         "- **Phase 1**: Storage ([3 tasks](tasks/PHASE_1.MD))",
@@ -162,3 +162,13 @@ def test_tasks_that_share_an_id_are_both_written(name):
     text = "".join(export_plan(plan(task("P1.1.1", "First"), task("P1.1.1", "Second")), name).values())
     assert "First" in text
     assert "Second" in text
+
+
+def test_a_generated_id_is_shown_as_its_lines_and_still_read_back():
+    elements = [element("FR-1"), element("shop_keeps_3fa2", lines=(7, 9))]
+    files = export_plan(plan(task("P1.1.1", covers=["FR-1", "shop_keeps_3fa2"]), elements=elements), "phases")
+    shown = [line for line in files["tasks/PHASE_1.MD"].splitlines() if "<!--" not in line]
+    assert "   - Design: `FR-1`; design.md:7-9" in shown
+    assert "3fa2" not in "".join(shown)
+    read = read_plan_files([(name, text.encode()) for name, text in files.items()])
+    assert (read.plan.tasks[0].covers, read.plan.tasks[0].objective) == (("FR-1", "shop_keeps_3fa2"), "")

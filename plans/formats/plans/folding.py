@@ -1,0 +1,53 @@
+"""Bookkeeping that an import needs and a reader does not. It goes in comments, which no Markdown viewer shows."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+
+from plans.domain.markdown import inline
+from plans.domain.plan import Plan
+from plans.formats.plans.markdown_values import atom
+from plans.formats.plans.reading import PlanText
+
+_FOLDED = re.compile(r"^([ \t]*)<!-- ((?:- |## ).*) -->[ \t]*$", re.MULTILINE)
+# By its shape, since an element that was read back from an export no longer says where its id came from.
+_GENERATED_ID = re.compile(r"_[0-9a-f]{4}(?:~[0-9]+)?$")
+
+
+def folded(line: str) -> str:
+    """A list item or a heading. One that could end its comment early stays as it is."""
+    words = line.lstrip(" ")
+    return line if "--" in words or "\n" in words else f"{line.removesuffix(words)}<!-- {words} -->"
+
+
+def unfolded(file: PlanText) -> PlanText:
+    return file._replace(text=_FOLDED.sub(r"\1\2", file.text))
+
+
+def has_generated_ids(plan: Plan, element_ids: Iterable[str]) -> bool:
+    return any(_place_of_generated(plan, id_) for id_ in element_ids)
+
+
+def passages(plan: Plan, element_ids: Iterable[str]) -> str:
+    """As a person would cite them: the design's own ids, and the lines of the rest, document by document."""
+    named, lines = [], defaultdict(list)
+    for id_ in element_ids:
+        if place := _place_of_generated(plan, id_):
+            lines[place[0]].append(place[1])
+        else:
+            named.append(atom(id_))
+    spans = (
+        f"{inline(name)}:{', '.join(_span(each) for each in sorted(found))}" for name, found in lines.items()
+    )
+    return "; ".join(filter(None, [", ".join(named), *spans]))
+
+
+def _place_of_generated(plan: Plan, element_id: str) -> tuple[str, tuple[int, int]] | None:
+    element = plan.elements_by_id.get(element_id)
+    if element and element.document and element.lines and _GENERATED_ID.search(element_id):
+        return element.document, element.lines
+    return None
+
+
+def _span(lines: tuple[int, int]) -> str:
+    return "-".join(map(str, dict.fromkeys(lines)))
