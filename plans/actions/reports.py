@@ -95,7 +95,7 @@ def _read(name: str, content: bytes, calls: MemoryLog) -> ReadReport:
             raise
     from plans.planning.report_reading import read_prose  # Late, with all that asking a model imports.
 
-    return read_prose(name, decode(name, content), connect(model), calls)
+    return read_prose(name, decode(name, content), connect(model), calls, settings.LIMITS)
 
 
 def _has_news(earlier: Report, read: ReadReport) -> bool:

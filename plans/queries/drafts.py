@@ -57,7 +57,7 @@ def preview_of(project: Project) -> Preview | None:
 
 
 def told(clashes: Iterable[Clash]) -> list[str]:
-    return [f"{clash.subject}: {clash.message}" if clash.subject else clash.message for clash in clashes]
+    return list(map(str, clashes))
 
 
 def build_state(project: Project) -> BuildState:

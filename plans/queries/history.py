@@ -8,16 +8,13 @@ from plans.models import Chain, Event, Project, Team, User
 def events_of(project: Project, *, actor: str = "", task: str = "", kind: str = "") -> QuerySet[Event]:
     """Newest first. `kind` is an action, or the part of one before its dot."""
     events = Event.objects.filter(chain=project.chain_id)
-    if actor:
-        events = events.filter(actor=actor)
     if task:
         # By its row too, so that a task's history follows it through a move.
         rows = project.tasks.filter(Q(key=task) | Q(former_ids__key=task)).values_list("pk", flat=True)
-        if found := list(rows):
-            # As a subquery, so that the task's few events are read rather than the whole chain.
-            events = events.filter(pk__in=Event.objects.filter(task__in=found).values("pk")).order_by("-pk")
-        else:
-            events = events.filter(target=task)
+        # Not by the chain too, or the database would read all of it in order.
+        events = Event.objects.filter(task__in=found) if (found := list(rows)) else events.filter(target=task)
+    if actor:
+        events = events.filter(actor=actor)
     if kind:
         events = events.filter(action=kind) if "." in kind else events.filter(action__startswith=f"{kind}.")
     return events

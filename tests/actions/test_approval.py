@@ -14,7 +14,7 @@ from plans.domain.errors import BadInput, NotAllowed, WrongState
 from plans.domain.gate import Refused
 from plans.domain.plan import Waiver
 from plans.queries.access import PLANNER
-from plans.queries.drafts import get_preview, pending_draft
+from plans.queries.drafts import get_preview, pending_draft, plan_in_view
 from plans.queries.plan_values import load_plan
 from plans.queries.ready import ready_in
 from tests import scenes
@@ -165,3 +165,18 @@ def test_a_draft_says_that_it_takes_away_work_in_progress(lead):
     assert [clash.subject for clash in get_preview(project).clashes if "in progress" in clash.message] == [
         "P1.1.2"
     ]
+
+
+def test_planning_afresh_after_approval_keeps_finished_work_and_peoples_tasks(lead, project):
+    approve_plan(lead, project)
+    while not (work := ready_in(project)[0]).links.filter(kind="covers").exists():
+        complete_task(lead, project, work.key)
+    edits.change_task(lead, project, work.key, {"title": "Quite another name"})
+    complete_task(lead, project, work.key)
+    added = edits.add_task(lead, project, work.place.group_id, {"title": "Ask the bank"})
+    before = statuses(project)
+    start_run(lead, project, afresh=True)
+    work_queued_runs()
+    after = plan_in_view(project, draft=bool(pending_draft(project)))
+    assert {task.id: task.status for task in after.tasks} == before
+    assert added not in after.retired_ids
