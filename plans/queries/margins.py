@@ -8,8 +8,9 @@ from django.db.models import QuerySet
 
 from plans.domain.errors import NotFound
 from plans.domain.plan import Status
-from plans.models import DocumentVersion, Element, Link, Problem, Project
+from plans.models import Document, DocumentVersion, Element, Link, Problem, Project
 from plans.queries.documents import current_versions
+from plans.queries.prepared import prepared
 
 MOST_TASKS = 3
 
@@ -47,8 +48,7 @@ def planned_versions(project: Project) -> QuerySet[DocumentVersion]:
 
 def has_newer_design(project: Project) -> bool:
     """Whether documents were added, changed or taken out since the plan was made."""
-    planned = project.sources.values_list("pk", flat=True)
-    return project.has_plan and set(planned) != set(current_versions(project).values_list("pk", flat=True))
+    return project.has_plan and set(_planned(project.pk)) != set(_current(project.pk))
 
 
 def get_element(project: Project, key: str) -> Element:
@@ -107,3 +107,13 @@ def _citing(elements: Sequence[Element]) -> defaultdict[int, list[Citing]]:
     for element, task in found:
         citing[element].append(task)
     return citing
+
+
+@prepared
+def _planned(project: int) -> QuerySet[Project, int | None]:
+    return Project.objects.filter(pk=project, sources__isnull=False).values_list("sources", flat=True)
+
+
+@prepared
+def _current(project: int) -> QuerySet[Document, int | None]:
+    return Document.objects.filter(project=project, current__isnull=False).values_list("current", flat=True)

@@ -10,6 +10,7 @@ from django.db.models import Count, Q, QuerySet
 from django.db.models.functions import Coalesce
 
 from plans.models import Group, Link, Phase, Project, Task, TaskFile
+from plans.queries.prepared import prepared
 from plans.queries.progress import SETTLED, Progress, progress_by
 
 
@@ -85,8 +86,8 @@ def tasks_among(pks: Sequence[int]) -> list[Task]:
 
 def outline_of(tasks: Sequence[Task]) -> list[PhaseRows]:
     """`tasks` are in the plan's order."""
-    phases = Phase.objects.in_bulk({task.phase_id for task in tasks})
-    groups = Group.objects.in_bulk({task.group_id for task in tasks})
+    phases = {phase.pk: phase for phase in _phases(list({task.phase_id for task in tasks}))}
+    groups = {group.pk: group for group in _groups(list({task.group_id for task in tasks}))}
     progress = progress_by("phase", Task.objects.filter(phase__in=phases))
     steps = _steps_of(tasks)
     return [
@@ -115,3 +116,13 @@ def _steps_of(tasks: Sequence[Task]) -> defaultdict[int, Progress]:
         .annotate(done=Count("pk", filter=Q(status__in=SETTLED)), total=Count("pk"))
     )
     return defaultdict(Progress, {pk: Progress(done, total) for pk, done, total in counts})
+
+
+@prepared
+def _phases(pks: list[int]) -> QuerySet[Phase]:
+    return Phase.objects.filter(pk__in=pks)
+
+
+@prepared
+def _groups(pks: list[int]) -> QuerySet[Group]:
+    return Group.objects.filter(pk__in=pks)

@@ -57,6 +57,8 @@ def pager(context: Context, page: Page[Any], name: str = "page", anchor: str = "
     return {
         "page": page,
         "name": name,
+        "anchor": anchor,
+        "kept": [(key, value) for key, value in context["request"].GET.items() if key != name],
         "previous": address(page.number - 1),
         "next": address(page.number + 1),
     }

@@ -56,6 +56,7 @@ def opening(markdown: str, width: int = 100) -> str:
 @register.filter
 def around(text: str, search: str) -> SafeString:
     """The part of a text where the search first matches, with its words marked."""
+    text = text.replace("**", "").replace("`", "")
     sought = re.compile(f"({'|'.join(map(re.escape, search.split()))})", re.IGNORECASE)
     first = sought.search(text)
     start = max(first.start() - 80, 0) if first and len(text) > _EXCERPT else 0

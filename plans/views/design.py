@@ -46,6 +46,7 @@ def design(request: Request, project: Project) -> HttpResponse:
         "versions": versions,
         "version": version,
         "page": page,
+        "kept": [("document", version.document.name)],
         "lines": (lines[0], lines[-1], len(source.written)),
         "passages": list(passages_of(source, lines, margins.notes_on(project, source.name, lines))),
         "uncovered": start_of(margins.uncovered_problems(project), MOST_UNCOVERED),

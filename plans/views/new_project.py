@@ -20,6 +20,7 @@ from plans.formats.plans import read_plan_files
 from plans.models import Team
 from plans.queries.access import get_team, teams_to_plan_in
 from plans.queries.model_settings import configured_model
+from plans.queries.sample import DEMO_TEAM
 from plans.uploads import uploads_from
 from plans.views.fields import TextField, blueprint_field, engine_in, standard_tasks_field
 from plans.views.imports import ImportForm, after_import, plan_files
@@ -56,7 +57,8 @@ def import_project(request: Request) -> HttpResponse:
 def _page(
     request: Request, template: str, make: Callable[[Request, Team, Values], HttpResponse]
 ) -> HttpResponse:
-    teams = list(teams_to_plan_in(request.actor))
+    # The first is the one that is offered, and real work does not belong with the demo.
+    teams = sorted(teams_to_plan_in(request.actor), key=lambda team: team.name == DEMO_TEAM)
     if not teams:
         raise NotAllowed("Starting a project takes a member or a lead of a team. Ask a lead.")
     form = form_of(request, NewProjectForm)

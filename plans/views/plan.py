@@ -2,7 +2,7 @@
 
 from django import forms
 from django.core.paginator import Paginator
-from django.db.models import Q, QuerySet
+from django.db.models import Count, Q, QuerySet
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
@@ -18,6 +18,7 @@ from plans.queries.findings import findings_of
 from plans.queries.margins import has_newer_design
 from plans.queries.model_settings import configured_model
 from plans.queries.plan_values import get_task, load_brief, load_plan, plan_around
+from plans.queries.prepared import first, prepared
 from plans.queries.ready import awaited_by, file_holders
 from plans.queries.review import live_obstacles
 from plans.queries.starts import start_of
@@ -27,8 +28,8 @@ from plans.views.requests import Request, cleaned, project_context, project_view
 TASKS_A_PAGE = 40
 PROBLEMS_A_PAGE = 40
 MOST_PROBLEMS = 8
-MOST_LISTED = 20
-MOST_EVENTS = 10
+MOST_LINKS = 15
+MOST_ROWS = 10
 
 
 class FilterForm(forms.Form):
@@ -91,20 +92,20 @@ def _plan_page(request: Request, project: Project, opened: Task | None = None) -
 
 
 def _overview_context(project: Project) -> dict[str, object]:
-    chain = project.assessment.longest_chain[:MOST_LISTED]
+    chain = project.assessment.longest_chain[:MOST_LINKS]
     chained = project.tasks.filter(key__in=chain).only("project", "key", "title", "status").order_by()
     links = {each.key: each for each in chained}
     return {
         "assessment": project.assessment,
         "chain": [links[key] for key in chain if key in links],
         "problems": start_of(project.problems.all(), MOST_PROBLEMS),
-        "questions": start_of(project.questions.all(), MOST_LISTED),
-        "task_count": project.tasks.filter(parent=None).count(),
+        "questions": start_of(project.questions.all(), MOST_ROWS),
+        "task_count": first(_task_count(project.pk)) or 0,
         "phases": list(project.phases.only("project", "number", "title")),
         "latest_run": project.runs.first(),
         "has_newer_design": has_newer_design(project),
-        "obstacles": live_obstacles(project),
-        "workers": _workers(project),
+        "obstacles": None if project.is_approved else live_obstacles(project),
+        "workers": _workers(project.team_id),
         "exports": EXPORTS,
         "model": configured_model(),
     }
@@ -115,11 +116,11 @@ def _list_context(request: Request, project: Project, opened: Task | None) -> di
     wanted = TaskFilter(**cleaned(form))
     tasks = find_tasks(project, wanted)
     number: str | int | None = request.GET.get("page")
-    if opened and not number:
-        number = max(tasks.filter(position__lte=opened.position).count() - 1, 0) // TASKS_A_PAGE + 1
-    # A search reads every task, so it runs once, and gives both the count and the page.
-    pks = tasks.values_list("pk", flat=True)
-    page = Paginator(list(pks) if wanted.q else pks, TASKS_A_PAGE).get_page(number)
+    # A search reads every task, so it runs once, and gives the count, the page and the open task's place.
+    pks = list(tasks.values_list("pk", flat=True))
+    if opened and not number and (top := opened.parent_id or opened.pk) in pks:
+        number = pks.index(top) // TASKS_A_PAGE + 1
+    page = Paginator(pks, TASKS_A_PAGE).get_page(number)
     return {"form": form, "wanted": wanted, "page": page, "outline": outline_of(tasks_among(list(page)))}
 
 
@@ -132,19 +133,24 @@ def _task_context(opened: Task) -> dict[str, object]:
         "task": opened,
         "is_open": not Status(opened.status).settled,
         "awaited": awaited_by(opened),
-        "holders": file_holders(opened),
-        "findings": start_of(findings, MOST_EVENTS),
-        "workers": _workers(opened.project),
+        "holders": file_holders(opened) if opened.status == Status.TODO else [],
+        "findings": start_of(findings, MOST_ROWS),
+        "workers": _workers(opened.project.team_id),
         "brief": brief,
         "profile": profile_of(plan, value),
         "files": [(path, repository.state_of(path) if repository else "") for path in brief.files],
-        "unblocks": start_of(Task.objects.filter(dependencies__on=opened), MOST_LISTED),
-        "events": start_of(opened.events.all(), MOST_EVENTS),
+        "unblocks": start_of(Task.objects.filter(dependencies__on=opened), MOST_LINKS),
+        "events": start_of(opened.events.all(), MOST_ROWS),
     }
 
 
-def _workers(project: Project) -> QuerySet[User]:
+@prepared
+def _workers(team: int) -> QuerySet[User]:
     roles = [Role.MEMBER, Role.LEAD]
-    return User.objects.filter(memberships__team=project.team_id, memberships__role__in=roles).order_by(
-        "email"
-    )
+    return User.objects.filter(memberships__team=team, memberships__role__in=roles).order_by("email")
+
+
+@prepared
+def _task_count(project: int) -> QuerySet[Task, int]:
+    tasks = Task.objects.filter(project=project, parent=None).order_by().values("project")
+    return tasks.annotate(count=Count("pk")).values_list("count", flat=True)

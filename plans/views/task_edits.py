@@ -34,12 +34,16 @@ def add(request: Request, project: Project) -> HttpResponse:
         key = edits.add_task(request.actor, project, home, cleaned(form), reason_in(request))
         return redirect("task", project.slug, key)
 
+    groups = groups_in(project)
+    under_way = next((group.key for group in groups if group.phase.is_current), None)
     context = {
         "form": form,
         "parent": parent,
         "element": element,
-        "groups": groups_in(project),
-        "home": request.POST.get("home") or request.GET.get("home") or (element and home_near(element)),
+        "groups": groups,
+        "home": request.POST.get("home")
+        or request.GET.get("home")
+        or (home_near(element) if element else under_way),
     }
     return form_page(request, "edit/add_task.html", project_context(request, project, "plan") | context, save)
 

@@ -78,8 +78,10 @@ def test_no_page_has_a_serious_violation_or_overflows_a_phone(page, stack):
     make_the_first_account(page, stack)
     invitation = add_what_the_demo_lacks(page, stack)
 
-    starts = [f"{SAMPLE}{start}" for start in ["search/?q=refund", "findings/?state=any", "problems/"]]
-    routes = {audit(route) or route for route in tour(page, stack.url, *starts, "/")}
+    starts, routes = ["tasks/P3.1.1/", "search/?q=refund", "findings/?state=any", "problems/"], set()
+    for route in tour(page, stack.url, *(SAMPLE + start for start in starts), "/"):
+        audit(route)
+        routes.add(route)
     assert {name for names in PAGES.values() for name in names.split()} - DOWNLOADS <= routes
 
     page.goto(stack.url + SAMPLE)
