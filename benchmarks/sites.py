@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -49,8 +50,11 @@ class Site:
             browser.headers["X-CSRFToken"] = browser.cookies["csrftoken"]
             yield browser
 
-    def log_ends(self) -> str:
-        return "\n".join(f"== {name}\n{each.log.read_text()[-5000:]}" for name, each in self.servers.items())
+    def keep_logs(self) -> None:
+        kept = tempfile.mkdtemp(prefix="planner-logs-")
+        for server in self.servers.values():
+            shutil.copy(server.log, kept)
+        print(f"The servers' logs are in {kept}.", file=sys.stderr)
 
     def serving(self, command: str) -> Server:
         line = [PLANNER, command, "--port", str(self.port)]
@@ -91,7 +95,7 @@ def running_site(
         try:
             yield site
         except Exception:
-            print(site.log_ends(), file=sys.stderr)
+            site.keep_logs()
             raise
 
 

@@ -4,6 +4,7 @@ import errno
 from http import HTTPStatus
 
 from django.db import InterfaceError, OperationalError
+from pydantic import ValidationError
 
 from plans.domain import errors
 
@@ -28,7 +29,7 @@ def status_of(error: errors.PlannerError) -> HTTPStatus:
 
 def outage_of(error: BaseException) -> errors.PlannerError | None:
     """A fault of the machine, and not of the request or of Planner, as an error that says so."""
-    of_database = isinstance(error, OperationalError | InterfaceError)
+    of_database = isinstance(error, OperationalError | InterfaceError) or _hides_one(error)
     no_space = isinstance(error, OSError) and error.errno in {errno.ENOSPC, errno.EDQUOT}
     if no_space or (of_database and any(words in str(error) for words in _FULL)):
         return errors.DiskFull(DISK_FULL)
@@ -37,3 +38,11 @@ def outage_of(error: BaseException) -> errors.PlannerError | None:
             "The database does not answer. Try again shortly, and check whether the change was made."
         )
     return None
+
+
+def _hides_one(error: BaseException) -> bool:
+    """An answer's schema may read rows as it is filled, and pydantic keeps only the text of what that raises."""
+    return isinstance(error, ValidationError) and any(
+        str(each.get("ctx", {}).get("error")).startswith(("OperationalError:", "InterfaceError:"))
+        for each in error.errors()
+    )

@@ -41,7 +41,7 @@ def main() -> int:
             show(outcome)
             if any(outcome.breaches.values()):
                 broken = True
-                print(site.log_ends(), file=sys.stderr)
+                site.keep_logs()
     return int(broken)
 
 

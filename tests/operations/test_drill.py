@@ -16,7 +16,7 @@ def test_nothing_is_lost_under_each_fault_in_turn(stack_name):
     with running_site(stack_name, settings=SETTINGS) as site:
         faults = faults_of(site)
         outcome = drill(site, faults, times=len(faults))
-    assert {promise: found for promise, found in outcome.breaches.items() if found} == {}
+        assert {promise: found for promise, found in outcome.breaches.items() if found} == {}
     assert outcome.ledger.unanswered
     assert outcome.ledger.defects
     assert outcome.stored.runs
