@@ -26,6 +26,13 @@ class GuardMiddleware(MiddlewareMixin):
             return _refusal(request, NUL, HTTPStatus.UNPROCESSABLE_ENTITY)
         return None
 
+    def process_response(self, request: HttpRequest, response: HttpResponse) -> HttpResponse:
+        if response.status_code == HTTPStatus.METHOD_NOT_ALLOWED and is_api(request.path):
+            allowed = response["Allow"]
+            response = _refusal(request, f"This route takes {allowed}.", HTTPStatus.METHOD_NOT_ALLOWED)
+            response["Allow"] = allowed
+        return response
+
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
         """As plain text, since a page would need the database too."""
         if outage := outage_of(error):

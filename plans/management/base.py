@@ -3,9 +3,11 @@
 from typing import Any
 
 from django.core.management.base import BaseCommand, CommandParser
+from django.db import DatabaseError
 
 from plans.domain.errors import PlannerError
 from plans.management.terminal import one_line, refuse
+from plans.statuses import outage_of
 
 
 class PlannerCommand(BaseCommand):
@@ -33,6 +35,10 @@ class PlannerCommand(BaseCommand):
             super().run_from_argv(argv)
         except PlannerError as error:
             refuse(str(error))
+        except (DatabaseError, OSError) as error:
+            if outage := outage_of(error):
+                refuse(str(outage))
+            raise
 
     def note(self, message: str) -> None:
         """Progress or a warning. It goes to stderr, so that stdout holds only the result."""

@@ -98,4 +98,5 @@ def test_the_docs_page_needs_no_other_host(client):
 
 def test_health_needs_no_token_and_an_unknown_route_is_json(client):
     assert client.get("/healthz").status_code == 200
+    assert client.get("/api/v1/projects/any/plan/approve").json() == {"detail": "This route takes POST."}
     assert "no route" in client.post("/api/v1/nothing").json()["detail"]

@@ -12,6 +12,7 @@ from plans.formats.plans.reading import PlanText
 _FOLDED = re.compile(r"^([ \t]*)<!-- ((?:- |## ).*) -->[ \t]*$", re.MULTILINE)
 # By its shape, since an element that was read back from an export no longer says where its id came from.
 _GENERATED_ID = re.compile(r"_[0-9a-f]{4}(?:~[0-9]+)?$")
+_LARGEST_GAP = 4
 
 
 def folded(line: str) -> str:
@@ -36,9 +37,7 @@ def passages(plan: Plan, element_ids: Iterable[str]) -> str:
             lines[place[0]].append(place[1])
         else:
             named.append(atom(id_))
-    spans = (
-        f"{inline(name)}:{', '.join(_span(each) for each in sorted(found))}" for name, found in lines.items()
-    )
+    spans = (f"{inline(name)}:{', '.join(map(_span, _joined(found)))}" for name, found in lines.items())
     return "; ".join(filter(None, [", ".join(named), *spans]))
 
 
@@ -51,3 +50,14 @@ def _place_of_generated(plan: Plan, element_id: str) -> tuple[str, tuple[int, in
 
 def _span(lines: tuple[int, int]) -> str:
     return "-".join(map(str, dict.fromkeys(lines)))
+
+
+def _joined(spans: Iterable[tuple[int, int]]) -> list[tuple[int, int]]:
+    """Passages with no more than a heading between them read as one."""
+    joined: list[tuple[int, int]] = []
+    for first, last in sorted(spans):
+        if joined and first - joined[-1][1] <= _LARGEST_GAP:
+            joined[-1] = (joined[-1][0], max(last, joined[-1][1]))
+        else:
+            joined.append((first, last))
+    return joined

@@ -45,7 +45,7 @@ def waivers(plan: Plan) -> Iterator[str]:
 def constraints(plan: Plan) -> Iterator[str]:
     for element in plan.elements:
         if element.kind is Kind.CONSTRAINT and element.applies_to:
-            text = inline(" ".join(element.text.lstrip("-*+ ").split()))
+            text = inline(" ".join(element.text.replace("**", "").lstrip("-*+ ").split()))
             scope = "" if element.applies_to == "all" else id_list(element.applies_to)
             lines = [f"**Constraint**: {text}", *labelled("Applies to", scope), f"Source: {cited(element)}"]
             yield "\n  - ".join(lines)

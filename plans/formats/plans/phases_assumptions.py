@@ -5,9 +5,10 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from plans.domain.markdown import blocks, bullets, inline
+from plans.domain.phrases import listing
 from plans.domain.plan import Plan, Task, in_order
 from plans.formats.plans.label_lists import short_citations
-from plans.formats.plans.markdown_values import atom, id_list, labelled
+from plans.formats.plans.markdown_values import atom, labelled
 from plans.formats.plans.open_points import question_item
 
 QUESTIONS_LEGEND = "The design leaves these open, so the tasks follow the assumptions until someone answers."
@@ -37,7 +38,7 @@ class Assumptions:
             for at in self._touching(task):
                 touched[at].append(task.id)
         items = bullets(
-            question_item(question, *labelled("Affects", id_list(touched[at])))
+            question_item(question, *labelled("Affects", listing(touched[at], most=4)))
             for at, question in enumerate(self._plan.questions)
         )
         return blocks(QUESTIONS_LEGEND, items) if items else ""
