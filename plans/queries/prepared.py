@@ -27,7 +27,9 @@ def prepared(build: Callable[Parameters, QuerySet[Any, Row]]) -> Callable[Parame
     Its arguments are positional, and are whole numbers, text, or lists of either. It must only compare columns
     with them: it is called once, with stand-ins.
     """
-    template_for = lru_cache(maxsize=None)(lambda shape: _Template(build, shape))
+    template_for: Callable[[Shape], _Template] = lru_cache(maxsize=None)(
+        lambda shape: _Template(build, shape)
+    )
 
     @wraps(build)
     def rows(*arguments: Any) -> list[Row]:
