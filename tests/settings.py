@@ -16,7 +16,6 @@ from planner_site.settings import *  # noqa: E402, F403
 from planner_site.settings import DATA_DIR, DATABASES  # noqa: E402
 
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
-LEASE_SECONDS = 3600  # A renewal would wait for the transaction that each test runs in.
 WHITENOISE_AUTOREFRESH = True  # Or every test client would list the static files anew.
 
 if not os.environ["DATABASE_URL"]:

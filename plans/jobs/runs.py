@@ -135,6 +135,9 @@ class RunRecord:
 @contextmanager
 def _keeping_lease(run: Run) -> Iterator[None]:
     """Renews the lease from a thread, since one call to a model can outlast it many times."""
+    if connection.in_atomic_block:
+        yield  # Nobody else can see the run yet, and a thread would only wait for this transaction's lock.
+        return
     done = threading.Event()
 
     def renew() -> None:

@@ -78,7 +78,7 @@ ROUTES = {
     f"POST {T}/comments": ("member", {"text": "Hello"}),
     f"POST {T}/move": ("member", {"group": "P1.T"}),
     f"POST {T}/split": ("member", {"parts": [{"title": "One"}, {"title": "Two"}]}),
-    f"POST {T}/merge": ("member", {"others": ["P1.T.1"]}),
+    f"POST {T}/merge": ("member", {"others": ["P1.F.1"]}),
     f"PATCH {P}/elements/{{element_id}}": ("member", {"kind": "component"}),
     f"PATCH {P}/overview": ("member", {"goal": "Other"}),
     f"POST {P}/phases": ("member", {"title": "Later", "starts_with": ["P1.1"]}),
