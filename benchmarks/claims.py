@@ -15,6 +15,7 @@ import time
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -22,12 +23,13 @@ import httpx
 from mcp import Client, StdioServerParameters
 
 from benchmarks.validate import generated_plan
+from plans.domain.plan import Plan, Task
 from plans.formats.plans import export_plan
 
 PLANNER = str(Path(sys.executable).with_name("planner"))
 TASK_MASTER = Path(__file__).parents[1] / "tests/peers/node_modules/.bin/task-master-mcp"
 SMALL, LARGE = 100, 5000
-WARM_UP, TURNS, VALIDATIONS = 10, 60, 5
+WARM_UP, TURNS, VALIDATIONS = 3, 20, 3
 
 
 class Planner:
@@ -107,6 +109,7 @@ async def measure(folder: Path, planner: Planner) -> dict[str, list[float]]:
                 await ask(
                     "set_task_status", id=str((await ask("next_task"))["nextTask"]["id"]), status="done"
                 )
+        report_claims(medians(times))
         await ask("validate_dependencies")
         for _ in range(VALIDATIONS):
             with timed("validate"):
@@ -121,30 +124,52 @@ async def measure(folder: Path, planner: Planner) -> dict[str, list[float]]:
 def main() -> None:
     with tempfile.TemporaryDirectory() as scratch, served(folder := Path(scratch)) as planner:
         for name, size in [("small", SMALL), ("large", LARGE)]:
-            plan = generated_plan(size)
+            plan = in_short_chains(generated_plan(size))
             (file := folder / f"{name}.json").write_text(export_plan(plan, "json")["plan.json"])
             planner.approve(name, file)
         for path, text in export_plan(plan, "taskmaster").items():
             (folder / path).parent.mkdir(parents=True, exist_ok=True)
             (folder / path).write_text(without_briefs(text))
-        ms = {name: statistics.median(each) for name, each in asyncio.run(measure(folder, planner)).items()}
+        (folder / ".taskmaster/config.json").write_text("{}")  # Or it warns, in the middle of the protocol.
+        report_validation(medians(asyncio.run(measure(folder, planner))))
+
+
+def medians(times: dict[str, list[float]]) -> dict[str, float]:
+    return {name: statistics.median(each) for name, each in times.items()}
+
+
+def report_claims(ms: dict[str, float]) -> None:
     print(f"Claim and complete: {ms['small']:.1f} ms at {SMALL} tasks, {ms['large']:.1f} ms at {LARGE:,}")
     print(f"  {ms['large'] / ms['small']:.2f} times the cost at {SMALL} tasks")
+    print(f"  Task Master: {ms['peer']:.0f} ms, {ms['peer'] / ms['large']:.1f} times as long", flush=True)
+
+
+def report_validation(ms: dict[str, float]) -> None:
+    print(f"planner validate at {LARGE:,} tasks, as a whole process: {ms['validate']:.0f} ms")
     print(
-        f"  Task Master at {LARGE:,}: {ms['peer']:.0f} ms, which is {ms['peer'] / ms['large']:.1f} times as long"
+        f"  Task Master: {ms['peer validate']:.0f} ms, {ms['peer validate'] / ms['validate']:.1f} times as long"
     )
-    print(
-        f"planner validate at {LARGE:,} tasks, whole process, median of {VALIDATIONS}: {ms['validate']:.0f} ms"
-    )
-    ratio = ms["peer validate"] / ms["validate"]
-    print(f"  Task Master, warm: {ms['peer validate']:.0f} ms, which is {ratio:.1f} times as long")
+
+
+def in_short_chains(plan: Plan) -> Plan:
+    """Each task waits for the one before it in its group. On a denser graph Task Master gives no answer for minutes."""
+
+    def chained(task: Task) -> Task:
+        [number] = task.place.path
+        return replace(task, depends_on=(f"{task.place.group_id}.{number - 1}",) if number > 1 else ())
+
+    return replace(plan, tasks=tuple(map(chained, plan.tasks)))
 
 
 def without_briefs(text: str) -> str:
-    """Task Master reads and writes its whole file at each call, so Planner's long briefs would slow it unfairly."""
+    """Task Master reads and writes its whole file at each call, so it gets no long briefs or added waits."""
     data = json.loads(text)
     for task in data["master"]["tasks"]:
         task["details"] = task["description"]
+        # The export spells out that each phase waits for the last, which Planner knows without being told.
+        task["dependencies"] = [
+            other for other in task["dependencies"] if other == task["id"] - 1 and other % 10
+        ]
     return json.dumps(data, indent=2)
 
 
