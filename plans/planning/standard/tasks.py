@@ -8,9 +8,9 @@ from plans.domain.edits import add_group, add_task
 from plans.domain.fingerprint import fingerprint
 from plans.domain.paths import file_key
 from plans.domain.plan import Complexity, Origin, Plan, Task
+from plans.domain.test_contract import is_test_file
 from plans.planning.builtin.vocabulary import says
 from plans.planning.conventions import (
-    is_test_file,
     language_of,
     main_language,
     module_file,
