@@ -51,7 +51,7 @@ def history_download(events: QuerySet[Event], format_name: str, *, name: str) ->
         raise BadInput(f"History is exported as csv or jsonl, not {format_name!r}.")
     rows = events.order_by("number").iterator()
     lines = _csv_lines(rows) if format_name == "csv" else (f"{_json(_event_data(event))}\n" for event in rows)
-    headers = {"Content-Disposition": content_disposition_header(True, f"{name}-history.{format_name}") or ""}
+    headers = _saved_as(f"{name}-history.{format_name}")
     return StreamingHttpResponse(lines, content_type=_TYPES[f".{format_name}"], headers=headers)
 
 
@@ -74,8 +74,11 @@ def _json(value: object) -> str:
 
 
 def attachment(name: str, content: bytes, content_type: str) -> HttpResponse:
-    headers = {"Content-Disposition": content_disposition_header(True, name) or ""}
-    return HttpResponse(content, content_type=content_type, headers=headers)
+    return HttpResponse(content, content_type=content_type, headers=_saved_as(name))
+
+
+def _saved_as(name: str) -> dict[str, str]:
+    return {"Content-Disposition": content_disposition_header(True, name) or ""}
 
 
 def _zipped(files: Mapping[str, str]) -> bytes:
