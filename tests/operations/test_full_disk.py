@@ -1,7 +1,6 @@
 """On a file system that is really full, and holds the database, the queue, the logs and the temporary files."""
 
 import os
-import shutil
 import subprocess
 from contextlib import contextmanager
 from pathlib import Path
@@ -43,9 +42,11 @@ def site(disk, stack_name):
 
 @contextmanager
 def full(disk):
+    """Writes until the disk refuses: the room that it reports is out of date while a server writes there too."""
     ballast = disk / "ballast"
-    with ballast.open("wb") as file:
-        os.posix_fallocate(file.fileno(), 0, shutil.disk_usage(disk).free)
+    with ballast.open("wb", buffering=0) as file, pytest.raises(OSError, match="No space left"):  # noqa: PT012
+        while True:
+            file.write(bytes(2**20))
     try:
         yield
     finally:
@@ -89,16 +90,18 @@ def test_a_write_is_refused_clearly_and_the_data_stays_whole(site, disk):
     assert site.planner("verify").returncode == 0
 
 
-def test_a_backup_that_does_not_fit_leaves_the_last_one_as_it_was(site, disk):
-    (folder := disk / "backups").mkdir()
-    file = folder / "planner.zip"
-    assert site.planner("backup", str(file)).returncode == 0
+def test_a_backup_that_does_not_fit_leaves_the_last_one_as_it_was(disk, tmp_path):
+    """No server runs on this disk, since one could free enough of it for a small backup."""
+    stack = Stack(tmp_path)
+    stack.token()
+    file = disk / "planner.zip"
+    assert stack.planner("backup", str(file)).returncode == 0
     before = file.read_bytes()
     with full(disk):
-        done = site.planner("backup", str(file), "--force")
+        done = stack.planner("backup", str(file), "--force")
     assert (done.returncode, len(done.stderr.splitlines())) == (2, 1), done.stderr
     assert "No space left on device" in done.stderr
-    assert (list(folder.iterdir()), file.read_bytes()) == ([file], before)
+    assert (list(disk.iterdir()), file.read_bytes()) == ([file], before)
 
 
 def test_a_first_start_on_a_full_disk_says_so_and_a_later_one_works(disk, tmp_path):
