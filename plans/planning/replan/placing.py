@@ -13,9 +13,8 @@ from plans.domain.edits.labels import once, with_tasks
 from plans.domain.edits.state import finished_ids
 from plans.domain.ids import place_of
 from plans.domain.plan import Origin, Plan, Status, Task
-from plans.planning.builtin.titles import step_for
 from plans.planning.replan.fitting import Fitting
-from plans.planning.replan.rewriting import reading_of
+from plans.planning.replan.rewriting import reading_of, title_for
 from plans.planning.replan.updating import updated
 from plans.planning.replan.version import Version
 
@@ -62,6 +61,7 @@ class Placing:
     def _follow_finished_work(self) -> None:
         covering, tasks = covering_tasks(self._plan), self._plan.tasks_by_id
         changed = {*self._version.reworded, *(element.id for element in self._version.changes.added)}
+        changed -= self._version.reverted
         for element in self._plan.elements:
             if element.id not in changed or not element.needs_work or element.same_as:
                 continue
@@ -154,14 +154,13 @@ class Placing:
         return group_id
 
     def _written(self, elements: Sequence[Element]) -> Task:
-        task, say = reading_of(self._version.design, elements, self._version.codebase).task, self._version.say
+        say = self._version.say
+        task = reading_of(self._version.design, elements, self._version.codebase).task
         command = self._plan.overview.test_command
         passage = say("passage", id=elements[0].id)
-        # Rules title a task by its section, which says too little of one passage in it.
-        own_words = step_for(elements[0], say) if len(elements) == 1 else ""
         return replace(
             task,
-            title=own_words or task.title or say("address", name=passage),
+            title=title_for(elements, task, say) or say("address", name=passage),
             covers=tuple(element.id for element in elements),
             acceptance=task.acceptance or (say("matches_source", source=passage),),
             gates=(command,) if command else (),

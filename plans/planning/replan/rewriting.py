@@ -10,7 +10,9 @@ from plans.domain.edits.labels import once
 from plans.domain.matching import with_citations
 from plans.domain.plan import Task
 from plans.planning.builtin import sketch_area
+from plans.planning.builtin.titles import step_for
 from plans.planning.grounding import Codebase
+from plans.planning.phrases import Phrases
 from plans.planning.replan.version import Version
 
 _QUOTING = ("acceptance", "edge_cases", "tests")
@@ -42,6 +44,11 @@ def reading_of(design: Design, elements: Sequence[Element], codebase: Codebase |
     return Reading(replace(sketches[0].task, depends_on=(), references=(), **lists), steps)
 
 
+def title_for(elements: Sequence[Element], read: Task, say: Phrases) -> str:
+    """Rules title a task by its section, which says too little of one passage in it."""
+    return (step_for(elements[0], say) if len(elements) == 1 else "") or read.title
+
+
 class Rewriting:
     """The difference between what rules make of a task's old passages and of its new ones is its change.
 
@@ -52,6 +59,14 @@ class Rewriting:
         self._before = reading_of(version.old_design, old, version.codebase)
         self._after = reading_of(version.design, new, version.codebase)
         self._old_text, self._new_text = (_words(e.text for e in elements) for elements in (old, new))
+        say = version.say
+        was, now = title_for(old, self._before.task, say), title_for(new, self._after.task, say)
+        self._titles = {
+            was: now,
+            say("follow_up_title", title=was): now and say("follow_up_title", title=now),
+            self._before.task.title: self._after.task.title,
+        }
+        """For each title that rules could have given the task, the one that they would give it now."""
 
     def task(self, task: Task) -> Task:
         before, after = self._before.task, self._after.task
@@ -65,10 +80,10 @@ class Rewriting:
             *(f for f in task.files if f not in gone),
             *(f for f in after.files if f not in before.files),
         )
-        is_stale = task.title == before.title or self._is_stale(task.title)
+        title = self._titles.get(task.title) or (after.title if self._is_stale(task.title) else "")
         return replace(
             task,
-            title=after.title if is_stale and after.title else task.title,
+            title=title or task.title,
             objective=self._objective(task.objective),
             files=once(files) or task.files,
             **lists,

@@ -8,7 +8,7 @@ from plans.domain.edits import BuildState, add_task, remove_group, remove_task
 from plans.domain.edits.labels import with_tasks
 from plans.domain.edits.state import family, finished_ids
 from plans.domain.plan import Origin, Plan, Status, Task
-from plans.planning.replan.rewriting import Rewriting, renumbered
+from plans.planning.replan.rewriting import Rewriting, reading_of, renumbered
 from plans.planning.replan.version import Version
 
 
@@ -21,7 +21,8 @@ def updated(version: Version, plan: Plan, joining: Mapping[str, Sequence[str]], 
         if was.id in finished or was.status is Status.SKIPPED:
             continue
         task = plan.tasks_by_id[was.id]
-        covers = tuple(id_ for id_ in task.covers if id_ not in withdrawn)
+        gone = withdrawn | _needless(version, was, task, state)
+        covers = tuple(id_ for id_ in task.covers if id_ not in gone)
         for id_ in joining.get(task.id, ()):
             covers = _with_element(covers, id_, plan)
         old, new = _elements(version.current, was.covers), _elements(plan, covers)
@@ -37,6 +38,17 @@ def updated(version: Version, plan: Plan, joining: Mapping[str, Sequence[str]], 
             is_empty = not any(part.covers for part in family(plan, task))
             plan = _emptied(plan, task, state) if is_empty else _with_steps(plan, task, rewriting, state)
     return plan
+
+
+def _needless(version: Version, was: Task, task: Task, state: BuildState) -> frozenset[str]:
+    """What a follow-up no longer has to cover, if nobody has begun it or given it criteria of their own."""
+    reverted = version.reverted.intersection(task.covers)
+    if not reverted or state.had_work(was):
+        return frozenset()
+    why = version.say("follow_up_objective", ids=version.say.series(was.depends_on))
+    by_rules = reading_of(version.old_design, _elements(version.current, was.covers), version.codebase).task
+    is_untouched = was.objective.startswith(why) and was.acceptance == by_rules.acceptance
+    return reverted if is_untouched else frozenset()
 
 
 def _with_element(covers: tuple[str, ...], element_id: str, plan: Plan) -> tuple[str, ...]:

@@ -7,6 +7,7 @@ from functools import cached_property
 from plans.domain.design import Design, Element, Kind
 from plans.domain.edits.state import finished_ids
 from plans.domain.matching import DesignChanges, is_withdrawn, match_elements, onto_design, without_dropped
+from plans.domain.matching.elements import wording
 from plans.domain.phrases import count, excerpt, listing
 from plans.domain.plan import Plan
 from plans.planning.grounding import Codebase
@@ -40,6 +41,20 @@ class Version:
     def reworded(self) -> Mapping[str, Element]:
         """What each reworded element said before, by its new id."""
         return {new.id: old for old, new in self.changes.reworded}
+
+    @cached_property
+    def reverted(self) -> frozenset[str]:
+        """The reworded elements that again say just what their finished tasks were built to."""
+        finished = [self.relinked.tasks_by_id[id_] for id_ in finished_ids(self.relinked)]
+
+        def is_built(element: Element) -> bool:
+            text = wording(element).rstrip(".。")
+            builders = [task for task in finished if element.id in task.covers]
+            return bool(builders) and all(
+                text in (line.rstrip(".。") for line in task.acceptance) for task in builders
+            )
+
+        return frozenset(new.id for _, new in self.changes.reworded if is_built(new))
 
     @cached_property
     def dropped(self) -> Mapping[str, Element]:

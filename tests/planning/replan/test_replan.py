@@ -106,6 +106,29 @@ def test_a_reworded_requirement_under_a_done_task_gets_one_follow_up():
     assert "30 days" in later.tasks_by_id[follower.id].acceptance[0]
 
 
+def followed_up():
+    current = with_status(sample(), Status.DONE, covering(sample(), "6.1").id)
+    plan = again(current, ("SHALL list", "SHALL quickly list"))
+    return current, plan, covering(plan, "6.1")
+
+
+def test_an_untouched_follow_up_goes_when_the_design_goes_back():
+    current, plan, _ = followed_up()
+    assert again(plan).tasks == current.tasks
+
+
+@pytest.mark.parametrize("touch", [{"status": Status.IN_PROGRESS}, {"acceptance": ["`make` exits 0"]}])
+def test_a_follow_up_that_was_touched_stays_and_its_title_follows(touch):
+    _, plan, follower = followed_up()
+    kept = again(with_task(plan, follower.id, **touch)).tasks_by_id[follower.id]
+    assert (kept.title, kept.covers) == (follower.title.replace("quickly ", ""), ("6.1",))
+
+
+def test_going_back_on_a_finished_follow_up_takes_another():
+    _, plan, follower = followed_up()
+    assert follower.id in covering(again(with_status(plan, Status.DONE, follower.id)), "6.1").depends_on
+
+
 def test_an_inserted_requirement_joins_the_task_of_its_neighbours():
     plan = again(sample(), INSERTED)
     owner = covering(plan, "6.1")
