@@ -38,7 +38,7 @@ _TYPES = {".json": "application/json", ".jsonl": "application/jsonl", ".csv": "t
 def plan_download(plan: Plan, format_name: str, *, name: str) -> HttpResponse:
     """An export as its one file, or as a zip of several."""
     files = export_plan(plan, format_name)
-    if len(files) > 1 or format_name == "briefs":
+    if len(files) > 1:
         return attachment(f"{name}-{format_name}.zip", _zipped(files), "application/zip")
     [(path, text)] = files.items()
     file = PurePosixPath(path)

@@ -7,6 +7,7 @@ from http import HTTPStatus
 from django.core.exceptions import RequestDataTooBig, SuspiciousOperation, TooManyFilesSent
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.http.multipartparser import MultiPartParserError
+from django.urls import is_valid_path
 from django.views.decorators.csrf import csrf_exempt
 from ninja.errors import AuthenticationError, HttpError, ValidationError
 
@@ -67,7 +68,13 @@ def _refusal_by_framework(error: object) -> HttpResponse | None:
 
 @csrf_exempt
 def no_such_route(request: HttpRequest) -> HttpResponse:
-    return _error(HTTPStatus.NOT_FOUND, f"There is no route {request.path}. See /api/v1/docs.")
+    meant = is_valid_path(request.path_info.rstrip("/"))
+    advice = (
+        "Leave out the slash at its end."
+        if meant and meant.func is not no_such_route
+        else "See /api/v1/docs."
+    )
+    return _error(HTTPStatus.NOT_FOUND, f"There is no route {request.path}. {advice}")
 
 
 def _field(location: tuple[object, ...]) -> str:

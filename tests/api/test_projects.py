@@ -100,3 +100,9 @@ def test_health_needs_no_token_and_an_unknown_route_is_json(client):
     assert client.get("/healthz").status_code == 200
     assert client.get("/api/v1/projects/any/plan/approve").json() == {"detail": "This route takes POST."}
     assert "no route" in client.post("/api/v1/nothing").json()["detail"]
+
+
+@pytest.mark.parametrize(("path", "advice"), [("projects/", "Leave out the slash"), ("nothing/", "/docs")])
+def test_a_slash_at_the_end_is_named_where_it_is_the_cause(client, path, advice):
+    answer = client.post(f"/api/v1/{path}")
+    assert (answer.status_code, advice in answer.json()["detail"]) == (404, True)
