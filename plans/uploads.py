@@ -7,12 +7,14 @@ from urllib.parse import unquote
 from django.conf import settings
 from django.core.files.uploadedfile import UploadedFile
 from django.core.files.uploadhandler import FileUploadHandler
-from django.http.multipartparser import MultiPartParser
+from django.http.multipartparser import MultiPartParser, MultiPartParserError
 from django.template.defaultfilters import filesizeformat
 
 from plans.actions.documents import Upload
 from plans.domain.errors import TooLarge
 from plans.domain.limits import Limits
+
+_LONGEST_NAME = 255  # Django would cut a longer one short, and say nothing.
 
 
 def uploads_from(files: Iterable[UploadedFile[bytes]]) -> list[Upload]:
@@ -54,4 +56,6 @@ class KeepPathsHandler(FileUploadHandler):
 class _EscapingParser(MultiPartParser):
     def sanitize_file_name(self, file_name: str) -> str | None:
         escaped = file_name.replace("%", "%25").replace("\\", "/").replace("/", "%2F")
+        if len(escaped) > _LONGEST_NAME:
+            raise MultiPartParserError(f"The file name {file_name[:40]!r}… is too long. Shorten it.")
         return super().sanitize_file_name(escaped)

@@ -65,10 +65,10 @@ def read_uploads(uploads: Sequence[Upload], beside: Sequence[design.Document] = 
     """Reads before any lock is taken, so that a slow file holds up nobody."""
     if not uploads:
         raise BadInput("There is no design to read. Send at least one file.")
-    readings = [read_files(_clean_name(upload.name), upload.content, settings.LIMITS) for upload in uploads]
+    readings = [read_files(upload.name.strip(), upload.content, settings.LIMITS) for upload in uploads]
     files = [file for reading in readings for file in reading.files]
     for _, document in files:
-        _clean_name(document.name)
+        _require_fit_name(document.name)
     names = Counter(document.name for _, document in files)
     if repeated := [name for name, count in names.items() if count > 1]:
         raise BadInput(f"Two files are called {repeated[0]}. Rename one, or send them with their folders.")
@@ -108,10 +108,9 @@ def remove_document(actor: Actor, project: Project, name: str) -> None:
         change.record(EventType.DOCUMENT_REMOVED, name)
 
 
-def _clean_name(name: str) -> str:
-    name = one_line(f"The file name {name[:40]!r}", name, limit=255)
+def _require_fit_name(name: str) -> None:
+    one_line(f"The file name {name[:40]!r}", name, limit=255)
     if not is_safe(name):
         raise BadInput(
             f"The file name {name!r} is absolute or leaves its folder. Send it by a relative name."
         )
-    return str(PurePosixPath(name))

@@ -36,7 +36,12 @@ def test_a_name_keeps_its_folders(lead, empty_project):
 
 @pytest.mark.parametrize(
     ("names", "cause"),
-    [(["../spec.md"], "leaves its folder"), (["spec.md", "spec.md"], "Two files are called")],
+    [
+        (["../spec.md"], "Use a relative path"),
+        (["C:/spec.md"], "is absolute"),
+        (["folder/" * 35 + "the-long-name.md"], "Shorten it"),
+        (["spec.md", "spec.md"], "Two files are called"),
+    ],
 )
 def test_a_bad_name_is_refused(lead, empty_project, names, cause):
     assert cause in send_as(Api(lead), *names).json()["detail"]
