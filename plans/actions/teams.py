@@ -7,7 +7,7 @@ from plans.actions.names import free_slug, one_line
 from plans.actions.site_lock import one_at_a_time
 from plans.domain.errors import NotFound, WrongState
 from plans.domain.plan import Status
-from plans.models import Chain, EventType, Membership, Pattern, Role, Team, User
+from plans.models import Chain, EventType, Membership, Pattern, Role, Task, Team, User
 from plans.planning.patterns import starter_patterns
 from plans.queries.access import PLANNER, Actor
 from plans.queries.ready import OPEN
@@ -42,11 +42,25 @@ def set_role(actor: Actor, team: Team, user: User, role: Role) -> None:
             change.nothing_changed()
         else:
             _keep_a_lead(membership)
+            if role == Role.VIEWER:
+                _free_tasks(team, user, f"{user.email} is now a viewer.")
             change.record(
                 EventType.ROLE_CHANGED, user.email, before={"role": membership.role}, after={"role": role}
             )
             membership.role = role
             membership.save(update_fields=["role"])
+
+
+def remove_member(actor: Actor, team: Team, user: User) -> None:
+    """Anyone may leave. Taking someone else out takes a lead."""
+    with changing_team(actor, team, Role.VIEWER if actor.user == user else Role.LEAD) as change:
+        membership = team.memberships.filter(user=user).first()
+        if membership is None:
+            raise NotFound(f"{user} is not in {team}.")
+        _keep_a_lead(membership)
+        _free_tasks(team, user, f"{user.email} left the team.")
+        membership.delete()
+        change.record(EventType.MEMBER_REMOVED, user.email, before={"role": membership.role})
 
 
 def _keep_a_lead(leaving: Membership) -> None:
@@ -57,19 +71,10 @@ def _keep_a_lead(leaving: Membership) -> None:
         )
 
 
-def remove_member(actor: Actor, team: Team, user: User) -> None:
-    """Anyone may leave. Taking someone else out takes a lead."""
-    with changing_team(actor, team, Role.VIEWER if actor.user == user else Role.LEAD) as change:
-        membership = team.memberships.filter(user=user).first()
-        if membership is None:
-            raise NotFound(f"{user} is not in {team}.")
-        _keep_a_lead(membership)
-        # Or their tasks would wait for them for ever.
-        for task in user.assigned_tasks.filter(project__team=team, status__in=OPEN).select_related("project"):
-            assign_task(PLANNER, task.project, task.key, "")
-        for task in user.claimed_tasks.filter(project__team=team, status=Status.IN_PROGRESS).select_related(
-            "project"
-        ):
-            release_task(PLANNER, task.project, task.key, reason=f"{user.email} left the team.")
-        membership.delete()
-        change.record(EventType.MEMBER_REMOVED, user.email, before={"role": membership.role})
+def _free_tasks(team: Team, user: User, reason: str) -> None:
+    """Or they would wait for ever for someone who may no longer work on them."""
+    tasks = Task.objects.filter(project__team=team).select_related("project")
+    for task in tasks.filter(assignee=user, status__in=OPEN):
+        assign_task(PLANNER, task.project, task.key, "")
+    for task in tasks.filter(claimed_by=user, status=Status.IN_PROGRESS):
+        release_task(PLANNER, task.project, task.key, reason=reason)

@@ -3,8 +3,9 @@ from django.utils import timezone
 
 from plans.actions import claims, progress
 from plans.actions.discussion import assign_task
-from plans.actions.teams import remove_member
+from plans.actions.teams import remove_member, set_role
 from plans.domain.errors import NotAllowed, WrongState
+from plans.models import Role
 from plans.queries.ready import ready_in, why_nothing_is_ready
 from tests.builders import plan, task
 from tests.scenes import approved, drafted, review, send, statuses, work_all
@@ -112,13 +113,17 @@ def test_a_slow_agent_may_finish_only_what_nobody_else_has_taken(lead):
         progress.complete_task(lead, project, second.key, claim=second.claim)
 
 
-def test_an_assigned_task_goes_to_its_assignee_until_they_leave(lead, member, team):
+@pytest.mark.parametrize("stays_to_read", [False, True])
+def test_an_assigned_task_goes_to_its_assignee_until_they_leave(lead, member, team, stays_to_read):
     project = approved(lead)
     assign_task(lead, project, "P1.1.1", member.name)
     assert work_all(lead, project) == ["P1.T.1"]
     assert member.name in why_nothing_is_ready(project)
     claims.claim_task(member, project, "P1.1.1")
-    remove_member(member, team, member.user)
+    if stays_to_read:
+        set_role(lead, team, member.user, Role.VIEWER)
+    else:
+        remove_member(member, team, member.user)
     assert work_all(lead, project) == ["P1.1.1", "P1.V.1"]
 
 
