@@ -9,10 +9,10 @@ from plans.queries.plan_values import load_plan
 _FIXES_FIRST = 1_000_000
 
 
-def reassess(project: Project, plan: Plan | None = None) -> Assessment:
-    """Part of an action: checks the plan and stores the result. `plan` saves reading the rows back."""
+def reassess(project: Project, plan: Plan | None = None, report: Report | None = None) -> None:
+    """Part of an action: stores what the checks say. Give the plan and its report where they are at hand."""
     plan = plan or load_plan(project)
-    report = check(plan, exempt_files=project.exempt_files)
+    report = report or check(plan, exempt_files=project.exempt_files)
     _store_problems(project, report)
     _store_order(project, report)
     verdict = verdict_of(plan, report)
@@ -29,7 +29,6 @@ def reassess(project: Project, plan: Plan | None = None) -> Assessment:
             "longest_chain": list(report.graph.longest_chain),
         },
     )
-    return project.assessment
 
 
 def _store_problems(project: Project, report: Report) -> None:

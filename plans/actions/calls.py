@@ -6,6 +6,7 @@ from django.utils import timezone
 from plans.actions.run_work import renew_lease
 from plans.domain.text import marked
 from plans.models import Call, Report, Run
+from plans.planning.call_folder import FolderLog
 from plans.planning.calls import Answer, MemoryLog, Request
 from plans.queries.sample import RECORDING
 
@@ -18,7 +19,9 @@ def replay_call(run: Run, request: Request) -> Answer | None:
     if own := answered.filter(run=run).first():
         return own.as_answer()
     earlier = None if run.afresh else answered.filter(run__project=run.project_id).last()
-    answer = earlier.as_answer() if earlier else _recorded(request) if run.recorded else None
+    answer = (
+        earlier.as_answer() if earlier else FolderLog(RECORDING).replay(request) if run.recorded else None
+    )
     if answer:
         with transaction.atomic():
             store_request(run, request)
@@ -60,9 +63,3 @@ def _answered(answer: Answer) -> dict[str, object]:
         "answer": marked(answer.text),
         "answered_at": timezone.now(),
     }
-
-
-def _recorded(request: Request) -> Answer | None:
-    """By the call's name, so that rewording a prompt does not void the recording."""
-    file = RECORDING / f"{request.name}.answer.json"
-    return Answer(text=file.read_text(encoding="utf-8")) if file.exists() else None

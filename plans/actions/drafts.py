@@ -40,8 +40,8 @@ def accept_draft(actor: Actor, project: Project) -> None:
         preview = get_preview(change.project)
         if change.project.is_approved:
             raise WrongState("The plan is approved, so its draft must be approved too, by a lead.")
-        require_sound(change, preview.live, preview.plan)
-        store_plan(change, preview.plan, preview.draft.sources.values_list("pk", flat=True))
+        report = require_sound(change, preview.live, preview.plan)
+        store_plan(change, preview.plan, preview.draft.sources.values_list("pk", flat=True), report=report)
         change.record(EventType.DRAFT_ACCEPTED, project.slug, reason=preview.draft.reason)
         preview.draft.delete()
 

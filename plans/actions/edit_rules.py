@@ -17,22 +17,28 @@ from plans.models import Finding, Project, Role
 from plans.queries.access import role_in
 
 
-def require_sound(change: ProjectChange, before: Plan, after: Plan) -> None:
+def require_sound(change: ProjectChange, before: Plan, after: Plan) -> Report:
+    """Returns what the checks say of `after`."""
     project = change.project
     old, new = (check(plan, exempt_files=project.exempt_files) for plan in (before, after))
     if problems := edits.new_unwaivable(old, new):
         raise Refused("That would break the plan.", problems)
-    if shared := sorted(_held_twice(after) - _held_twice(before)):
-        raise WrongState(
-            f"Two tasks in progress would both hold {listing(shared)}. Release one of them first."
-        )
+    require_one_holder_a_file(before, after)
     if role_in(change.actor, project.team_id) == Role.LEAD:
-        return
+        return new
     if lost := edits.reduces_scope(before, after):
         raise NotAllowed(f"That takes {listing(lost)} out of the work, so a lead must do it.")
     if project.is_approved:
         for shortcut in (*_lost_tests(old, new), *_evasions(project, before, after)):
             raise NotAllowed(f"{shortcut}, so a lead must do it.")
+    return new
+
+
+def require_one_holder_a_file(before: Plan, after: Plan) -> None:
+    if shared := sorted(_held_twice(after) - _held_twice(before)):
+        raise WrongState(
+            f"Two tasks in progress would both hold {listing(shared)}. Release one of them first."
+        )
 
 
 def _held_twice(plan: Plan) -> set[str]:

@@ -41,9 +41,9 @@ def editing(actor: Actor, project: Project, reason: str = "") -> Iterator[Editin
         yield edit
         change.nothing_changed()
         if edit.plan != before:
-            require_sound(change, before, edit.plan)
+            report = require_sound(change, before, edit.plan)
             rows = {row.key: row for row in change.project.tasks.only("key", "project")}
-            store_plan(change, edit.plan, reason=reason)
+            store_plan(change, edit.plan, report=report, reason=reason)
             rows |= {row.key: row for row in change.project.tasks.only("key", "project")}
             for made in diff(before, edit.plan):
                 _record(change, made, rows.get(made.id) if made.subject is Subject.TASK else None, reason)

@@ -1,4 +1,4 @@
-"""Plans and progress that come as files."""
+"""A plan that comes as files."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -11,7 +11,8 @@ from plans.actions.documents import Upload
 from plans.actions.drafts import propose
 from plans.actions.runs import require_no_unfinished_run
 from plans.actions.storing import replace_plan, take_revision
-from plans.domain.checks import check
+from plans.domain.checks.structure import duplicate_id
+from plans.domain.checks.survey import Survey
 from plans.domain.errors import BadInput
 from plans.domain.merge import aligned
 from plans.domain.phrases import count
@@ -90,12 +91,8 @@ def _on_trust(plan: Plan) -> tuple[Plan, list[str]]:
 
 def _require_distinct_ids(plan: Plan) -> None:
     """Every other error is stored for the checks to report. Two rows cannot share an id."""
-    repeated = [problem.message for problem in check(plan).errors if problem.code == "duplicate-id"]
-    for noun, ids in [
-        ("questions", [q.id for q in plan.questions]),
-        ("objections", [o.id for o in plan.objections]),
-    ]:
-        if len(set(ids)) < len(ids):
-            repeated.append(f"Two {noun} have one id. Give each its own.")
+    repeated = [fault.message for fault in duplicate_id(Survey(plan, exempt_files=()))]
+    if len({objection.id for objection in plan.objections}) < len(plan.objections):
+        repeated.append("Two objections have one id. Give each its own.")
     if repeated:
         raise BadInput(f"The plan cannot be imported. {repeated[0]}")

@@ -9,11 +9,18 @@ from plans.actions.assessments import reassess
 from plans.actions.names import one_line, required_text
 from plans.actions.phases import advance
 from plans.actions.schema_safety import hold_risky_tasks
-from plans.actions.task_states import require_holder, require_status, require_turn, set_status, working_on
+from plans.actions.task_states import (
+    reopen,
+    require_holder,
+    require_status,
+    require_turn,
+    set_status,
+    working_on,
+)
 from plans.domain.errors import WrongState
 from plans.domain.phrases import listing
 from plans.domain.plan import Status
-from plans.models import EventType, Finding, Phase, Project, Role, Task
+from plans.models import EventType, Phase, Project, Role, Task
 from plans.queries.access import Actor, require_role
 from plans.queries.impact import Impact, impact_of_work
 from plans.queries.ready import OPEN
@@ -66,14 +73,7 @@ def reopen_task(actor: Actor, project: Project, key: str, reason: str = "") -> T
         if task.parent:
             require_status(task.parent, *OPEN)
         _require_nothing_built_on(task)
-        # Its sub-tasks and findings that ended with it come back with it.
-        if task.finished_at:
-            task.subtasks.filter(finished_at=task.finished_at).update(status=Status.TODO, finished_at=None)
-            task.findings.filter(closed_at=task.finished_at).update(
-                state=Finding.State.OPEN, closed_at=None, reason=""
-            )
-        task.claim = task.commit = ""
-        set_status(change, task, Status.TODO, EventType.TASK_REOPENED, reason)
+        reopen(change, task, reason)
         hold_risky_tasks(change)
         reassess(change.project)
         advance(change)

@@ -63,8 +63,7 @@ def rule_on_objection(
 def waive_check(actor: Actor, project: Project, code: str, subject: str, reason: str) -> Waiver:
     waiver = Waiver(code=code, subject=subject, reason=required_text("The reason", reason), by=actor.name)
     with changing_project(actor, project, Role.LEAD) as change:
-        preview = preview_of(change.project)
-        plans = [preview.live, preview.plan] if preview else [load_plan(change.project)]
+        plans = _live_and_draft(change.project)
         errors = (
             error for plan in plans for error in check(plan, exempt_files=change.project.exempt_files).errors
         )
@@ -80,18 +79,22 @@ def waive_check(actor: Actor, project: Project, code: str, subject: str, reason:
     return waiver
 
 
-def withdraw_waiver(actor: Actor, project: Project, code: str, subject: str) -> None:
+def withdraw_waiver(actor: Actor, project: Project, code: str, subject: str, reason: str = "") -> None:
     with changing_project(actor, project, Role.LEAD) as change:
         plan = load_plan(change.project)
         if (kept := _without(plan, code, subject)) == plan.waivers:
             raise NotFound(f"There is no waiver of {code!r} for {subject!r}.")
         store_plan(change, replace(plan, waivers=kept))
-        change.record(EventType.WAIVER_WITHDRAWN, subject, before={"code": code})
+        change.record(EventType.WAIVER_WITHDRAWN, subject, before={"code": code}, reason=reason)
+
+
+def _live_and_draft(project: Project) -> list[Plan]:
+    preview = preview_of(project)
+    return [preview.live, preview.plan] if preview else [load_plan(project)]
 
 
 def _find(project: Project, noun: str, key: str, items: Callable[[Plan], tuple[Item, ...]]) -> Item:
-    preview = preview_of(project)
-    for plan in [preview.live, preview.plan] if preview else [load_plan(project)]:
+    for plan in _live_and_draft(project):
         if found := next((item for item in items(plan) if item.id == key), None):
             return found
     raise NotFound(f"The plan has no {noun} {key}.")

@@ -13,8 +13,8 @@ from plans.actions.run_work import renew_lease
 from plans.actions.runs import apply_waiting_answers, finish
 from plans.actions.storing import replace_plan, store_plan, take_revision
 from plans.domain.diff import diff
-from plans.domain.merge import aligned, merge
-from plans.domain.plan import Origin, Plan
+from plans.domain.merge import aligned, merge, without_peoples_tasks
+from plans.domain.plan import Plan
 from plans.formats.plans import plan_from_data
 from plans.models import Draft, EventType, Revision, Run, Via
 from plans.planning.calls import Request
@@ -37,7 +37,7 @@ def succeed(run: Run, plan: Plan) -> None:
         elif run.start is None:
             live = load_plan(project)
             plan = aligned(plan, live)
-            _deliver(change, run, _without_peoples_tasks(live, plan), plan, sources)
+            _deliver(change, run, without_peoples_tasks(live, plan), plan, sources)
         else:
             _deliver(change, run, plan_from_data(run.base or run.start), plan, sources)
         finish(run, Run.Status.SUCCEEDED)
@@ -91,13 +91,6 @@ def _deliver(change: ProjectChange, run: Run, base: Plan, plan: Plan, sources: S
         store_plan(change, merged.plan, sources)
         _record_plan(change, run, merged.plan)
         advance(change)
-
-
-def _without_peoples_tasks(live: Plan, proposed: Plan) -> Plan:
-    """No design holds the tasks that people added. Left out of the base, they count as added since, and stay."""
-    known = {id_ for task in proposed.tasks for id_ in (task.id, *task.former_ids)}
-    theirs = {task.id for task in live.top_level_tasks if task.origin is Origin.PERSON} - known
-    return replace(live, tasks=tuple(task for task in live.tasks if task.place.top_id not in theirs))
 
 
 def _record_plan(change: ProjectChange, run: Run, plan: Plan) -> None:

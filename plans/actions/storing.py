@@ -10,6 +10,7 @@ from plans.actions.changes import ProjectChange
 from plans.actions.plan_rows import write_plan
 from plans.actions.schema_safety import hold_risky_tasks
 from plans.actions.task_states import mark_finding, set_status
+from plans.domain.checks import Report
 from plans.domain.diff import diff
 from plans.domain.plan import Plan, Status
 from plans.formats.plans import plan_from_data, plan_to_data
@@ -20,14 +21,22 @@ from plans.queries.ready import OPEN
 
 
 def store_plan(
-    change: ProjectChange, plan: Plan, sources: Iterable[int] | None = None, *, reason: str = ""
+    change: ProjectChange,
+    plan: Plan,
+    sources: Iterable[int] | None = None,
+    *,
+    report: Report | None = None,
+    reason: str = "",
 ) -> None:
-    """`sources` are the document versions that its elements point into, where those have changed."""
+    """`sources` are the document versions that its elements point into, where those have changed.
+
+    `report` is what the checks say of it, where they have been run already.
+    """
     settings.LIMITS.require_room_for(len(plan.tasks))
     _end_removed_tasks(change, plan, reason)
     plan = replace(plan, blueprint=change.project.blueprint)  # The project's setting, whatever a file says.
     write_plan(change.project, plan)
-    reassess(change.project, plan)
+    reassess(change.project, plan, report)
     hold_risky_tasks(change, plan)
     if sources is not None:
         change.project.sources.set(sources)
@@ -84,4 +93,5 @@ def _end_removed_tasks(change: ProjectChange, plan: Plan, reason: str) -> None:
             Status.SKIPPED,
             EventType.TASK_SKIPPED,
             reason or "It was removed from the plan.",
+            removed=True,
         )

@@ -74,6 +74,17 @@ def set_status(
     change.record(event, task, before={"status": before}, after={"status": status, **details}, reason=reason)
 
 
+def reopen(change: ProjectChange, task: Task, reason: str) -> None:
+    """The sub-tasks and findings that ended with it come back with it."""
+    if task.finished_at:
+        task.subtasks.filter(finished_at=task.finished_at).update(status=Status.TODO, finished_at=None)
+        task.findings.filter(closed_at=task.finished_at).update(
+            state=Finding.State.OPEN, closed_at=None, reason=""
+        )
+    task.claim = task.commit = ""
+    set_status(change, task, Status.TODO, EventType.TASK_REOPENED, reason)
+
+
 def mark_finding(change: ProjectChange, finding: Finding, state: Finding.State, reason: str) -> None:
     finding.state, finding.reason, finding.closed_at = state, reason, timezone.now()
     finding.save(update_fields=["state", "reason", "closed_at"])

@@ -47,5 +47,5 @@ def waive(request: Request, slug: str, body: Waived) -> object:
 
 @router.post(f"{PROJECT}/waivers/withdraw", response={204: None})
 def withdraw(request: Request, slug: str, body: Waived) -> object:
-    review.withdraw_waiver(request.auth, project_of(request, slug), body.code, body.subject)
+    review.withdraw_waiver(request.auth, project_of(request, slug), body.code, body.subject, body.reason)
     return Status(204, None)

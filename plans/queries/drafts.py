@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from plans.domain.edits import NOT_APPROVED, BuildState
 from plans.domain.errors import NotFound
 from plans.domain.merge import Clash, merge
-from plans.domain.plan import Plan, Status
+from plans.domain.plan import Plan
 from plans.formats.plans import plan_from_data
-from plans.models import Draft, Phase, Project, Revision
+from plans.models import Draft, EventType, Phase, Project, Revision
 from plans.queries.plan_values import load_plan
 
 
@@ -44,16 +44,7 @@ def preview_of(project: Project) -> Preview | None:
         return None
     live = load_plan(project)
     merged = merge(plan_from_data(draft.base), plan_from_data(draft.plan), live, build_state(project))
-    # A diff shows no status, so it would hide that the draft takes away a task that has had work.
-    skipped = (
-        Clash(
-            task.id,
-            f"The draft removes this task, which is {old.status.replace('_', ' ')}, so it will be skipped.",
-        )
-        for task in merged.plan.top_level_tasks
-        if task.status is Status.SKIPPED and (old := live.tasks_by_id.get(task.id)) and not old.status.settled
-    )
-    return Preview(draft, live, merged.plan, (*merged.clashes, *skipped))
+    return Preview(draft, live, merged.plan, merged.clashes)
 
 
 def told(clashes: Iterable[Clash]) -> list[str]:
@@ -72,6 +63,15 @@ def build_state(project: Project) -> BuildState:
         complete=frozenset(phase.number for phase in phases if phase.status == Phase.Status.COMPLETE),
         active=next((phase.number for phase in phases if phase.is_current), None),
     )
+
+
+def skipped_by_hand(project: Project) -> set[str]:
+    """The tasks whose last skip was someone's decision about the work, and not their removal from the plan."""
+    skips = project.chain.events.filter(action=EventType.TASK_SKIPPED, task__project=project).order_by(
+        "number"
+    )
+    last = dict(skips.values_list("task__key", "after"))
+    return {key for key, details in last.items() if not details.get("removed")}
 
 
 def get_revision(project: Project, number: int) -> Revision:

@@ -8,7 +8,7 @@ from plans.actions.claims import claim_task
 from plans.actions.documents import Upload, upload_documents
 from plans.actions.drafts import reject_draft
 from plans.actions.imports import import_plan
-from plans.actions.progress import complete_task
+from plans.actions.progress import complete_task, skip_task
 from plans.actions.runs import start_run
 from plans.domain.errors import BadInput, NotAllowed, WrongState
 from plans.domain.gate import Refused
@@ -148,6 +148,72 @@ def test_restoring_brings_back_the_text_and_undoes_no_progress(lead):
     assert (revision.number, project.tasks.get(key="P1.1.2").title) == (4, "As approved")
     assert "As edited" in str(project.revisions.get(cause="edits").plan)
     assert (statuses(project)["P1.1.1"], statuses(project)["P1.F.1"]) == ("done", "todo")
+
+
+def without_its_second_task(lead):
+    """Revision 2 has P1.1.2, which was begun. Revision 4 is an approved draft that takes it away."""
+    email = [task("P1.1.2", "Email the receipt"), task("P1.1.2.1", "Write it"), task("P1.1.2.2", "Send it")]
+    project = approved(lead, task("P1.1.1"), *email, task("P2.1.1", "Export a month"), require_review=False)
+    claim_task(lead, project, "P1.1.2")
+    complete_task(lead, project, "P1.1.2.1")
+    import_plan(lead, project, [plan_file(sound_plan(task("P1.1.1"), task("P2.1.1", "Export a month")))])
+    approve_plan(lead, project)
+    assert statuses(project)["P1.1.2"] == "skipped"
+    return project
+
+
+def test_restoring_reopens_what_a_draft_skipped_and_can_be_undone(lead):
+    project = without_its_second_task(lead)
+    skip_task(lead, project, "P1.1.1", "The bank does it.")
+    skipped = statuses(project)
+    restore_revision(lead, project, 2)
+    assert statuses(project) == skipped | {"P1.1.2": "todo", "P1.1.2.3": "todo"}
+    assert (statuses(project)["P1.1.2.1"], "P1.1.2" in [row.key for row in ready_in(project)]) == (
+        "done",
+        True,
+    )
+    assert project.tasks.get(key="P1.1.2").events.first().action == "task.reopened"
+    restore_revision(lead, project, 4)
+    assert statuses(project) == skipped
+
+
+def test_restoring_reopens_what_an_edit_skipped_with_its_sub_tasks(lead):
+    project = approved(lead, task("P1.1.1"), task("P1.1.1.1", "Write it"))
+    before = statuses(project)
+    claim_task(lead, project, "P1.1.1")
+    edits.remove_task(lead, project, "P1.1.1")
+    restore_revision(lead, project, 2)
+    assert statuses(project) == before
+    assert not project.tasks.exclude(finished_at=None).exists()
+
+
+def test_a_skipped_task_of_a_complete_phase_is_restored_once_as_a_new_one(lead):
+    project = without_its_second_task(lead)
+    for key in ["P1.1.1", "P1.T.1", "P1.V.1"]:
+        complete_task(lead, project, key)
+    for _ in range(2):
+        restore_revision(lead, project, 2)
+        found = project.tasks.filter(title="Email the receipt").values_list("key", "status")
+        assert list(found) == [("P1.1.2", "skipped"), ("P2.1.2", "todo")]
+
+
+def test_a_draft_cannot_give_one_file_to_two_tasks_in_progress(lead):
+    first, second = task("P1.1.1"), task("P1.1.2", "Email the receipt")
+    project = approved(lead, first, second)
+    for each in (first, second):
+        claim_task(lead, project, each.id)
+    sharing = replace(second, files=first.files, depends_on=(first.id,))
+    import_plan(lead, project, [plan_file(sound_plan(first, sharing))])
+    with pytest.raises(WrongState, match="would both hold"):
+        approve_plan(lead, project)
+
+
+def test_a_waiver_is_withdrawn_with_its_reason(lead):
+    project = drafted(lead, sound_plan(elements=[element("R1")]))
+    review.waive_check(lead, project, "uncovered-element", "R1", "Another team builds it.")
+    review.withdraw_waiver(lead, project, "uncovered-element", "R1", "They will not.")
+    assert obstacles(lead, project) == [("uncovered-element", "R1")]
+    assert project.chain.events.first().reason == "They will not."
 
 
 def test_planning_afresh_keeps_the_edited_plan_as_a_revision(lead, project):

@@ -28,7 +28,7 @@ def names(each):
     return {each.id, *each.former_ids}
 
 
-def assert_follows(before, after, state):
+def assert_follows(before, after, state, *, restoring=False):
     now = {id_: each for each in after.tasks for id_ in names(each)}
     used = {id_ for each in before.tasks for id_ in names(each)} | set(before.retired_ids)
     assert [problem.message for problem in check(after).errors if not problem.waivable] == []
@@ -44,7 +44,8 @@ def assert_follows(before, after, state):
             assert not state.had_work(was)
             continue
         assert names(was) <= names(now[was.id])
-        assert now[was.id].status in {was.status, Status.SKIPPED}
+        reopened = Status.TODO if restoring and was.status is Status.SKIPPED else None
+        assert now[was.id].status in {was.status, Status.SKIPPED, reopened}
         if was.status is Status.DONE:
             assert replace(now[was.id], depends_on=()) == replace(was, depends_on=())
             assert [now[id_].id for id_ in was.depends_on] == list(now[was.id].depends_on)
@@ -87,7 +88,7 @@ def play(seed):
         assert made_ids <= {id_ for each in merged.tasks for id_ in names(each)}
 
         back = restored(base, merged, state).plan
-        assert_follows(merged, back, state)
+        assert_follows(merged, back, state, restoring=True)
         fixes = {each.id for each in merged.tasks if each.origin is Origin.FINDING}
         assert fixes <= {id_ for each in back.tasks if each.origin is Origin.FINDING for id_ in names(each)}
         assert_follows(merged, merge(merged, aligned(proposed, merged), merged, state).plan, state)

@@ -1,4 +1,4 @@
-"""Makes a proposal of a plan that was not made from the live one: an import, or an old revision."""
+"""Makes a proposal of a plan that was not made from the live one, by putting it in the live ids."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -7,9 +7,7 @@ from typing import Any
 from plans.domain.edits.groups import groups_of, name_of, phase_of
 from plans.domain.edits.labels import with_references, with_tasks, without_mentions
 from plans.domain.edits.numbering import Numbers, home_of
-from plans.domain.edits.state import NOT_APPROVED, BuildState
 from plans.domain.matching.pairing import Pairing
-from plans.domain.merge.whole import Merged, merge
 from plans.domain.plan import Origin, Overview, Plan, Task, groups_in_order, in_order
 from plans.domain.words import subjects
 
@@ -20,12 +18,12 @@ _KEPT_IF_UNSAID = ("objective", "files", "acceptance", "edge_cases", "tests", "g
 
 def aligned(imported: Plan, live: Plan) -> Plan:
     """`imported` in the ids of `live`: a task that both have keeps its id, and any other gets an unused one."""
-    pairs = _paired(imported, live, trust_ids=False)
+    pairs = paired(imported, live, trust_ids=False)
     tasks = (
         _filled(task, live.tasks_by_id[pairs[task.id]], imported) if task.id in pairs else task
         for task in imported.tasks
     )
-    plan = _in_live_ids(replace(imported, tasks=tuple(tasks)), live, pairs)
+    plan = in_live_ids(replace(imported, tasks=tuple(tasks)), live, pairs)
     plan = replace(
         plan,
         title=plan.title or live.title,
@@ -50,15 +48,14 @@ def aligned(imported: Plan, live: Plan) -> Plan:
     )
 
 
-def restored(revision: Plan, live: Plan, state: BuildState = NOT_APPROVED) -> Merged:
-    """The content of `revision`. Progress, fix tasks, answers, rulings and waivers stay as they are now."""
-    proposed = _in_live_ids(revision, live, _paired(revision, live, trust_ids=True))
-    proposed = replace(proposed, objections=(), waivers=(), challenge=live.challenge)
-    unanswered = tuple(question for question in live.questions if not question.answer)
-    return merge(replace(live, questions=unanswered, objections=(), waivers=()), proposed, live, state)
+def without_peoples_tasks(live: Plan, proposed: Plan) -> Plan:
+    """The base for a plan that was made afresh. No design holds what people added, so that counts as added since."""
+    known = {id_ for task in proposed.tasks for id_ in (task.id, *task.former_ids)}
+    theirs = {task.id for task in live.top_level_tasks if task.origin is Origin.PERSON} - known
+    return replace(live, tasks=tuple(task for task in live.tasks if task.place.top_id not in theirs))
 
 
-def _paired(other: Plan, live: Plan, *, trust_ids: bool) -> dict[str, str]:
+def paired(other: Plan, live: Plan, *, trust_ids: bool) -> dict[str, str]:
     """For each task of `other` that the live plan has too, its live id."""
     known = {id_: task for task in live.tasks for id_ in (*task.former_ids, task.id)}
     by_id = [(task, known[task.id]) for task in other.tasks if task.id in known]
@@ -97,7 +94,7 @@ def _filled(task: Task, twin: Task, imported: Plan) -> Task:
     return replace(task, origin=twin.origin, **unsaid)
 
 
-def _in_live_ids(other: Plan, live: Plan, pairs: Mapping[str, str]) -> Plan:
+def in_live_ids(other: Plan, live: Plan, pairs: Mapping[str, str]) -> Plan:
     numbers = Numbers(live)
     new_ids = _group_ids(other, live, pairs, numbers)
     tasks = []
@@ -116,8 +113,8 @@ def _in_live_ids(other: Plan, live: Plan, pairs: Mapping[str, str]) -> Plan:
         replace(phase, groups=groups_in_order(replace(group, id=new_ids[group.id]) for group in phase.groups))
         for phase in other.phases
     )
-    paired = set(pairs.values())
-    dropped = (id_ for task in live.tasks if task.id not in paired for id_ in (*task.former_ids, task.id))
+    kept = set(pairs.values())
+    dropped = (id_ for task in live.tasks if task.id not in kept for id_ in (*task.former_ids, task.id))
     plan = replace(other, phases=phases, tasks=tuple(tasks), retired_ids=(*live.retired_ids, *dropped))
     return with_tasks(with_references(plan, new_ids), ())
 

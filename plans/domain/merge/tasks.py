@@ -66,6 +66,13 @@ class TaskMerge:
         elif skipped or key in self._worked:
             merged = merged_fields(base, skipped or base, live, _CONTENT, key, [])
             self.tasks[key] = replace(merged, status=Status.SKIPPED)
+            if (
+                live.is_top_level and not live.status.settled
+            ):  # A diff shows no status, so it would hide this.
+                status = live.status.replace("_", " ")
+                self.clashes.append(
+                    Clash(key, f"The draft removes this task, which is {status}, so it will be skipped.")
+                )
         else:
             del self.tasks[key], self.homes[key]
 
