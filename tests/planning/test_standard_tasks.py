@@ -62,7 +62,19 @@ def test_they_follow_the_feature_and_add_no_problem_and_no_contract(text, own, f
     assert all(wave_of[task.id] < wave_of[tasks[0].id] for task in plan.top_level_tasks if task.covers)
     assert (check(plan).problems, plan.contracts) == (check(bare).problems, bare.contracts)
     assert tuple(task for task in plan.tasks if task not in tasks) == bare.tasks
-    assert "--no-standard-tasks" in plan.overview.decisions[-1]
+    assert len({wave_of[task.id] for task in tasks}) == 1
+    assert (
+        f"standard tasks that the team adds to every plan ({tasks[0].place.group_id})"
+        in plan.overview.scope[-1]
+    )
+
+
+def test_two_that_write_the_same_file_take_turns():
+    plan = planned(API + "## Command line\n\nLocation: `shop/main.py`\n\nIt must issue a card.\n")
+    api, command, *_ = standard(plan)
+
+    assert "shop/main.py" in set(api.files) & set(command.files)
+    assert command.depends_on == (api.id,)
 
 
 def test_what_the_design_has_or_rules_out_is_left_out():
@@ -86,7 +98,7 @@ def test_what_the_repository_has_is_left_out():
     ]
 
 
-def test_a_repository_with_everything_gets_no_group_and_no_decision():
+def test_a_repository_with_everything_gets_no_group_and_no_wider_scope():
     files = {".github/workflows/ci.yml": "run: pip-audit", "Dockerfile": ""}
 
     assert planned(LIBRARY, files) == planned(LIBRARY, files, standard_tasks=False)

@@ -4,12 +4,16 @@ from collections.abc import Iterator
 
 from plans.domain.design import Kind
 from plans.domain.markdown import blocks, code, inline
+from plans.domain.phrases import count
 from plans.domain.plan import Engine, Plan
 from plans.domain.verdict import MADE_WITHOUT_A_MODEL
 from plans.formats.plans.label_lists import listed
 from plans.formats.plans.markdown_values import atom, cited, id_list, labelled
 
 NOTHING = "_None stated._"
+SIGNPOST = (
+    "This page is the whole plan for a lead. Each phase links to the checklist that its builders work from."
+)
 
 
 def provenance(plan: Plan) -> Iterator[str]:
@@ -20,6 +24,13 @@ def provenance(plan: Plan) -> Iterator[str]:
         *labelled("Rules stood in for the model", *map(inline, plan.fallbacks)),
     ]
     return (f"> {line}" for line in lines)
+
+
+def at_a_glance(plan: Plan) -> str:
+    size = f"{count(len(plan.top_level_tasks), 'task')} in {count(len(plan.phases), 'phase')}"
+    unanswered = sum(not question.answer for question in plan.questions)
+    to_confirm = f", and {count(unanswered, 'assumption')} to confirm" if unanswered else ""
+    return f"{size}{to_confirm}. {SIGNPOST}"
 
 
 def paragraphs(text: str) -> str:

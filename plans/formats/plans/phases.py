@@ -11,7 +11,15 @@ from plans.domain.plan import Plan, Status, Task
 from plans.formats.plans.contents import Chapter, chapters
 from plans.formats.plans.folding import folded
 from plans.formats.plans.label_lists import listed
-from plans.formats.plans.lead_page import NOTHING, constraints, paragraphs, provenance, tools, waivers
+from plans.formats.plans.lead_page import (
+    NOTHING,
+    at_a_glance,
+    constraints,
+    paragraphs,
+    provenance,
+    tools,
+    waivers,
+)
 from plans.formats.plans.open_points import open_objections
 from plans.formats.plans.phases_assumptions import Assumptions
 from plans.formats.plans.phases_tables import design_coverage, order_of_work
@@ -47,11 +55,12 @@ def _overview(plan: Plan, phases: list[Chapter], assumptions: Assumptions) -> st
     }
     return blocks(
         f"# {inline(plan.title) or 'Plan'}",
+        at_a_glance(plan),
         *provenance(plan),
         *(section(title, body or NOTHING) for title, body in sections.items()),
         section("Questions and Assumptions", assumptions.questions()),
         section("Open Objections", open_objections(plan.objections)),
-        section("Order of Work", order_of_work(plan, phases)),
+        section("Order of Work", order_of_work(phases)),
         section("Design Coverage", design_coverage(plan)),
         "\n".join(
             map(folded, filter(None, section("Sources of the Questions", assumptions.sources()).split("\n")))

@@ -5,13 +5,14 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from plans.domain.markdown import blocks, bullets, inline
-from plans.domain.phrases import listing
+from plans.domain.phrases import count
 from plans.domain.plan import Plan, Task, in_order
 from plans.formats.plans.label_lists import short_citations
-from plans.formats.plans.markdown_values import atom, labelled
+from plans.formats.plans.markdown_values import atom, id_list, labelled
 from plans.formats.plans.open_points import question_item
 
 QUESTIONS_LEGEND = "The design leaves these open, so the tasks follow the assumptions until someone answers."
+_MOST_NAMED = 4
 _MARKS = re.compile(r"\((Q[0-9]+(?:, Q[0-9]+)*+)\)")
 
 
@@ -38,7 +39,7 @@ class Assumptions:
             for at in self._touching(task):
                 touched[at].append(task.id)
         items = bullets(
-            question_item(question, *labelled("Affects", listing(touched[at], most=4)))
+            question_item(question, *labelled("Affects", _affected(touched[at])))
             for at, question in enumerate(self._plan.questions)
         )
         return blocks(QUESTIONS_LEGEND, items) if items else ""
@@ -56,3 +57,7 @@ class Assumptions:
         marked = (id_ for marks in _MARKS.findall(text) for id_ in marks.split(", "))
         about = {at for element_id in task.covers for at in self._about.get(element_id, ())}
         return sorted(about | {self._named[id_] for id_ in marked if id_ in self._named})
+
+
+def _affected(task_ids: list[str]) -> str:
+    return id_list(task_ids) if len(task_ids) <= _MOST_NAMED else count(len(task_ids), "task")

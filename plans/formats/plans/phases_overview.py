@@ -13,10 +13,10 @@ from plans.domain.review import Audit, Objection, Reviewer
 from plans.domain.verdict import MADE_WITHOUT_A_MODEL
 from plans.formats.plans.checklist import Line, Section, sections_of, text_of, unplaced
 from plans.formats.plans.label_lists import from_short_citations
-from plans.formats.plans.lead_page import NOTHING
+from plans.formats.plans.lead_page import NOTHING, SIGNPOST
 from plans.formats.plans.markdown_values import from_code, from_inline
 from plans.formats.plans.phases_assumptions import QUESTIONS_LEGEND
-from plans.formats.plans.phases_tables import COVERAGE_LEGEND, LONGEST_CHAIN, NO_TASK, ORDER_LEGEND
+from plans.formats.plans.phases_tables import COVERAGE_LEGEND, ORDER_LEGEND, TABLE_LINES
 from plans.formats.plans.reading import PlanText, ReadPlan
 from plans.formats.plans.task_lines import Labels
 
@@ -69,7 +69,7 @@ class _Page:
         """The lines of a section that the export worked out from the tasks. It opens with its legend."""
         for section in self.sections:
             if section.prose and section.prose[0].text == legend:
-                starts = (legend, "|", LONGEST_CHAIN, NO_TASK)
+                starts = (legend, *TABLE_LINES)
                 own = [line.text for line in section.prose if line.words.startswith(starts)]
                 section.prose = [line for line in section.prose if not line.words.startswith(starts)]
                 return own
@@ -96,6 +96,7 @@ def read_overview(file: PlanText, limits: Limits) -> tuple[ReadPlan, list[str]]:
     made = Labels(quotes, _PROVENANCE)
     unknown = {line.number for line in made.rest if line.text != MADE_WITHOUT_A_MODEL}
     top.prose = [line for line in top.prose if not line.text.startswith("> ") or line.number in unknown]
+    top.prose = [line for line in top.prose if not line.text.endswith(SIGNPOST)]
     by_rules, model = len(unknown) < len(made.rest), "".join(made.codes("Drafted by"))
     architecture = page.lines("architecture")
     tools = Labels([line for line in architecture if line.is_item], _TOOLS)

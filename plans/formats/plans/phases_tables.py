@@ -9,46 +9,44 @@ from itertools import groupby
 from plans.domain.coverage import uncovered
 from plans.domain.design import Element
 from plans.domain.graph import Graph
-from plans.domain.markdown import blocks, bullets, inline
+from plans.domain.markdown import blocks, inline
 from plans.domain.phrases import source_of
-from plans.domain.plan import Plan, Task
+from plans.domain.plan import Plan, Task, in_order
 from plans.formats.plans.contents import Chapter
 from plans.formats.plans.markdown_values import from_citations, from_inline, id_list
 from plans.formats.plans.tables import cells, table
 
 ORDER_LEGEND = (
-    "A phase starts when the one before it is complete. The tasks of one wave can run side by side, "
-    "and each can start as soon as those that it waits for are done."
+    "Phases run in turn. The tasks of one wave can run side by side, and a phase's longest chain is in bold."
 )
-LONGEST_CHAIN = "Longest chain of phase"
-COVERAGE_LEGEND = "Where each part of the design is built or tested."
-NO_TASK = "**No task covers**"
+COVERAGE_LEGEND = "<details><summary>Where each part of the design is built or tested</summary>"
+_NO_TASK = "**No task covers**"
+TABLE_LINES = ("|", "**Phase", "</details>", _NO_TASK)
+"""How each line under a legend starts."""
 
 
-def order_of_work(plan: Plan, phases: Sequence[Chapter]) -> str:
-    graph = Graph(plan)
+def order_of_work(phases: Sequence[Chapter]) -> str:
+    tables = [_waves(chapter) for chapter in phases if chapter.groups]
+    return blocks(ORDER_LEGEND, *tables) if tables else ""
+
+
+def _waves(chapter: Chapter) -> str:
+    """The phase by itself: the legend says that its tasks wait for all earlier phases."""
+    phase = Plan(tasks=tuple(task for _, tasks in chapter.groups for task in tasks))
+    graph = Graph(phase)
+    chain = set(graph.longest_chain)
 
     def row(wave: int, task: Task) -> Sequence[str]:
         named = graph.depends_on(task.id)
         implied = {further for id_ in named for further in graph.depends_on(id_)}
-        others = (plan.tasks_by_id[id_] for id_ in named if id_ not in implied or graph.cycles)
-        # The legend says that a task waits for all earlier phases.
-        awaited = sorted(
-            (t for t in others if t.place.phase >= task.place.phase), key=lambda t: t.place.order
-        )
-        waits = "the rest of its phase" if task.is_validation else id_list(t.id for t in awaited)
-        return str(wave), task.id, inline(task.title), waits or "–"
+        awaited = in_order(phase.tasks_by_id[id_] for id_ in named if id_ not in implied or graph.cycles)
+        waits = "all the rest" if task.is_validation else id_list(each.id for each in awaited)
+        name = f"**{task.id}**" if task.id in chain else task.id
+        return str(wave), f"{name} {inline(task.title)}", waits or "–"
 
-    rows = [row(n, plan.tasks_by_id[id_]) for n, wave in enumerate(graph.waves, 1) for id_ in wave]
-    parts = table(("Wave", "Task", "Title", "Waits for"), rows), bullets(_chains(phases))
-    return blocks(ORDER_LEGEND, *parts) if rows else ""
-
-
-def _chains(phases: Sequence[Chapter]) -> Iterator[str]:
-    for chapter in phases:
-        chain = Graph(Plan(tasks=tuple(task for _, tasks in chapter.groups for task in tasks))).longest_chain
-        if len(chain) > 1:
-            yield f"{LONGEST_CHAIN} {chapter.phase.number}: {' → '.join(chain)}"
+    rows = (row(n, phase.tasks_by_id[id_]) for n, wave in enumerate(graph.waves, 1) for id_ in wave)
+    heading = f"**Phase {chapter.phase.number}** {inline(chapter.phase.title)}".rstrip()
+    return blocks(heading, table(("Wave", "Task", "After"), rows))
 
 
 def design_coverage(plan: Plan) -> str:
@@ -62,8 +60,8 @@ def design_coverage(plan: Plan) -> str:
         tasks = sorted((task for each in elements for task in citing[each.id]), key=lambda t: t.place.order)
         rows.append((inline(title), inline(_span(elements)), id_list(dict.fromkeys(t.id for t in tasks))))
     missed = id_list(each.id for each in uncovered(plan))
-    body = blocks(table(("Section", "Source", "Tasks"), rows), f"{NO_TASK} {missed}" * bool(missed))
-    return blocks(COVERAGE_LEGEND, body) if body else ""
+    parts = table(("Section", "Source", "Tasks"), rows), "</details>", f"{_NO_TASK} {missed}" * bool(missed)
+    return blocks(COVERAGE_LEGEND, *parts) if rows or missed else ""
 
 
 def _parts(elements: Iterable[Element]) -> Iterator[tuple[str, list[Element]]]:

@@ -31,7 +31,7 @@ _ASSUMES = "Assumes"
 """Copied from the plan's questions for the builder, and so not read back."""
 _DESIGN = "Design"
 """What the task covers, in a form for people. It is not read back either."""
-_BOOKKEEPING = {"References", "Complexity", "By hand", "Origin"}
+_BOOKKEEPING = {"References", "Owner", "Complexity", "By hand", "Origin"}
 _LABELS = (
     *("Id", "Status", "Objective", "Files", "Depends on", "Covers", "References", "Edge case", "Test"),
     *("Done when", "Gate", "Owner", "Complexity", "By hand", "Origin", "Source id"),

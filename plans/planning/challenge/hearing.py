@@ -6,7 +6,7 @@ from dataclasses import replace
 from plans.domain.checks import check
 from plans.domain.fingerprint import fingerprint
 from plans.domain.ids import next_label
-from plans.domain.phrases import count, excerpt
+from plans.domain.phrases import count
 from plans.domain.plan import Plan
 from plans.domain.review import Challenge, Handoff, Objection, Reviewer, Ruling, Subject
 from plans.domain.words import subjects
@@ -154,7 +154,7 @@ def objection_line(objection: Objection) -> str:
     if objection.reason:
         line += f" | {objection.verdict}: {objection.reason}"
     if objection.patch:
-        changes = (f"{change.operation} {change.id or excerpt(change.title)}" for change in objection.patch)
+        changes = (f"{change.operation} {change.id or change.subject}" for change in objection.patch)
         line += f" | patch: {', '.join(changes)}"
     return " ".join(line.split())
 

@@ -25,6 +25,8 @@ from plans.planning.tokens import tokens_of
 
 
 class OutlineAnswer(Shape):
+    title: str = ""
+    """The feature's name, in a few words."""
     goal: str = Field(min_length=1)
     """One or two sentences: what will be possible, and for whom."""
     scope: list[str] = []
@@ -33,9 +35,9 @@ class OutlineAnswer(Shape):
     architecture: str = ""
     """One short paragraph: the parts, and how data flows between them."""
     decisions: list[str] = []
-    """Up to 8 choices that shape the work, with reasons. The design's come first; yours start "Assumed:"."""
+    """Up to 4 choices that shape the work, with reasons. The design's come first; yours start "Assumed:"."""
     risks: list[str] = []
-    """Up to 5, each with what the plan does about it."""
+    """Up to 3, each with what the plan does about it."""
     stack: list[str] = []
     """Up to 4 entries. Put "(assumed)" after one that you chose."""
     test_command: str = ""
@@ -67,7 +69,7 @@ def kick_off(sitting: Sitting) -> Outline:
         return outline_by_rules(sitting)
 
     sitting.raise_questions(answer.questions)
-    outline = Outline(goal=answer.goal, overview=_overview(answer), phases=answer.phases)
+    outline = Outline(title=answer.title, goal=answer.goal, overview=_overview(answer), phases=answer.phases)
     sorting = _sorting_of(answer, elements) if isinstance(answer, KickoffAnswer) else _sort(sitting, outline)
     elements = sorting.applied_to(elements)
     return replace(outline, elements=elements, homes=sorting.homes(elements, outline.areas[0].key))

@@ -46,6 +46,8 @@ class PhaseOutline(Shape):
 
 @dataclass(frozen=True, kw_only=True)
 class Outline:
+    title: str = ""
+    """For a design whose documents do not name it."""
     goal: str
     overview: Overview
     phases: Sequence[PhaseOutline]
@@ -83,6 +85,7 @@ class Outline:
         lines += [f"Decided: {decision}" for decision in overview.decisions]
         lines += map(_settled, questions)
         lines += [f"Out of scope: {non_goal}" for non_goal in overview.non_goals]
+        lines += [f"Known risk: {risk}" for risk in overview.risks]
         return quoted("outline", lines_within(lines, tokens))
 
 

@@ -37,7 +37,7 @@ def plan_with_model(design: Design, guidance: str, asker: Asker, codebase: Codeb
 
     progress.began(Step.FILL)
     base = Plan(
-        title=design.title,
+        title=design.title or " ".join(outline.title.split()),
         goal=outline.goal,
         model=asker.model.name if asker.model else "",
         documents=tuple(document.name for document in design.documents),

@@ -36,7 +36,7 @@ class SortingAnswer(Shape):
     reclassed: list[Reclassing] = []
     """Only the corrections."""
     repeats: list[Repeat] = []
-    """Elements that ask for nothing beyond one other element, and so need no task of their own."""
+    """Elements that ask for nothing beyond one other element, and so need no task. Never a `fixed` one."""
 
 
 @dataclass

@@ -24,6 +24,7 @@ from plans.planning.prompts import prompt
 from plans.planning.standard.needs import Needs
 
 _CI_FILE = ".github/workflows/ci.yml"
+_SCAN = "scripts/security-scan"
 _SERVER_START = re.compile(r"(?:^|/)(?:main|app|server|urls|application|program)\.\w+$", re.IGNORECASE)
 _COMMAND_START = re.compile(r"(?:^|/)(?:cli|cli/index|main|__main__|root)\.\w+$")
 
@@ -38,13 +39,14 @@ def with_standard_tasks(plan: Plan, codebase: Codebase | None = None) -> Plan:
         return plan
     say = writer.say
     after, group_id = add_group(plan, plan.phases[-1].number, say("standard_group"))
-    waits = _loose_ends(plan)
+    feature, writers = _loose_ends(plan), dict[str, str]()
     for task in tasks:
-        # They take turns, since several may touch the manifest or the file where the program starts.
-        after, task_id = add_task(after, group_id, replace(task, depends_on=waits))
-        waits = (task_id,)
-    decisions = (*plan.overview.decisions, say("standard_decision", group=say("standard_group")))
-    after = replace(after, overview=replace(plan.overview, decisions=decisions))
+        # Two of them may write the file where the program starts.
+        rivals = tuple(dict.fromkeys(writers[path] for path in task.files if path in writers))
+        after, task_id = add_task(after, group_id, replace(task, depends_on=rivals or feature))
+        writers |= dict.fromkeys(task.files, task_id)
+    scope = (*plan.overview.scope, say("standard_scope", group=group_id))
+    after = replace(after, overview=replace(plan.overview, scope=scope))
     if plan.challenge and plan.challenge.fingerprint == fingerprint(plan):
         after = replace(after, challenge=replace(plan.challenge, fingerprint=fingerprint(after)))
     return after
@@ -95,9 +97,10 @@ class _Writer:
         if things := needs.lacking("ci", "scan"):
             files = [
                 *(needs.ci_files[:1] or [_CI_FILE] * ("ci" in things)),
-                *["scripts/security-scan"] * ("scan" in things),
+                *[_SCAN] * ("scan" in things),
             ]
-            yield self._task("checks", things, files, "ops")
+            task = self._task("checks", things, files, "ops")
+            yield replace(task, gates=(*task.gates, _SCAN)) if "scan" in things else task
         if things := needs.lacking("deploy"):
             yield self._task("release", things, ["scripts/deploy", "docs/deployment.md"], "ops")
 

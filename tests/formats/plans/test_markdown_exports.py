@@ -6,6 +6,7 @@ from markdown_it import MarkdownIt
 from plans.domain.plan import Engine, Overview, Phase, Question, Status
 from plans.domain.verdict import MADE_WITHOUT_A_MODEL
 from plans.formats.plans import EXPORTS, export_plan, read_plan_files
+from plans.formats.plans.lead_page import SIGNPOST
 from tests.builders import element, plan, task, with_task
 from tests.formats.plans.samples import FULL
 
@@ -24,8 +25,8 @@ CHECKLIST = """\
    - Edge case: A second refund
    - Test: Stores cents
    - Gate: `make check`
-   - Owner: data
    - Covers: `2.1` (design.md:31-32)
+   <!-- - Owner: data -->
    <!-- - Complexity: low -->
    <!-- - References: `why` (design.md:1) -->
    1. [x] Write the migration
@@ -60,8 +61,8 @@ def test_the_overview_has_its_sections_in_order():
         "- **Phase 1**: Storage ([3 tasks](tasks/PHASE_1.MD))",
         "  - Why: All else reads it.",
         "- **Constraint**: Amounts are whole cents.",
-        "| 2 | P1.T.1 | Test a refund | P1.1.1 |",
-        "- Longest chain of phase 1: P1.1.1 → P1.T.1 → P1.V.2",
+        "| 2 | **P1.T.1** Test a refund | P1.1.1 |",
+        f"3 tasks in 1 phase, and 1 assumption to confirm. {SIGNPOST}",
         "| Refunds | design.md:31-32 | P1.1.1 |",
         "  - Affects: P1.1.1",
         "- `Q1` (scope, blocking): Partial refunds?",
