@@ -1,51 +1,147 @@
 """A generated project in the middle of its build, with a design, objections, findings and a long history."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 
+from django.conf import settings
+from django.db.models import Model
 from django.utils import timezone
 
 from benchmarks.validate import generated_plan
 from plans.actions.accounts import enrol
 from plans.actions.approval import approve_plan
+from plans.actions.calls import store_answer, store_request
 from plans.actions.changes import changing_project
 from plans.actions.claims import claim_next
-from plans.actions.documents import Upload
+from plans.actions.documents import Upload, upload_documents
+from plans.actions.drafts import propose, reject_draft
+from plans.actions.invitations import invite
+from plans.actions.outbox import queue_emails
+from plans.actions.patterns import save_pattern
 from plans.actions.progress import complete_task
 from plans.actions.projects import ProjectSettings, plan_new_project
 from plans.actions.reports import submit_report
 from plans.actions.run_results import succeed
 from plans.actions.run_work import claim_run
+from plans.domain.design import Document
 from plans.domain.plan import Engine, Group, Plan, Question
 from plans.domain.review import Audit, Change, FieldChange, Objection, Operation, Reviewer, Ruling, Subject
-from plans.models import Event, EventType, Project, Role
+from plans.formats.contracts import contracts_in
+from plans.formats.documents import read_design
+from plans.models import Email, Event, EventType, Finding, Project, Revision, Role, Run, Team
+from plans.planning.calls import Answer, Request
 from plans.queries.access import Actor
+from plans.queries.links import invitation_link
+from plans.queries.phase_summary import phase_summary
+from plans.queries.plan_values import load_plan
 
 TASKS, EVENTS, FINDINGS, OBJECTIONS, QUESTIONS, DONE, HELD = 5000, 100_000, 500, 200, 50, 200, 5
+CALLS, TABLES, REDRAFTED = 200, 200, 100
+PASSWORD = "a generated project"
 
 
 def large_project() -> Project:
+    """It has something for every page to show."""
     if made := Project.objects.filter(slug="large").first():
         return made
-    lead = Actor.person(
-        enrol("lead@example.com", team="Shop", role=Role.LEAD, password=None, admin=False).user
-    )
-    assert lead.user
-    plan = _reviewed(generated_plan(TASKS))
-    design = Upload("design.md", "\n".join(f"- {each.id}: {each.text}" for each in plan.elements).encode())
-    team = lead.user.memberships.get().team
-    queued = plan_new_project(lead, team, ProjectSettings(name="Large"), [design], Engine.BUILTIN)
-    run = claim_run(queued.pk)
-    assert run
-    succeed(run, plan)
-    project = Project.objects.get(slug="large")
+    member = enrol("lead@example.com", team="Shop", role=Role.LEAD, password=PASSWORD, admin=True)
+    lead, team = Actor.person(member.user), member.user.memberships.get().team
+    project = _planned(lead, team)
     approve_plan(lead, project)
     project.refresh_from_db()
-    for number in range(DONE + HELD):
-        if (task := claim_next(lead, project, f"agent {number}")) and number < DONE:
-            complete_task(lead, project, task.key, claim=task.claim)
+    _work(lead, project, DONE)
     submit_report(lead, project, Upload("review.md", _review().encode()))
+    _work(lead, project, 1)
+    for number in range(HELD):
+        claim_next(lead, project, f"agent {number}")
+    _change_design(lead, project)
+    save_pattern(
+        lead, team, name="Lock rows", keywords=["postgres"], text="Lock a row before paying from it."
+    )
+    invite(lead, team, "new@example.com", Role.MEMBER)
+    queue_emails(
+        Email.Kind.PHASE,
+        [member.user.email],
+        occasion="benchmark",
+        subject="Large: phase 1 is complete",
+        facts=phase_summary(project.phases.get(number=1)),
+        team=team,
+        project=project,
+    )
     _fill_history(lead, project)
     return Project.objects.get(slug="large")
+
+
+def ids_in(project: Project) -> dict[str, object]:
+    """One row of each kind that an address names."""
+    run = project.runs.earliest("pk")
+    rows: dict[str, Model] = {
+        "run": run,
+        "call": run.calls.earliest("pk"),
+        "email": project.emails.earliest("pk"),
+        "pattern": project.team.patterns.earliest("pk"),
+        "report": project.reports.earliest("pk"),
+        "finding": project.findings.filter(state=Finding.State.FIXED).earliest("pk"),
+        "schema": project.schema_reports.latest("pk"),
+    }
+    link = invitation_link(project.team.invitations.earliest("pk").pk)
+    return {name: row.pk for name, row in rows.items()} | {"invitation": link.split("/")[-2]}
+
+
+@contextmanager
+def pending_draft(lead: Actor, project: Project) -> Iterator[None]:
+    """It rewords the last tasks of the plan."""
+    with changing_project(lead, project) as change:
+        live = load_plan(change.project)
+        reworded = (replace(task, title=f"{task.title}, and log it") for task in live.tasks[-REDRAFTED:])
+        plan = replace(live, tasks=(*live.tasks[:-REDRAFTED], *reworded))
+        sources = project.sources.values_list("pk", flat=True)
+        propose(change, live, plan, sources, Revision.Cause.RUN, "Log every change")
+    try:
+        yield
+    finally:
+        reject_draft(lead, project)
+
+
+def _planned(lead: Actor, team: Team) -> Project:
+    tables = Document(name="tables.sql", text=_tables("id int, note text"))
+    contracts = contracts_in(read_design([tables], settings.LIMITS))
+    plan = replace(_reviewed(generated_plan(TASKS)), contracts=contracts)
+    design = "\n".join(f"- {each.id}: {each.text}" for each in plan.elements)
+    uploads = [Upload("design.md", design.encode()), Upload(tables.name, tables.text.encode())]
+    queued = plan_new_project(lead, team, ProjectSettings(name="Large"), uploads, Engine.BUILTIN)
+    run = claim_run(queued.pk)
+    assert run
+    _store_calls(run, design[:50_000])
+    succeed(run, plan)
+    return Project.objects.get(slug="large")
+
+
+def _store_calls(run: Run, text: str) -> None:
+    for number in range(CALLS):
+        name = f"draft-{number}"
+        request = Request(name=name, step="draft", system=name, prompt=text, schema={}, model="generated")
+        store_request(run, request)
+        store_answer(run, request, Answer(text=text, input_tokens=12_000, output_tokens=12_000))
+
+
+def _work(lead: Actor, project: Project, tasks: int) -> None:
+    for _ in range(tasks):
+        task = claim_next(lead, project, "builder")
+        assert task
+        complete_task(lead, project, task.key, claim=task.claim)
+
+
+def _change_design(lead: Actor, project: Project) -> None:
+    """One requirement in a hundred is reworded, and every table loses a column."""
+    design = project.sources.get(document__name="design.md").text.replace("99 changes", "99 is saved")
+    uploads = [Upload("design.md", design.encode()), Upload("tables.sql", _tables("id int").encode())]
+    upload_documents(lead, project, uploads)
+
+
+def _tables(columns: str) -> str:
+    return "\n".join(f"CREATE TABLE ledger_{number} ({columns});" for number in range(TABLES))
 
 
 def _reviewed(plan: Plan) -> Plan:

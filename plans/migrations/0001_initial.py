@@ -1860,6 +1860,10 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="task",
+            index=models.Index(fields=["project", "parent", "position"], name="plans_task_project_4c72fd_idx"),
+        ),
+        migrations.AddIndex(
+            model_name="task",
             index=models.Index(fields=["project", "status"], name="plans_task_project_af7a81_idx"),
         ),
         migrations.AddIndex(

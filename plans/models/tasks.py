@@ -132,6 +132,7 @@ class Task(models.Model):
         ordering = ["position"]
         indexes = [
             models.Index(fields=["project", "position"]),
+            models.Index(fields=["project", "parent", "position"]),
             models.Index(fields=["project", "status"]),
             models.Index(fields=["phase", "status", "parent", "-priority", "position"]),
         ]

@@ -13,8 +13,11 @@ from plans.domain.phrases import excerpt
 from plans.domain.plan import Plan, Task
 from plans.domain.review import Change, FieldChange, Operation, Subject
 from plans.formats.documents import read_design
+from plans.formats.plans import plan_from_data
 from plans.models import DocumentVersion, Project
+from plans.queries.drafts import get_revision
 from plans.queries.plan_values import load_plan
+from plans.queries.remembered import remembered
 
 
 class Comparison(NamedTuple):
@@ -23,6 +26,11 @@ class Comparison(NamedTuple):
     renumbered: int
     affected: Sequence[Task]
     """The tasks of the earlier plan that cite what was reworded or removed."""
+
+    @property
+    def watched(self) -> set[str]:
+        """Progress is no difference, but an affected task is shown with its status."""
+        return {task.place.top_id for task in self.affected}
 
 
 def compare_plans(before: Plan, after: Plan) -> Comparison:
@@ -33,6 +41,16 @@ def compare_plans(before: Plan, after: Plan) -> Comparison:
     return Comparison(changes, _as_changes(matched), len(matched.renumbered), affected_tasks(before, matched))
 
 
+@remembered
+def compare_revisions(project: Project, old: int, new: int | None) -> Comparison:
+    """With no `new`, the plan as it stands."""
+    before = plan_from_data(get_revision(project, old).plan)
+    return compare_plans(
+        before, plan_from_data(get_revision(project, new).plan) if new else load_plan(project)
+    )
+
+
+@remembered
 def compare_versions(project: Project, old: DocumentVersion, new: DocumentVersion) -> Comparison:
     """Each is read among the plan's other documents, on which its elements' ids depend."""
     planned = list(project.sources.select_related("document").defer("content"))

@@ -1,8 +1,10 @@
 from collections.abc import Iterator
+from functools import reduce
+from operator import or_
 
 from django.db.models import F, Q, QuerySet
 
-from plans.models import Chain, Event, Project, Team, User
+from plans.models import Chain, Event, EventType, Project, Team, User
 
 
 def events_of(project: Project, *, actor: str = "", task: str = "", kind: str = "") -> QuerySet[Event]:
@@ -16,8 +18,14 @@ def events_of(project: Project, *, actor: str = "", task: str = "", kind: str = 
     if actor:
         events = events.filter(actor=actor)
     if kind:
-        events = events.filter(action=kind) if "." in kind else events.filter(action__startswith=f"{kind}.")
+        events = events.filter(action__in=_actions_of(kind))
     return events
+
+
+def newest_among(events: QuerySet[Event], kind: str, most: int) -> list[Event]:
+    """Asks for each action of the kind apart. Asked for them together, SQLite reads the whole chain in order."""
+    each = (Q(pk__in=events.filter(action=action).values("pk")[:most]) for action in _actions_of(kind))
+    return list((Event.objects.filter(reduce(or_, each, Q(pk__in=[]))) if kind else events)[:most])
 
 
 def chains() -> Iterator[tuple[str, Chain]]:
@@ -48,3 +56,7 @@ def first_break(chain: Chain) -> str | None:
     if stray := chain.events.filter(number__gt=F("chain__length")).last():
         return f"event {stray.number} lies past the end of the chain"
     return None
+
+
+def _actions_of(kind: str) -> list[EventType]:
+    return [action for action in EventType if kind in {action, action.partition(".")[0]}]

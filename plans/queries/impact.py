@@ -2,7 +2,7 @@
 
 import posixpath
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from django.db.models import Q, QuerySet
@@ -12,7 +12,7 @@ from plans.domain import ids
 from plans.domain.paths import file_key, is_exempt
 from plans.domain.plan import Status
 from plans.domain.test_contract import is_test_file
-from plans.models import Project, Task, TaskFile
+from plans.models import Project, Task, TaskFile, Wait
 from plans.queries.prepared import prepared
 
 
@@ -34,9 +34,15 @@ def impact_of_work(task: Task, files_changed: Sequence[str]) -> Impact:
     )
 
 
+class Writer(NamedTuple):
+    key: str
+    title: str
+    status: str
+
+
 class ChangeImpact(NamedTuple):
     owners: list[Task]
-    neighbours: QuerySet[Task]
+    neighbours: list[Writer]
     """The other tasks that write in the file's module: its folder."""
     tests: list[str]
     """The test files of all those tasks, and of the T tasks that test them."""
@@ -47,17 +53,22 @@ def impact_of_change(project: Project, path: str) -> ChangeImpact:
     key, files = file_key(path), _live_files(project)
     folder = posixpath.dirname(key)
     nearby = files.filter(key__startswith=f"{folder}/") if folder else files.exclude(key__contains="/")
-    owners = project.tasks.filter(pk__in=files.filter(key=key).values("owner"))
+    owners = list(project.tasks.filter(pk__in=files.filter(key=key).values("owner")))
     in_module = nearby.alias(rest=Substr("key", len(folder) + 2)).exclude(rest__contains="/").values("owner")
-    touched = project.tasks.filter(pk__in=in_module)
-    testers = project.tasks.filter(key__contains=f".{ids.TESTS}.", waits__on__in=in_module)
+    # No index finds a folder's files, so they are sought once.
+    rows = project.tasks.filter(pk__in=in_module).values_list("pk", *Writer._fields)
+    writers = {pk: Writer(*values) for pk, *values in rows}
+    testers = project.tasks.filter(key__contains=f".{ids.TESTS}.")
+    tested = Wait.objects.filter(task__in=testers).values_list("task", "on")
+    touched = writers.keys() | {tester for tester, on in tested if on in writers}
     # The database sorts out the plain source files first, which are most of them.
     maybe_tests = files.filter(Q(key__contains="test") | Q(key__contains="spec") | Q(key__contains="e2e"))
-    written = maybe_tests.filter(Q(owner__in=in_module) | Q(owner__in=testers)).values_list("path", flat=True)
+    written = (path for owner, path in maybe_tests.values_list("owner", "path") if owner in touched)
+    own = {task.pk for task in owners}
     gates = [gate for task in owners for gate in task.gates] or [project.overview.get("test_command", "")]
     return ChangeImpact(
-        owners=list(owners),
-        neighbours=touched.exclude(pk__in=owners),
+        owners=owners,
+        neighbours=[writer for pk, writer in writers.items() if pk not in own],
         tests=[file for file in dict.fromkeys(written) if is_test_file(file)],
         commands=list(dict.fromkeys(filter(None, gates))),
     )
@@ -68,19 +79,23 @@ def planned_files(project: Project) -> QuerySet[TaskFile, str]:
     return _live_files(project).order_by("key").values_list("key", flat=True).distinct()
 
 
-def owners_by_file(project: Project, keys: QuerySet[TaskFile, str]) -> dict[str, list[Task]]:
+def owners_by_file(project: Project, keys: Iterable[str]) -> dict[str, list[Task]]:
     """For a slice of `planned_files`: each file as it is first written, and its top-level tasks."""
     paths: dict[str, str] = {}
     owners: dict[str, dict[int, Task]] = defaultdict(dict)
     for file in (
-        _live_files(project).filter(key__in=keys).select_related("owner").order_by("key", "owner__position")
+        _live_files(project)
+        .filter(key__in=list(keys))
+        .select_related("owner")
+        .order_by("key", "owner__position")
     ):
         owners[paths.setdefault(file.key, file.path)][file.owner_id] = file.owner
     return {path: list(tasks.values()) for path, tasks in owners.items()}
 
 
 def _live_files(project: Project) -> QuerySet[TaskFile]:
-    return TaskFile.objects.filter(owner__project=project).exclude(task__status=Status.SKIPPED)
+    skipped = project.tasks.filter(status=Status.SKIPPED)
+    return TaskFile.objects.filter(owner__project=project).exclude(task__in=skipped)
 
 
 @prepared

@@ -11,7 +11,7 @@ from plans import models
 from plans.domain.checks import Problem, check
 from plans.domain.plan import Category, Question, Waiver
 from plans.domain.review import Challenge, Objection, Ruling
-from plans.queries.drafts import Preview, preview_of
+from plans.queries.drafts import Preview
 from plans.queries.plan_values import CHALLENGE
 
 
@@ -48,20 +48,22 @@ class Review:
         )
 
 
-def review_of(project: models.Project) -> Review:
-    if preview := preview_of(project):
-        plan = preview.plan
-        report = check(plan, exempt_files=project.exempt_files)
-        return Review(
-            preview=preview,
-            errors=len(report.errors),
-            problems=report.problems,
-            waivers=plan.waivers,
-            questions=_by_category(plan.questions),
-            objections=plan.objections,
-            challenge=plan.challenge,
-            is_stale=any(problem.code == "stale-review" for problem in report.problems),
-        )
+def review_of_draft(project: models.Project, preview: Preview) -> Review:
+    plan = preview.plan
+    report = check(plan, exempt_files=project.exempt_files)
+    return Review(
+        preview=preview,
+        errors=len(report.errors),
+        problems=report.problems,
+        waivers=plan.waivers,
+        questions=_by_category(plan.questions),
+        objections=plan.objections,
+        challenge=plan.challenge,
+        is_stale=any(problem.code == "stale-review" for problem in report.problems),
+    )
+
+
+def review_of_live(project: models.Project) -> Review:
     problems = project.problems.filter(waived=False)
     return Review(
         preview=None,
@@ -90,7 +92,8 @@ def touched_tasks(
     elements = {key for question in questions for key in question.elements}
     pairs: Iterable[tuple[str, str]]
     if review.preview:
-        pairs = ((key, t.id) for t in review.preview.plan.tasks for key in t.covers + t.references)
+        tasks = review.preview.plan.tasks
+        pairs = ((key, task.id) for task in tasks for key in task.covers + task.references if key in elements)
     else:
         links = models.Link.objects.filter(element__project=project, element__key__in=elements)
         pairs = links.order_by("task__position").values_list("element__key", "task__key")
@@ -113,7 +116,7 @@ def live_keys(project: models.Project, keys: Collection[str]) -> set[str]:
     """Those of the ids that lead to a task. One in a draft, a revision or an old patch may not."""
     former = project.former_ids.filter(key__in=keys).exclude(task=None)
     return {
-        *project.tasks.filter(key__in=keys).values_list("key", flat=True),
+        *project.tasks.filter(key__in=keys).order_by().values_list("key", flat=True),
         *former.values_list("key", flat=True),
     }
 

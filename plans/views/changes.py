@@ -9,13 +9,15 @@ from django.views.decorators.http import require_POST
 
 from plans.actions.approval import restore_revision
 from plans.actions.drafts import accept_draft, reject_draft
-from plans.domain.plan import Plan
-from plans.formats.plans import plan_from_data
 from plans.models import Project, Role
-from plans.queries.comparisons import Comparison, compare_plans, compare_versions, get_version, versions_of
-from plans.queries.drafts import Preview, get_revision, preview_of
-from plans.queries.plan_values import load_plan
-from plans.queries.remembered import until_changed
+from plans.queries.comparisons import (
+    Comparison,
+    compare_revisions,
+    compare_versions,
+    get_version,
+    versions_of,
+)
+from plans.queries.pending import pending_in
 from plans.queries.review import live_keys
 from plans.views.fields import reason_in
 from plans.views.requests import Request, cleaned, project_context, project_form, project_view
@@ -37,8 +39,8 @@ def changes(request: Request, project: Project) -> HttpResponse:
         "revisions": revisions,
         "versions": versions_of(project).filter(number__gt=1).order_by("-pk")[:ROWS_A_PAGE],
     }
-    if context["has_draft"] and (pending := _pending(project)):
-        context |= {"preview": pending[0]} | _shown(request, project, pending[1])
+    if context["has_draft"] and (pending := pending_in(project)).comparison:
+        context |= {"preview": pending.review.preview} | _shown(request, project, pending.comparison)
     return render(request, "changes/page.html", context)
 
 
@@ -51,7 +53,7 @@ def compare(request: Request, project: Project) -> HttpResponse:
         last = old.document.versions.count()
         found = compare_versions(project, old, get_version(project, pair["document"], pair["new"] or last))
     else:
-        found = _between(project, pair["old"], pair["new"])
+        found = compare_revisions(project, pair["old"], pair["new"])
         last = project.revisions.count()
     context = {"pair": pair, "last": last} | _shown(request, project, found)
     return render(request, "changes/compare.html", project_context(request, project, "changes") | context)
@@ -83,21 +85,6 @@ def restore(request: Request, project: Project, number: int) -> HttpResponse:
     if len(clashes) > MOST_CLASHES:
         messages.warning(request, f"The history's export has all {len(clashes):,} clashes.")
     return redirect("changes", project.slug)
-
-
-@until_changed
-def _pending(project: Project) -> tuple[Preview, Comparison] | None:
-    preview = preview_of(project)
-    return (preview, compare_plans(preview.live, preview.plan)) if preview else None
-
-
-@until_changed
-def _between(project: Project, old: int, new: int | None) -> Comparison:
-    return compare_plans(_plan_at(project, old), _plan_at(project, new))
-
-
-def _plan_at(project: Project, number: int | None) -> Plan:
-    return plan_from_data(get_revision(project, number).plan) if number else load_plan(project)
 
 
 def _shown(request: Request, project: Project, found: Comparison) -> dict[str, object]:

@@ -10,6 +10,7 @@ from django.shortcuts import redirect, render
 from plans.domain.errors import NotFound
 from plans.models import DocumentVersion, Project
 from plans.queries import margins
+from plans.queries.search import elements_among
 from plans.queries.starts import start_of
 from plans.queries.tracing import Stage, traced_elements
 from plans.views.passages import pages_of, passages_of, source_of
@@ -58,8 +59,11 @@ def design(request: Request, project: Project) -> HttpResponse:
 @project_view
 def trace(request: Request, project: Project) -> HttpResponse:
     stage = cleaned(StageForm(request.GET))["stage"]
-    page = Paginator(traced_elements(project, stage), ROWS_A_PAGE).get_page(request.GET.get("page"))
-    context = {"stages": STAGES, "stage": stage, "page": page, "notes": margins.notes_of(project, list(page))}
+    # A stage is worked out for every element, so it is asked once, and gives both the count and the page.
+    pks = list(traced_elements(project, stage).values_list("pk", flat=True))
+    page = Paginator(pks, ROWS_A_PAGE).get_page(request.GET.get("page"))
+    notes = margins.notes_of(project, elements_among(list(page)))
+    context = {"stages": STAGES, "stage": stage, "page": page, "notes": notes}
     return render(request, "trace.html", project_context(request, project, "trace") | context)
 
 

@@ -11,7 +11,7 @@ from django.shortcuts import render
 from plans.downloads import history_download
 from plans.models import Event, EventType, Project
 from plans.queries.access import PLANNER
-from plans.queries.history import events_of
+from plans.queries.history import events_of, newest_among
 from plans.views.requests import Request, cleaned, project_context, project_view
 
 EVENTS_A_PAGE = 40
@@ -33,9 +33,9 @@ def history(request: Request, project: Project) -> HttpResponse:
     """Pages by event number, so that an address keeps its events and the oldest page costs what the newest does."""
     wanted = cleaned(FilterForm(request.GET))
     events = _filtered(project, wanted)
-    rows = list(
-        (events.filter(number__lt=wanted["before"]) if wanted["before"] else events)[: EVENTS_A_PAGE + 1]
-    )
+    if wanted["before"]:
+        events = events.filter(number__lt=wanted["before"])
+    rows = newest_among(events, wanted["kind"], EVENTS_A_PAGE + 1)
     people = project.team.memberships.order_by("user__email").values_list("user__email", flat=True)
     context = {
         "events": rows[:EVENTS_A_PAGE],

@@ -15,16 +15,14 @@ from plans.actions.runs import start_challenge
 from plans.domain.review import Ruling
 from plans.models import Project, Role, Run
 from plans.queries.model_settings import configured_model
-from plans.queries.remembered import until_changed
-from plans.queries.review import calls_of, live_keys, review_of, touched_tasks
+from plans.queries.pending import pending_in
+from plans.queries.review import calls_of, live_keys, review_of_live, touched_tasks
 from plans.views.fields import TextField, engine_in, reason_in
 from plans.views.requests import Request, changed, cleaned, project_context, project_form, project_view
 
 ROWS_A_PAGE = 15
 MOST_CHIPS = 8
 MOST_CHANGES = 20
-
-_review_of_draft = until_changed(review_of)
 
 
 class ItemForm(forms.Form):
@@ -42,7 +40,7 @@ def review(request: Request, project: Project) -> HttpResponse:
     if not project.has_plan:
         return redirect(project)
     frame, asked = project_context(request, project, "review"), request.GET
-    found = (_review_of_draft if frame["has_draft"] else review_of)(project)
+    found = pending_in(project).review if frame["has_draft"] else review_of_live(project)
     open_first = sorted(found.objections, key=lambda objection: objection.verdict is not Ruling.OPEN)
     problems: Page[Any] = Paginator(found.problems, ROWS_A_PAGE).get_page(asked.get("checks"))
     questions = Paginator(found.questions, ROWS_A_PAGE).get_page(asked.get("questions"))

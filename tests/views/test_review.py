@@ -3,7 +3,7 @@ import pytest
 from plans.domain.checks import check
 from plans.domain.gate import obstacles
 from plans.queries.plan_values import load_plan
-from plans.queries.review import live_obstacles, review_of
+from plans.queries.review import live_obstacles, review_of_live
 from tests.builders import sound_plan
 from tests.cast import work_queued_runs
 from tests.scenes import OBJECTION
@@ -20,7 +20,7 @@ def chosen(lead, team):
 
 def test_the_page_counts_what_the_gate_would_refuse(portal, chosen):
     plan = load_plan(chosen)
-    assert review_of(chosen).obstacles == live_obstacles(chosen)
+    assert review_of_live(chosen).obstacles == live_obstacles(chosen)
     assert live_obstacles(chosen).total == len(obstacles(plan, check(plan))) == 2
     page = portal.get(REVIEW).text
     assert "2 things hold up approval" in page

@@ -1,18 +1,22 @@
 import re
 from dataclasses import replace
-from urllib.parse import urljoin
+from urllib.parse import urljoin, urlsplit
 
 import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
+from django.urls import resolve
 
+from benchmarks import pages
 from plans.actions.approval import approve_plan
 from plans.actions.changes import changing_project
 from plans.domain.review import Ruling
-from plans.models import EventType
+from plans.models import Event, EventType
 from tests.builders import element, sound_plan, task
 from tests.scenes import OBJECTION, review, send
 from tests.views.arrange import planned
+from tests.views.test_access import OPEN_TO_ALL, PAGES, SITE_ROUTES, address_of
+from tests.views.test_markup import DOWNLOADS
 
 # The most queries that each page of a project may take.
 BUDGETS = {
@@ -33,6 +37,12 @@ BUDGETS = {
     "changes/compare/?old=1": 27,
     "runs/": 11,
     "history/": 10,
+    "history/?kind=project": 10,
+    "graph/?phase=1": 20,
+    "files/": 12,
+    "files/?file=shop/p1_1_1.py": 12,
+    "blueprint/": 12,
+    "schema/": 9,
     "settings/": 10,
     "tasks/new/": 11,
     "tasks/P1.1.2/edit/": 14,
@@ -89,6 +99,20 @@ def test_queries_stay_within_budget_and_do_not_grow_with_the_plan(portal, lead, 
     assert {page: taken for page, taken in counts[1].items() if taken > BUDGETS[page]} == {}
 
 
+def test_the_benchmark_leaves_out_no_page(portal):
+    listed = (re.sub(r"{\w+}", "1", page) for page in [*pages.PAGES.split(), *pages.SIGNED_OUT.split()])
+    timed = {resolve(urlsplit(pages.address_of(page)).path).url_name for page in listed}
+    of_a_project = {name for names in PAGES.values() for name in names.split()} - DOWNLOADS
+    shown = {
+        route.name
+        for route in SITE_ROUTES
+        if route.name in OPEN_TO_ALL
+        or portal.get(address_of(route, dict.fromkeys(route.pattern.regex.groupindex, 1))).status_code != 405
+    }
+    # The first start is gone once there is an account.
+    assert (of_a_project | shown) - timed == {"first_start"}
+
+
 def test_paging_loses_nothing_and_links_find_their_page(portal, large):
     parts = portal.get(f"{large}design/").context["page"].paginator.num_pages
     design = "".join(portal.get(f"{large}design/?page={n + 1}").text for n in range(parts))
@@ -104,3 +128,13 @@ def test_history_pages_back_to_the_first_event(portal, large):
     while older := re.search(r'href="(\?before=\d+)">Older', page):
         page = portal.get(f"{large}history/{older[1]}").text
     assert "created the project Size 200" in page
+
+
+def test_history_of_one_kind_has_each_of_its_actions_once_and_in_order(portal, large):
+    shown, address = [], "?kind=project"
+    while address:
+        response = portal.get(f"{large}history/{address}")
+        shown += response.context["events"]
+        address = response.context["has_older"] and f"?kind=project&before={shown[-1].number}"
+    assert shown == list(Event.objects.filter(action__startswith="project."))
+    assert portal.get(f"{large}history/?kind=nothing").context["events"] == []

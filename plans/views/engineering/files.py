@@ -29,8 +29,8 @@ def files(request: Request, project: Project) -> HttpResponse:
     if wanted["file"]:
         return _impact(request, project, wanted["file"])
     keys = planned_files(project).filter(path__icontains=wanted["q"])
-    page = Paginator(keys, ROWS_A_PAGE).get_page(request.GET.get("page"))
-    owned = owners_by_file(project, keys[(page.number - 1) * ROWS_A_PAGE : page.number * ROWS_A_PAGE])
+    page = Paginator(list(keys), ROWS_A_PAGE).get_page(request.GET.get("page"))
+    owned = owners_by_file(project, page)
     repository = REPOSITORY.validate_python(project.repository)
     context = wanted | {
         "page": page,
