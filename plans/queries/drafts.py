@@ -71,7 +71,7 @@ def skipped_by_hand(project: Project) -> set[str]:
         "number"
     )
     last = dict(skips.values_list("task__key", "after"))
-    return {key for key, details in last.items() if not details.get("removed")}
+    return {key for key, details in last.items() if "removed" not in (details or {})}
 
 
 def get_revision(project: Project, number: int) -> Revision:
