@@ -8,7 +8,7 @@ from plans.domain.design import Design, Element
 from plans.domain.phrases import excerpt
 from plans.formats.contracts.merging import merged
 from plans.formats.contracts.passage import is_meant
-from plans.formats.contracts.sql_parts import sql_type
+from plans.formats.contracts.type_names import sql_type
 from plans.planning.asking import Ask, Asker
 from plans.planning.contracts_evidence import names, source_in, states_path
 from plans.planning.lenient_json import Unreadable

@@ -12,7 +12,7 @@ from plans.domain.contracts import Column, Contracts, Source, Table
 from plans.domain.errors import BadInput
 from plans.domain.migration import MigrationReport, schema_changes, tasks_touched
 from plans.domain.plan import Status
-from plans.formats.contracts import read_schema
+from plans.formats.contracts.sql import read_schema
 from tests.builders import element, plan, task
 
 OLD = """

@@ -1,6 +1,5 @@
 """Reads the endpoints and tables that a design states. docs/blueprint.md gives the rules."""
 
 from plans.formats.contracts.design import contracts_in
-from plans.formats.contracts.sql import read_schema
 
-__all__ = ["contracts_in", "read_schema"]
+__all__ = ["contracts_in"]

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 
 from plans.domain.contracts import Column, Constraint, Contracts, Rule, Table, Unread
 from plans.domain.migration.statements import SERIAL, literal
+from plans.formats.contracts.constraint_names import with_constraint
 from plans.formats.contracts.markdown import Grid, Row
-from plans.formats.contracts.sql_parts import sql_type, with_constraint
+from plans.formats.contracts.type_names import sql_type
 
 _COLUMN = r"column(?: name)?|カラム名?|列名"
 _NAME = rf"{_COLUMN}|field(?: name)?|name|attribute|字段名?|フィールド名?"

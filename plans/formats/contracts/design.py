@@ -1,4 +1,7 @@
-"""Hands each part of a design to the reader for its kind, and merges what they find."""
+"""Hands each part of a design to the reader for its kind, and merges what they find.
+
+The readers of SQL and OpenAPI are imported late: their libraries are slow to import, and many designs have neither.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -9,12 +12,10 @@ from plans.domain.design import Design
 from plans.formats.contracts.column_grids import read_columns
 from plans.formats.contracts.markdown import Pieces, pieces_of
 from plans.formats.contracts.merging import merged
-from plans.formats.contracts.openapi import PATHS, read_openapi
 from plans.formats.contracts.passage import Passage, Places
 from plans.formats.contracts.prisma import MODEL, read_prisma
 from plans.formats.contracts.route_lines import read_lines, read_rows
-from plans.formats.contracts.sql import DEFINITION, read_sketch
-from plans.formats.contracts.sql_catalog import Catalog
+from plans.formats.contracts.signs import DEFINITION, PATHS
 from plans.formats.documents.blocks import DIAGRAM_LANGUAGES
 
 _STRUCTURED = {"yaml": "yaml", "yml": "yaml", "json": "json", "openapi": "yaml"}
@@ -23,20 +24,10 @@ _STRUCTURED = {"yaml": "yaml", "yml": "yaml", "json": "json", "openapi": "yaml"}
 def contracts_in(design: Design) -> Contracts:
     """Where sources disagree, OpenAPI and SQL stand, then Prisma, then tables and lines of Markdown."""
     pieces = _pieces(design)
-    catalog = Catalog("postgres")
-    for passage in _sql(pieces):
-        read_sketch(passage, catalog)
-    from_sql = Contracts(tables=catalog.tables(), unread=tuple(catalog.unread))
+    from_sql = _from_sql(pieces)
     schemas = [each for language, each in pieces.code if language == "prisma" or MODEL.search(each.text)]
-    described = (
-        read_openapi(passage, _STRUCTURED[language])
-        for language, passage in pieces.code
-        if language in _STRUCTURED
-        and PATHS.search(passage.text)
-        and passage.places.is_meant(passage.first_line)
-    )
     return merged(
-        *described,
+        *_from_openapi(pieces),
         from_sql,
         Contracts(tables=tuple(read_prisma(schemas, from_sql.tables))),
         *map(read_columns, pieces.grids),
@@ -62,6 +53,26 @@ def _pieces(design: Design) -> Pieces:
     return whole
 
 
+def _from_openapi(pieces: Pieces) -> Iterator[Contracts]:
+    for language, passage in pieces.code:
+        if _is_openapi(language, passage) and passage.places.is_meant(passage.first_line):
+            from plans.formats.contracts.openapi import read_openapi
+
+            yield read_openapi(passage, _STRUCTURED[language])
+
+
+def _is_openapi(language: str, passage: Passage) -> bool:
+    return language in _STRUCTURED and bool(PATHS.search(passage.text))
+
+
+def _from_sql(pieces: Pieces) -> Contracts:
+    if not (passages := list(_sql(pieces))):
+        return Contracts()
+    from plans.formats.contracts.sql import read_sketches
+
+    return read_sketches(passages)
+
+
 def _sql(pieces: Pieces) -> Iterator[Passage]:
     """SQL also stands in other code, and bare in plain text, where only its capitals tell it from a sentence."""
     for language, passage in (*pieces.code, *(("prose", each) for each in pieces.prose)):
@@ -78,7 +89,7 @@ def _routes(pieces: Pieces) -> Iterator[Endpoint]:
     for grid in pieces.grids:
         yield from read_rows(grid)
     for language, passage in pieces.code:
-        if language not in DIAGRAM_LANGUAGES and not (language in _STRUCTURED and PATHS.search(passage.text)):
+        if language not in DIAGRAM_LANGUAGES and not _is_openapi(language, passage):
             yield from read_lines(passage)
     for passage in pieces.prose:
         yield from read_lines(passage)

@@ -18,7 +18,6 @@ from plans.formats.contracts.passage import Passage
 from plans.formats.documents.code.nodes import child, pairs
 from plans.formats.documents.code.structured import load
 
-PATHS = re.compile(r"^(?:paths|components|definitions):|\"(?:openapi|swagger|paths)\"\s*:", re.MULTILINE)
 _LONGEST_CHAIN = 10
 
 

@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 from plans.domain.contracts import Column, Constraint, Rule, Source, Table
 from plans.domain.migration.statements import SERIAL, literal
+from plans.formats.contracts.constraint_names import with_constraint
 from plans.formats.contracts.passage import Passage
-from plans.formats.contracts.sql_parts import sql_type, with_constraint
+from plans.formats.contracts.type_names import sql_type
 
 MODEL = re.compile(r"^[ \t]*model \w+ *\{", re.MULTILINE)
 

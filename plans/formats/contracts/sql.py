@@ -2,7 +2,7 @@
 
 import logging
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import sqlglot
 from sqlglot import exp
@@ -13,6 +13,7 @@ from plans.domain.design import Document
 from plans.domain.limits import DEFAULT_LIMITS, Limits
 from plans.domain.migration.statements import Sql
 from plans.formats.contracts.passage import Passage, Places
+from plans.formats.contracts.signs import DEFINITION
 from plans.formats.contracts.sql_catalog import Catalog, NotUnderstood, enum_key
 from plans.formats.documents.code.masking import check_depth
 from plans.formats.documents.code.sql import masked_sql, statements
@@ -20,10 +21,6 @@ from plans.formats.documents.code.sql import masked_sql, statements
 # It warns of each statement that it does not know. Those are reported here, with their lines.
 logging.getLogger("sqlglot").setLevel(logging.CRITICAL)
 
-DEFINITION = re.compile(
-    r"^[ \t]*(?:(?:CREATE|ALTER|DROP)\s+(?:(?:UNIQUE|UNLOGGED)\s+)?(?:TABLE|INDEX|TYPE))\s",
-    re.IGNORECASE | re.MULTILINE,
-)
 _CHANGES_NO_TABLE = re.compile(
     r"(?:SET|USE|BEGIN|START|COMMIT|END|PRAGMA|LOCK|UNLOCK|COMMENT|SELECT|INSERT|UPDATE|DELETE|COPY|GRANT|REVOKE)\b"
     r"|ALTER \w+ \S+ OWNER TO |(?:CREATE|ALTER) SEQUENCE \S+_seq\b",
@@ -59,8 +56,15 @@ def read_schema(
     return Contracts(tables=catalog.tables(), unread=tuple(catalog.unread))
 
 
-def read_sketch(passage: Passage, catalog: Catalog) -> None:
+def read_sketches(passages: Iterable[Passage]) -> Contracts:
     """A design's SQL: in any dialect, among queries, with `...` in it, and often with its own rollback."""
+    catalog = Catalog("postgres")
+    for passage in passages:
+        _read_sketch(passage, catalog)
+    return Contracts(tables=catalog.tables(), unread=tuple(catalog.unread))
+
+
+def _read_sketch(passage: Passage, catalog: Catalog) -> None:
     dialect = "sqlite" if "AUTOINCREMENT" in passage.text.upper() else "postgres"
     reader = _Reader(catalog, "mysql" if _MYSQL.search(passage.text) else dialect, keeps_case=True)
     is_undoing = bool(_UNDOING.match(passage.lead[:300]))

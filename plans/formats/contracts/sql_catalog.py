@@ -8,7 +8,8 @@ from sqlglot import exp
 
 from plans.domain.contracts import Column, Constraint, Source, Table, Unread
 from plans.domain.phrases import excerpt
-from plans.formats.contracts.sql_parts import Speller, table_name, with_constraint
+from plans.formats.contracts.constraint_names import with_constraint
+from plans.formats.contracts.sql_parts import Speller, table_name
 
 
 class NotUnderstood(Exception):

@@ -1,32 +1,13 @@
 """Turns sqlglot's nodes into columns and constraints."""
 
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from sqlglot import exp
-from sqlglot.errors import SqlglotError
 
-from plans.domain.contracts import Column, Constraint, Rule, Table
-from plans.domain.migration.column_types import Family, type_of
-from plans.domain.migration.statements import SERIAL, SERIALS
-
-_PLAIN_OF_SERIAL = {serial: plain for plain, serial in SERIALS.items()}
-_IN_WORDS = {"number": "DECIMAL", "str": "TEXT", "object": "JSONB", "dict": "JSONB", "bytes": "BYTEA"}
-_SUFFIXES = {Rule.PRIMARY_KEY: "pkey", Rule.UNIQUE: "key", Rule.FOREIGN_KEY: "fkey", Rule.CHECK: "check"}
-_LONGEST_NAME = 63
-
-
-def sql_type(words: str) -> str:
-    """A type that a design names outside SQL, as PostgreSQL spells it. Empty if it is none that is known."""
-    words = " ".join(words.split())[:80]
-    try:
-        written = exp.DataType.build(_IN_WORDS.get(words.lower(), words), dialect="postgres").sql("postgres")
-    except (SqlglotError, ValueError):
-        return ""
-    written = _PLAIN_OF_SERIAL.get(written, written)
-    is_plain = re.fullmatch(r"[A-Z ]+(?:\([\d, ]+\))?(?:\[\])*", written)
-    return written if is_plain and type_of(written).family is not Family.OTHER else ""
+from plans.domain.contracts import Column, Constraint, Rule
+from plans.domain.migration.statements import SERIAL
+from plans.formats.contracts.type_names import PLAIN_OF_SERIAL
 
 
 def table_name(table: exp.Expr) -> str:
@@ -47,8 +28,8 @@ class Speller:
             return column
         # sqlglot would reduce SQLite's types to their five affinities.
         written = kind.sql("postgres" if self.dialect == "sqlite" else self.dialect).removeprefix("public.")
-        if written in _PLAIN_OF_SERIAL and self.dialect == "postgres":
-            return replace(column, type=_PLAIN_OF_SERIAL[written], generated=SERIAL, nullable=False)
+        if written in PLAIN_OF_SERIAL and self.dialect == "postgres":
+            return replace(column, type=PLAIN_OF_SERIAL[written], generated=SERIAL, nullable=False)
         if isinstance(kind, exp.DataType) and kind.is_type("enum"):
             values = tuple(each.name for each in kind.expressions)
             return replace(column, type=written if self.dialect == "mysql" else "TEXT", values=values)
@@ -143,43 +124,3 @@ def _names(node: exp.Expr) -> tuple[str, ...]:
 
 def _used(node: exp.Expr) -> tuple[str, ...]:
     return tuple(dict.fromkeys(column.name for column in node.find_all(exp.Column, bfs=False)))
-
-
-def with_constraint(table: Table, constraint: Constraint, dialect: str = "postgres") -> Table:
-    """Under the name that the database would give it, if it has none."""
-    taken = {each.name for each in table.constraints}
-    name = constraint.name or next(
-        each for each in _usual_names(table, constraint, dialect) if each not in taken
-    )
-    keyed = constraint.columns if constraint.rule is Rule.PRIMARY_KEY else ()
-    return replace(
-        table,
-        columns=tuple(
-            replace(each, nullable=False) if each.name in keyed else each for each in table.columns
-        ),
-        constraints=(
-            *(each for each in table.constraints if each.name != name),
-            replace(constraint, name=name),
-        ),
-    )
-
-
-def _usual_names(table: Table, constraint: Constraint, dialect: str) -> Iterator[str]:
-    own, rule, columns = table.name.rpartition(".")[2], constraint.rule, "_".join(constraint.columns)
-    if rule is Rule.PRIMARY_KEY or (rule is Rule.CHECK and len(constraint.columns) > 1):
-        columns = ""
-    for number in range(len(table.constraints) + 1):
-        if dialect == "mysql" and rule in {Rule.FOREIGN_KEY, Rule.CHECK}:
-            yield f"{own}_{'chk' if rule is Rule.CHECK else 'ibfk'}_{number + 1}"
-        elif dialect == "mysql" and columns:
-            yield constraint.columns[0] + (f"_{number + 1}" if number else "")
-        else:
-            yield _fitted(own, columns, f"{_SUFFIXES.get(rule, 'idx')}{number or ''}")
-
-
-def _fitted(table: str, columns: str, suffix: str) -> str:
-    """PostgreSQL shortens the longer part first."""
-    table, columns = table[:_LONGEST_NAME], columns[:_LONGEST_NAME]
-    while len(name := "_".join(filter(None, [table, columns, suffix]))) > _LONGEST_NAME:
-        table, columns = (table[:-1], columns) if len(table) > len(columns) else (table, columns[:-1])
-    return name

@@ -13,7 +13,7 @@ from plans.domain.errors import BadInput, TooLarge
 from plans.domain.limits import Limits
 from plans.domain.migration import DIALECTS, MigrationReport, Risk, schema_changes
 from plans.domain.phrases import count
-from plans.formats.contracts import read_schema
+from plans.formats.contracts.sql import read_schema
 from plans.formats.decoding import decode
 from plans.formats.plans import json_text
 from plans.management.given_files import read_given

@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 from plans.domain.contracts import Column
 from plans.domain.design import Document
 from plans.domain.migration import schema_changes
-from plans.formats.contracts import contracts_in, read_schema
+from plans.formats.contracts import contracts_in
+from plans.formats.contracts.sql import read_schema
 from plans.formats.documents import load_paths, read_design
 from tests.formats.contracts.samples import OPENAPI, PRISMA, SWAGGER
 
