@@ -20,8 +20,7 @@ from plans.management.outline import Outline
 from plans.management.progress_lines import ProgressLines
 from plans.management.tally import Tally
 from plans.management.terminal import Exit, shows_colour
-from plans.planning.call_folder import FolderLog
-from plans.planning.calls import MemoryLog, Model, Request, Waiting
+from plans.planning.calls import CallLog, MemoryLog, Model, Request, Waiting
 from plans.planning.job import Planning
 from plans.planning.providers import ModelSettings, connect, model_from_environment
 
@@ -75,7 +74,7 @@ class PlanningCommand(OfflineCommand):
             sys.exit(Exit.PROBLEMS)
 
     def _run(self, options: Mapping[str, Any]) -> Plan:
-        tally = Tally(FolderLog(options["calls"]) if options["calls"] else MemoryLog())
+        tally = Tally(_log(options["calls"]))
         try:
             return self.planned(self._job(options, tally), options)
         except Waiting as waiting:
@@ -120,6 +119,14 @@ class PlanningCommand(OfflineCommand):
 def storable(argument: str) -> str:
     """Python keeps bytes that the locale cannot decode as surrogates, which no file can hold."""
     return os.fsencode(argument).decode(errors="replace").strip()
+
+
+def _log(calls: Path | None) -> CallLog:
+    if not calls:
+        return MemoryLog()
+    from plans.planning.call_folder import FolderLog  # It needs pydantic, which is slow to import.
+
+    return FolderLog(calls)
 
 
 def _engine(chosen: str | None, calls: Path | None) -> tuple[Engine, Model | None]:

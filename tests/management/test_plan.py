@@ -162,3 +162,14 @@ def test_the_same_design_gives_the_same_bytes_in_any_process():
     first, second = (planner_process(*command, PYTHONHASHSEED=seed) for seed in "12")
     assert first == second
     assert first.status == 0
+
+
+def test_rules_plan_prose_without_the_libraries_that_are_slow_to_import(tmp_path):
+    design = tmp_path / "design.md"
+    design.write_text("# Refunds\n\n- FR-1: The system SHALL refund an order.\n")
+    result = planner_process(
+        "plan", design, "--engine", "builtin", "--format", "json", PYTHONPROFILEIMPORTTIME="1"
+    )
+    imported = {line.rpartition("|")[2].strip() for line in result.err.splitlines()}
+    assert (result.status, "markdown_it" in imported) == (0, True)
+    assert not imported & {"django", "httpx", "pydantic", "sqlglot", "yaml"}

@@ -102,8 +102,8 @@ def test_a_reader_that_leaves_causes_no_traceback(saved):
 def test_a_plan_in_json_is_checked_without_the_libraries_that_are_slow_to_import(saved):
     result = planner_process("validate", saved(), PYTHONPROFILEIMPORTTIME="1")
     imported = {line.rpartition("|")[2].strip() for line in result.err.splitlines()}
-    assert "pydantic" in imported
-    assert not imported & {"django", "markdown_it", "sqlglot", "yaml"}
+    assert "pydantic_core" in imported
+    assert not imported & {"django", "markdown_it", "pydantic", "sqlglot", "yaml"}
 
 
 def test_colour_is_for_a_terminal_that_wants_it(saved, monkeypatch, capsys):

@@ -1,6 +1,6 @@
 """Finds the plan among some files, tells its format by its content, and reads it.
 
-The readers of other formats are imported late, so that checking a plan.json does not pay for them.
+The readers of archives and of other formats are imported late, so that checking a plan.json does not pay for them.
 """
 
 import re
@@ -12,7 +12,6 @@ from plans.domain.limits import DEFAULT_LIMITS, Limits
 from plans.domain.phrases import count, listing
 from plans.domain.plan import Status
 from plans.domain.text import marked
-from plans.formats.archives import Archive
 from plans.formats.decoding import decode
 from plans.formats.plans import json_format, json_text
 from plans.formats.plans.reading import PlanText, ReadPlan
@@ -110,6 +109,8 @@ def _unpacked(
         ):
             yield name, partial(bytes, content)
             continue
+        from plans.formats.archives import Archive
+
         archive = Archive(name, content, limits)
         for entry in archive.entries:
             if not entry.is_link and not any(map(is_tool_folder, entry.path.split("/"))):

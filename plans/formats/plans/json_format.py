@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass, fields, is_dataclass, replace
 from functools import cache
 from typing import Any, get_args
 
-from pydantic import ConfigDict, TypeAdapter, ValidationError
+from pydantic_core import ValidationError
 
 from plans.domain.design import Element
 from plans.domain.errors import BadInput
@@ -14,11 +14,14 @@ from plans.domain.phrases import count, excerpt, listing
 from plans.domain.plan import Plan, Task
 from plans.domain.test_contract import Profile, profile_of
 from plans.formats.plans import json_text
+from plans.formats.plans.json_codec import Codec
 from plans.formats.plans.reading import MANUAL, ReadPlan, placed, refuse_too_many_tasks
 
 FILE = "plan.json"
 FORMAT = 1
 
+# Held in a tuple, so that the path of a fault starts as `explain` expects.
+_CODEC = Codec(tuple[Plan])
 _DERIVED = ("type", "platform", "test_contract")
 _EXPECTED = {
     "dataclass_type": "should be an object",
@@ -53,7 +56,7 @@ def read(name: str, data: Any, limits: Limits) -> ReadPlan:
 
 
 def plan_to_data(plan: Plan) -> dict[str, Any]:
-    return {"format": FORMAT, **_adapter().dump_python((plan,), mode="json")[0]}
+    return {"format": FORMAT, **_CODEC.to_data((plan,))[0]}
 
 
 def plan_from_data(data: Mapping[str, Any]) -> Plan:
@@ -62,6 +65,9 @@ def plan_from_data(data: Mapping[str, Any]) -> Plan:
 
 def plan_schema() -> dict[str, Any]:
     """The JSON Schema of what is written. Reading is a little more forgiving."""
+    from pydantic import ConfigDict, TypeAdapter
+
+    # pydantic takes a configuration for a plain dataclass only from something that holds it.
     documented = TypeAdapter(tuple[Plan], config=ConfigDict(use_attribute_docstrings=True))
     definitions = documented.json_schema()["$defs"]
     plan = definitions.pop("Plan")
@@ -79,19 +85,13 @@ def plan_schema() -> dict[str, Any]:
     }
 
 
-@cache
-def _adapter() -> TypeAdapter[tuple[Plan]]:
-    # pydantic takes a configuration for a plain dataclass only from something that holds it.
-    return TypeAdapter(tuple[Plan], config=ConfigDict(coerce_numbers_to_str=True))
-
-
 def _read_data(name: str, data: Any) -> ReadPlan:
     _require_format(name, data)
     unknown: dict[str, None] = {}
     given = {key: value for key, value in data.items() if key not in {"format", "$schema"}}
     given = _known_fields(given, _shape_of(Plan), "", unknown)
     try:
-        [plan] = _adapter().validate_python([given])
+        [plan] = _CODEC.from_data([given])
     except ValidationError as error:
         raise BadInput(f"{name}: {explain(error, given)}") from None
     elements = tuple(map(_with_usual_need, plan.elements, given.get("elements", ())))

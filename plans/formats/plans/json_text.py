@@ -5,6 +5,8 @@ import re
 from collections import Counter
 from typing import Any
 
+from pydantic_core import to_json
+
 from plans.domain.errors import BadInput, TooLarge
 from plans.domain.limits import Limits
 from plans.domain.phrases import excerpt
@@ -16,7 +18,7 @@ _LEFT_RAW = re.compile(r"[\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
 
 
 def dump(data: object) -> str:
-    text = json.dumps(data, indent=2, ensure_ascii=False)
+    text = to_json(data, indent=2).decode()  # Asked to indent, `json` falls back on an encoder in Python.
     return _LEFT_RAW.sub(lambda found: f"\\u{ord(found[0]):04x}", text) + "\n"
 
 
