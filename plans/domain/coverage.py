@@ -58,17 +58,17 @@ def _unskipped(plan: Plan) -> Iterator[Task]:
 
 
 def _bound_tasks(plan: Plan, tasks: list[Task]) -> Iterator[tuple[str, tuple[str, ...]]]:
+    constraints = [e for e in plan.elements if e.applies_to and e.kind is Kind.CONSTRAINT]
     by_group = defaultdict(list)
-    for task in tasks:
+    for task in tasks if constraints else ():
         if task.is_top_level:
             by_group[task.place.group_id].append(task.id)
     by_scope: dict[str | tuple[str, ...], tuple[str, ...]] = {}
-    for element in plan.elements:
-        if element.kind is Kind.CONSTRAINT and (scope := element.applies_to):
-            if scope not in by_scope:
-                groups = by_group if scope == "all" else dict.fromkeys(scope)
-                by_scope[scope] = tuple(task_id for group in groups for task_id in by_group.get(group, ()))
-            yield element.id, by_scope[scope]
+    for element in constraints:
+        if (scope := element.applies_to) not in by_scope:
+            groups = by_group if scope == "all" else dict.fromkeys(scope)
+            by_scope[scope] = tuple(task_id for group in groups for task_id in by_group.get(group, ()))
+        yield element.id, by_scope[scope]
 
 
 def _extend_to_repeats(plan: Plan, covering: dict[str, tuple[str, ...]]) -> None:

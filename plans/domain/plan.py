@@ -88,15 +88,15 @@ class Task:
 
     @property
     def is_top_level(self) -> bool:
-        return len(self.place.path) == 1
+        return self.id.count(".") == 2
 
     @property
     def is_test(self) -> bool:
-        return self.place.group == ids.TESTS
+        return f".{ids.TESTS}." in self.id
 
     @property
     def is_validation(self) -> bool:
-        return self.place.group == ids.VALIDATION
+        return f".{ids.VALIDATION}." in self.id
 
 
 def in_order(tasks: Iterable[Task]) -> tuple[Task, ...]:

@@ -26,13 +26,18 @@ _FILLER = frozenset(
 
 def subjects(text: str) -> frozenset[str]:
     """Stems of the telling words. Scripts written without spaces count by pairs of characters."""
-    found: set[str] = set()
-    for unspaced, word in set(_RUN.findall(text)):
+    return frozenset().union(*map(_subjects_between_spaces, text.split()))
+
+
+@lru_cache(maxsize=50_000)
+def _subjects_between_spaces(text: str) -> tuple[str, ...]:
+    found: list[str] = []
+    for unspaced, word in _RUN.findall(text):
         if unspaced:
-            found.update(unspaced[at : at + 2] for at in range(max(1, len(unspaced) - 1)))
+            found += (unspaced[at : at + 2] for at in range(max(1, len(unspaced) - 1)))
         else:
-            found.update(_stems(word))
-    return frozenset(found)
+            found += _stems(word)
+    return tuple(found)
 
 
 @lru_cache(maxsize=50_000)

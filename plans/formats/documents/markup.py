@@ -8,10 +8,13 @@ _LINK = re.compile(r"!?\[([^\[\]]*)\]\((?:[^()]|\([^()]*\))*\)")
 _TAG = re.compile(r"</?(?:a|b|i|u|em|strong|span|br|sup|sub|code|img|kbd|del|s)\b[^<>]*>|\{#[\w-]+\}")
 _EMPHASIS = re.compile(r"\*\*+|~~|(?<![\w*/\\])[*_]{1,3}(?=\w)|(?<=[\w).:])[*_]{1,3}(?![\w*])")
 _ESCAPE = re.compile(r"\\([!-/:-@\[-`{-~])")
+_ANY_MARKUP = re.compile(r"[`\[<{*_~\\&]")
 _LABEL = re.compile(r"([^:：\n]{1,60})(?:：|:(?:\s|$))")
 
 
 def plain(text: str) -> str:
+    if not _ANY_MARKUP.search(text):
+        return " ".join(text.split())
     # Splitting on code spans puts them at the odd places, where `__init__` keeps its underscores.
     parts = _CODE.split(_LINK.sub(r"\1", text))
     parts[::2] = [

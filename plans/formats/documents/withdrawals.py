@@ -17,7 +17,8 @@ _GONE = (
 )
 _WHY = r"(?:(?:[,:;]| [-–—]| (?:in|by|on|as|per|see|after|to)\b| v?\d)[^()\[\]|]{0,120})?"
 _ID = r"(?:[A-Z][\w.-]{0,30}\d[a-z]?|Requirement \d+)"
-_MARK = re.compile(_GONE, re.IGNORECASE)
+_MARK = re.compile(_GONE)
+"""For text in lower case, which is searched several times as fast as with IGNORECASE."""
 _MARKED = re.compile(
     rf"^{_ID}?[ :：.|–—-]{{0,4}}[(\[（【](?:{_GONE}){_WHY}[)\]）】]"
     rf"|^{_ID}[ :：.|–—-]{{1,4}}(?:{_GONE})(?:$|[.:;(]| [-–—(|]| (?:in v|by {_ID}))"
@@ -73,7 +74,7 @@ def _is_withdrawn(opening: str) -> bool:
         if (
             id_is_struck
             or not re.match(r"[ .]*(?!(?i:see|moved|merged|replaced)\b)\w", rest)
-            or _MARK.search(rest[:40])
+            or _MARK.search(rest[:40].lower())
         ):
             return True
-    return bool(_MARK.search(opening) and _MARKED.search(plain(without_code(opening))))
+    return bool(_MARK.search(opening.lower()) and _MARKED.search(plain(without_code(opening))))
