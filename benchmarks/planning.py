@@ -13,6 +13,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from benchmarks.validate import AS_INSTALLED
+
 SMALL, LARGE = 100_000, 1_000_000
 MOST_SECONDS, MOST_MEGABYTES, MOST_GROWTH = 2, 200, 12
 RUNS = 5
@@ -112,7 +114,7 @@ def write_design(folder: Path, size: int) -> None:
 def run(arguments: Sequence[str]) -> tuple[Cost, bytes]:
     started = time.perf_counter()
     with subprocess.Popen(
-        [sys.executable, *arguments], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
+        [sys.executable, *arguments], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, env=AS_INSTALLED
     ) as child:
         assert child.stdout
         output = child.stdout.read()

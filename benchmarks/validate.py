@@ -12,6 +12,8 @@ from plans.domain.plan import Origin, Phase, Plan, Task
 from plans.formats.plans import export_plan
 
 MANAGE = Path(__file__).parents[1] / "manage.py"
+AS_INSTALLED = os.environ | {"PYTHONDONTWRITEBYTECODE": ""}
+"""An installed package has its bytecode, and does not compile itself at each start."""
 NOUNS = ["refund", "order", "clerk", "buyer", "receipt", "ledger", "stock", "price", "voucher", "invoice"]
 TASKS_IN_A_PHASE = 500
 RUNS = 5
@@ -49,10 +51,9 @@ def generated_plan(size: int) -> Plan:
 
 def seconds_to_validate(file: Path) -> float:
     """Processor time, which other work on the machine disturbs less than it does the clock."""
-    as_installed = os.environ | {"PYTHONDONTWRITEBYTECODE": ""}  # An installed package has its bytecode.
     command = [sys.executable, str(MANAGE), "validate", str(file), "--json"]
     start = os.times()
-    subprocess.run(command, check=True, capture_output=True, env=as_installed)
+    subprocess.run(command, check=True, capture_output=True, env=AS_INSTALLED)
     end = os.times()
     return end.children_user + end.children_system - start.children_user - start.children_system
 
