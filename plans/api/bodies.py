@@ -36,3 +36,9 @@ class BodyParser(Parser):
 
 class Reason(Schema):
     reason: str = ""
+
+
+# Its fields are optional, so a misspelt one would otherwise change nothing and answer 200.
+class Changes(Schema, extra="forbid"):
+    def given(self, *but: str) -> dict[str, Any]:
+        return self.dict(exclude_none=True, exclude=set(but))

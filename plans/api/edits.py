@@ -1,12 +1,13 @@
 """Editing a plan. An edit that would break it is refused with 409 and its `problems`."""
 
-from typing import Any, Literal
+from typing import Literal
 
 from ninja import Field, Router, Schema, Status
 
 from plans.actions import edits
 from plans.api import tasks
 from plans.api.auth import Request, project_of
+from plans.api.bodies import Changes
 from plans.api.task_data import TaskOut, task_data
 from plans.domain.design import Kind
 from plans.domain.plan import Complexity
@@ -18,11 +19,6 @@ PROJECT = "/projects/{slug:slug}"
 NO_CONTENT = Status(204, None)
 
 Texts = tuple[str, ...] | None
-
-
-class Changes(Schema):
-    def given(self, *but: str) -> dict[str, Any]:
-        return self.dict(exclude_none=True, exclude=set(but))
 
 
 class TaskFields(Changes):
@@ -73,7 +69,7 @@ class Merge(Schema):
     reason: str = ""
 
 
-class Reclass(Schema):
+class Reclass(Changes):
     kind: Kind | None = None
     needs_work: bool | None = None
     applies_to: Literal["all"] | Texts = None
@@ -129,9 +125,9 @@ def change_task(request: Request, slug: str, task_id: str, body: TaskChanges) ->
 
 
 @tasks.router.delete(tasks.TASK, response={204: None}, tags=router.tags)
-def remove_task(request: Request, slug: str, task_id: str) -> object:
+def remove_task(request: Request, slug: str, task_id: str, reason: str = "") -> object:
     """One that had work on it stays, as skipped."""
-    edits.remove_task(request.auth, project_of(request, slug), task_id)
+    edits.remove_task(request.auth, project_of(request, slug), task_id, reason)
     return NO_CONTENT
 
 

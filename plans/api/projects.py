@@ -11,6 +11,7 @@ from plans.actions.projects import (
     set_archived,
 )
 from plans.api.auth import Request, project_of
+from plans.api.bodies import Changes
 from plans.api.paging import Page, Window
 from plans.domain.errors import BadInput
 from plans.models import Phase, Project, Team
@@ -20,7 +21,7 @@ from plans.queries.links import absolute
 router = Router(tags=["Projects"])
 
 
-class ProjectChanges(Schema):
+class ProjectChanges(Changes):
     name: str | None = None
     branch: str | None = None
     guidance: str | None = Field(
@@ -42,7 +43,7 @@ class ProjectChanges(Schema):
     )
 
 
-class NewProject(ProjectChanges):
+class NewProject(ProjectChanges, extra="ignore"):
     name: str
     team: str | None = Field(default=None, description="Its name or slug. Needed if you plan in several.")
 
@@ -89,7 +90,7 @@ def list_projects(request: Request, window: Query[Window]) -> object:
 @router.post("/projects", response={201: ProjectOut})
 def add_project(request: Request, body: NewProject) -> object:
     team = get_team(request.auth, body.team) if body.team else _only_team(request.auth)
-    settings = ProjectSettings(**body.dict(exclude={"team"}, exclude_none=True))
+    settings = ProjectSettings(**body.given("team"))
     return Status(201, create_project(request.auth, team, settings))
 
 
@@ -101,9 +102,7 @@ def read_project(request: Request, slug: str) -> object:
 @router.patch("/projects/{slug:slug}", response=ProjectOut)
 def edit_project(request: Request, slug: str, body: ProjectChanges) -> object:
     project = project_of(request, slug)
-    return change_project(
-        request.auth, project, replace(ProjectSettings.of(project), **body.dict(exclude_none=True))
-    )
+    return change_project(request.auth, project, replace(ProjectSettings.of(project), **body.given()))
 
 
 @router.post("/projects/{slug:slug}/archive", response=ProjectOut)

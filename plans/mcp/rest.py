@@ -9,6 +9,7 @@ import httpx
 from mcp.server.mcpserver.exceptions import ToolError
 
 from plans.formats.documents import SUFFIXES
+from plans.formats.documents.paths import distinct_names
 
 Part = tuple[str, tuple[str, bytes]]
 
@@ -53,24 +54,20 @@ class Rest:
 
 def file_parts(paths: Sequence[str], left_out: list[str]) -> list[Part]:
     """Files, and the files in folders, ready to send. Those of a type that cannot be read go in `left_out`."""
-    parts = []
-    for given in (Path(path).expanduser() for path in paths):
-        alike = sum(Path(path).name == given.name for path in paths) > 1
-        for name, file in _files_in(given, left_out) if given.is_dir() else [(given.name, given)]:
-            try:
-                parts.append(
-                    ("file", (f"{given.resolve().parent.name}/{name}" if alike else name, file.read_bytes()))
-                )
-            except OSError as error:
-                raise ToolError(f"Cannot read {file}: {error.strerror}. Give its absolute path.") from error
-    return parts
+    depths: dict[Path, int] = {}
+    for given in (Path(path).expanduser().absolute() for path in paths):
+        depths |= _files_in(given, left_out) if given.is_dir() else {given: 1}
+    try:
+        return [("file", (name, file.read_bytes())) for file, name in distinct_names(depths).items()]
+    except OSError as error:
+        raise ToolError(f"Cannot read {error.filename}: {error.strerror}. Give its absolute path.") from error
 
 
-def _files_in(folder: Path, left_out: list[str]) -> Iterator[tuple[str, Path]]:
+def _files_in(folder: Path, left_out: list[str]) -> Iterator[tuple[Path, int]]:
     for file in sorted(folder.rglob("*")):
         name = file.relative_to(folder)
         if file.is_file() and not any(part.startswith(".") for part in name.parts):
             if file.suffix.lower() in SUFFIXES and not file.is_symlink():
-                yield name.as_posix(), file
+                yield file, len(name.parts)
             else:
                 left_out.append(name.as_posix())

@@ -39,6 +39,17 @@ def test_an_edit_that_breaks_the_plan_is_refused_with_the_reason(api, after, cod
     assert api.get(f"{P}/tasks/P1.1.1").json()["depends_on"] == []
 
 
+@pytest.mark.parametrize("path", ["", "/tasks/P1.2.1", "/overview", "/elements/R1", "/phases/1"])
+def test_a_field_that_an_edit_does_not_take_is_refused_by_name(lead, project, path):
+    answer = Api(lead).patch(P + path, {"status": "done"})
+    assert (answer.status_code, answer.json()["detail"]) == (422, "status: Extra inputs are not permitted")
+
+
+def test_a_removal_keeps_its_reason(api, project):
+    assert api.delete(f"{P}/tasks/P1.2.1?reason=Not+needed").status_code == 204
+    assert events_of(project).first().reason == "Not needed"
+
+
 def test_the_second_of_two_editors_is_shown_both_versions(api):
     version = api.get(f"{P}/tasks/P1.2.1").json()["version"]
     api.patch(f"{P}/tasks/P1.2.1", {"title": "First", "version": version})

@@ -16,7 +16,7 @@ def load_paths(paths: Sequence[Path], limits: Limits = DEFAULT_LIMITS) -> tuple[
     """The documents, and a notice for each thing in a folder or a file that was left out."""
     given = [Path(os.path.normpath(path.absolute())) for path in paths]
     gathering = Gathering(limits)
-    for path, name in _distinct(_short_names(paths, given)).items():
+    for path, name in distinct_names(_short_names(paths, given)).items():
         if path in given:
             gathering.add(_load(path, name, limits))
             continue
@@ -51,8 +51,8 @@ def _walk(folder: Path) -> Iterator[Path]:
             yield path
 
 
-def _distinct(parts: dict[Path, int]) -> dict[Path, str]:
-    """Names that clash take in parent folders until they differ."""
+def distinct_names(parts: dict[Path, int]) -> dict[Path, str]:
+    """Each name is the last few `parts` of its path. Those that clash take in parent folders until they differ."""
     while True:
         names = {path: "/".join(path.parts[1:][-count:]) for path, count in parts.items()}
         uses = Counter(names.values())
