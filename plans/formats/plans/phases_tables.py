@@ -15,6 +15,7 @@ from plans.domain.plan import Plan, Task, in_order
 from plans.formats.plans.contents import Chapter
 from plans.formats.plans.markdown_values import from_citations, from_inline, id_list
 from plans.formats.plans.tables import cells, table
+from plans.formats.plans.task_lines import title_of
 
 ORDER_LEGEND = (
     "Phases run in turn. The tasks of one wave can run side by side, and a phase's longest chain is in bold."
@@ -42,7 +43,7 @@ def _waves(chapter: Chapter) -> str:
         awaited = in_order(phase.tasks_by_id[id_] for id_ in named if id_ not in implied or graph.cycles)
         waits = "all the rest" if task.is_validation else id_list(each.id for each in awaited)
         name = f"**{task.id}**" if task.id in chain else task.id
-        return str(wave), f"{name} {inline(task.title)}", waits or "–"
+        return str(wave), f"{name} {title_of(task)}", waits or "–"
 
     rows = (row(n, phase.tasks_by_id[id_]) for n, wave in enumerate(graph.waves, 1) for id_ in wave)
     heading = f"**Phase {chapter.phase.number}** {inline(chapter.phase.title)}".rstrip()

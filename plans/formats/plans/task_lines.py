@@ -46,9 +46,12 @@ def is_own(text: str) -> bool:
     return bool(re.search(r"^\s?<!--\s*written\sby\splanner\.", text, re.IGNORECASE | re.MULTILINE))
 
 
+def title_of(task: Task) -> str:
+    return _MANUAL_PREFIX * _needs_prefix(task) + inline(task.title)
+
+
 def box_line(task: Task, number: str = "") -> str:
-    title = _MANUAL_PREFIX * _needs_prefix(task) + inline(task.title)
-    return " ".join(filter(None, ["[x]" if task.status is Status.DONE else "[ ]", number, title]))
+    return " ".join(filter(None, ["[x]" if task.status is Status.DONE else "[ ]", number, title_of(task)]))
 
 
 def detail_lines(plan: Plan, task: Task) -> Iterator[str]:
