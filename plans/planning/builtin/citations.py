@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from plans.domain.design import Element
 from plans.planning.builtin.clauses import doer_in
-from plans.planning.builtin.prose import bare, plain, read
+from plans.planning.builtin.prose import bare, plain, read, squeezed
 from plans.planning.builtin.vocabulary import says, words
 from plans.planning.builtin.work import Work
 
@@ -22,14 +22,14 @@ def citations(parts: Sequence[Work], elements: Sequence[Element]) -> Mapping[str
         if element.own_id:
             for label in {element.id, element.id.rpartition(".")[0]}:
                 meant[label].append(element.id)
-    by_name = {_identity(bare(name)): part for part in parts if not part.extends for name in part.names}
+    by_name = {squeezed(bare(name)): part for part in parts if not part.extends for name in part.names}
     cited: dict[str, dict[Work, None]] = defaultdict(dict)
     for label, part in (*_in_parts(parts), *_in_tables(by_name, elements)):
         for element_id in meant.get(label, ()):
             cited[element_id][part] = None
     # "THE Offer_Engine SHALL" says who does it, which settles it where nothing cites the requirement.
     for element in elements:
-        if element.own_id and (doer := by_name.get(_identity(doer_in(element.text)))):
+        if element.own_id and (doer := by_name.get(squeezed(doer_in(element.text)))):
             cited.setdefault(element.id, {doer: None})
     return {element_id: list(found) for element_id, found in cited.items()}
 
@@ -52,13 +52,9 @@ def _in_tables(by_name: Mapping[str, Work], elements: Sequence[Element]) -> Iter
             continue
         for line in read(element.text).lines:
             cells = [plain(cell) for cell in line.split("|")]
-            names = (_identity(name) for cell in cells for name in re.split("[,、]", cell))
+            names = (squeezed(name) for cell in cells for name in re.split("[,、]", cell))
             served = [by_name[name] for name in names if name and name in by_name]
             numbers = (
                 number for cell in cells if _NUMBERS.fullmatch(cell) for number in _NUMBER.findall(cell)
             )
             yield from ((label, part) for label in (*_labels(line), *numbers) for part in served)
-
-
-def _identity(name: str) -> str:
-    return "".join(filter(str.isalnum, name.casefold()))

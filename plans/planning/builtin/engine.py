@@ -7,27 +7,27 @@ from dataclasses import replace
 from plans.domain.design import Design, Element, Kind
 from plans.domain.errors import BadInput
 from plans.domain.paths import DEFAULT_EXEMPT
-from plans.domain.plan import Complexity, Engine, Origin, Plan, Task
+from plans.domain.plan import Engine, Plan
 from plans.planning.assembly import assemble, order_shared_files
+from plans.planning.builtin.catalogue import Catalogue
 from plans.planning.builtin.constraints import is_rule, scoped
 from plans.planning.builtin.gathering import gather
 from plans.planning.builtin.layers import Layer
 from plans.planning.builtin.outline import Outline
 from plans.planning.builtin.overview import summarise
-from plans.planning.builtin.ownership import Catalogue
 from plans.planning.builtin.phases import Stretch, stretches_of
 from plans.planning.builtin.questions import questions_of
-from plans.planning.builtin.stack import Stack, stack_of
+from plans.planning.builtin.setup_task import with_setup
+from plans.planning.builtin.stack import stack_of
 from plans.planning.builtin.suites import Suite, sketch_suite, suites_of, unit_tests
 from plans.planning.builtin.tasks import TaskWriter
 from plans.planning.builtin.topics import Role, Topic, topics_of
 from plans.planning.builtin.work import Work
 from plans.planning.conventions import main_language, suite_file
 from plans.planning.grounding import Codebase
-from plans.planning.phrases import Phrases, phrases_for
+from plans.planning.phrases import phrases_for
 from plans.planning.sketch import AreaSketch, PhaseSketch, TaskSketch
 
-_SETUP = "test framework"
 _BUILD_NOTHING = {Role.TESTS, Role.SURVEY}
 
 
@@ -60,7 +60,7 @@ def plan_design(
         for number, (stretch, tests) in enumerate(zip(stretches, _placed(suites, stretches), strict=True))
     ]
     if not stack.has_tests:
-        phases[0] = _with_setup(phases[0], stack, language, say)
+        phases[0] = with_setup(phases[0], stack, language, say)
     areas = {
         work: _area_key(number, work.layer)
         for number, stretch in enumerate(stretches)
@@ -181,35 +181,3 @@ def _phase(number: int, stretch: Stretch, writer: TaskWriter, tests: Sequence[Ta
         areas=tuple(areas),
         tests=tuple(tests),
     )
-
-
-def _with_setup(phase: PhaseSketch, stack: Stack, language: str, say: Phrases) -> PhaseSketch:
-    """The phase with the test framework first, since every task brings its own tests."""
-    command = stack.test_command
-    setup = Task(
-        id=_SETUP,
-        title=say("setup_title"),
-        objective=say("setup_objective"),
-        files=tuple(filter(None, [stack.manifest, suite_file("smoke", language)])),
-        acceptance=(
-            say("setup_runs", command=command) if command else say("setup_chosen"),
-            say("setup_fails"),
-        ),
-        gates=(command,) if command else (),
-        owner_type="qa",
-        complexity=Complexity.LOW,
-        origin=Origin.STANDARD,
-    )
-    keys = {sketch.task.id for area in phase.areas for sketch in area.tasks}
-
-    def after_setup(sketch: TaskSketch) -> TaskSketch:
-        task = sketch.task
-        return (
-            replace(sketch, task=replace(task, depends_on=(_SETUP,)))
-            if keys.isdisjoint(task.depends_on)
-            else sketch
-        )
-
-    areas = (replace(area, tasks=tuple(map(after_setup, area.tasks))) for area in phase.areas)
-    first = AreaSketch(key=_SETUP, title=say("area_setup"), tasks=(TaskSketch(task=setup),))
-    return replace(phase, areas=(first, *areas))

@@ -4,12 +4,13 @@ from collections.abc import Sequence
 
 from plans.domain.design import Element
 from plans.planning.builtin.aspects import join_aspects, join_details
+from plans.planning.builtin.catalogue import Catalogue
 from plans.planning.builtin.citations import citations
 from plans.planning.builtin.dependencies import link
 from plans.planning.builtin.files import mentions_in
 from plans.planning.builtin.joining import join_features, join_stories
 from plans.planning.builtin.layers import Layer
-from plans.planning.builtin.ownership import Catalogue, share_files, share_with_aspects
+from plans.planning.builtin.ownership import share_files, share_with_aspects
 from plans.planning.builtin.parts import parts_of, pieces
 from plans.planning.builtin.topics import Role, Topic
 from plans.planning.builtin.work import Work

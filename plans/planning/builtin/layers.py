@@ -13,7 +13,6 @@ from plans.planning.builtin.vocabulary import says, words
 
 
 class Layer(IntEnum):
-    SETUP = 0
     DATA = 1
     LOGIC = 2
     INTERFACE = 3

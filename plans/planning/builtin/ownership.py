@@ -1,12 +1,11 @@
-"""Shares out the files of the design's trees and lists, and puts a test file beside each source."""
+"""Shares out the files of the design's trees and lists among the work."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import PurePosixPath
 
 from plans.domain.checks.workability import MOST_FILES
-from plans.domain.design import Element, Kind
-from plans.domain.test_contract import is_test_file
+from plans.planning.builtin.catalogue import Catalogue, named_for
 from plans.planning.builtin.files import Mention, mentions_in, spoken_of
 from plans.planning.builtin.layers import Layer, layer_named
 from plans.planning.builtin.locating import locate_by_name, locate_by_subject
@@ -15,8 +14,6 @@ from plans.planning.builtin.prose import bare, own_heading
 from plans.planning.builtin.topics import Role
 from plans.planning.builtin.vocabulary import words
 from plans.planning.builtin.work import Work, index_of
-from plans.planning.conventions import unit_test_file
-from plans.planning.grounding import Codebase
 
 _MOST_MATCHED = 4
 _OWNS = 0.3
@@ -24,71 +21,6 @@ _CLOSE = 0.7
 """Of work that is about as alike as the best, that with the fewest files takes the next."""
 _MAY_OWN = 0.12
 """Enough for a file that the design says must change, and for work that would otherwise have none."""
-
-
-class Catalogue:
-    """Every file that the design names, with what it says of each."""
-
-    def __init__(self, elements: Iterable[Element], codebase: Codebase | None = None) -> None:
-        self.codebase = codebase
-        self.mentions: dict[str, Mention] = {}
-        for element in elements:
-            if element.kind not in {Kind.NON_GOAL, Kind.QUESTION, Kind.RISK}:
-                for mention in mentions_in(element.text):
-                    if element.needs_work or mention.note or mention.in_tree:
-                        self._add(mention)
-        self._by_name: dict[str, list[str]] = defaultdict(list)
-        for path in self.mentions:
-            if "/" in path:
-                self._by_name[PurePosixPath(path).name].append(path)
-
-    def _add(self, mention: Mention) -> None:
-        known = self.mentions.get(mention.path, mention._replace(note=""))
-        self.mentions[mention.path] = known._replace(note=f"{known.note} {mention.note}".strip())
-
-    def sources(self) -> list[Mention]:
-        """Without tests. A folder counts only where the design names nothing inside it."""
-        parents = {f"{parent}/" for path in self.mentions for parent in PurePosixPath(path).parents}
-        paths = (path for path in self.mentions if path not in parents and not is_test_file(path))
-        found = (self.mentions[path] for path in paths if self._longest(path) == path)
-        return [mention for mention in found if "/" in mention.path or mention.in_tree or mention.is_changed]
-
-    def in_full(self, path: str) -> str:
-        """As the repository spells it or, with none, as the design does where it is most exact."""
-        path = self._longest(path)
-        return self.codebase.real_path(path) if self.codebase else path
-
-    def _longest(self, path: str) -> str:
-        """`orders.py` as `shop/orders.py`, where the design has only one such file."""
-        longer = [
-            full for full in self._by_name.get(PurePosixPath(path).name, ()) if full.endswith(f"/{path}")
-        ]
-        return longer[0] if len(longer) == 1 else path
-
-    def has_already(self, work: Work) -> bool:
-        """Whether its first file is in the repository, and is named for it or defines it."""
-        if not self.codebase or not work.files or len(work.names) != 1:
-            return False
-        path, name = self.in_full(work.files[0]), terms_of(work.names[0])
-        own = (_name(path), *self.codebase.symbols.get(path, ()))
-        return bool(self.codebase.snapshot.find(path)) and name in map(terms_of, own)
-
-    def with_tests(self, files: Iterable[str]) -> tuple[str, ...]:
-        """The design's own files all stay. Test files are added while the task has room."""
-        named = list(dict.fromkeys(map(self.in_full, files)))
-        tests = dict.fromkeys(test for file in named if (test := self._test_of(file)) and test not in named)
-        return (*named, *list(tests)[: max(MOST_FILES - len(named), 0)])
-
-    def _test_of(self, source: str) -> str | None:
-        """The test file that the design names for a source, or else the usual one."""
-        usual = unit_test_file(source)
-        if not usual:
-            return None
-        name = PurePosixPath(usual).name
-        named = {*self._by_name.get(name, ()), *self._by_name.get(name.replace(".test.", ".spec."), ())}
-        if len(named) == 1:
-            return self.in_full(named.pop())
-        return self.codebase.layout.test_of(source) if self.codebase else usual
 
 
 def share_files(works: Sequence[Work], catalogue: Catalogue) -> None:
@@ -140,7 +72,7 @@ def _give_namesakes(works: Sequence[Work], free: Sequence[Mention]) -> set[str]:
     """The Offer Engine is in `offer_engine.py`, or else in `offers/engine.py`."""
     called = defaultdict(list)
     for mention in free:
-        name = _name(mention.path)
+        name = named_for(mention.path)
         for terms in {terms_of(name), terms_of(f"{PurePosixPath(mention.path).parent.name} {name}")}:
             called[terms].append(mention.path)
     given = set()
@@ -166,14 +98,9 @@ def _give_layers(works: Sequence[Work], free: Sequence[Mention]) -> set[str]:
     return given
 
 
-def _name(path: str) -> str:
-    file = PurePosixPath(path)
-    return file.parent.name if file.stem in {"index", "page", "route", "mod", "__init__"} else file.stem
-
-
 def _owner(mention: Mention, index: Index[Work]) -> Work | None:
     layer = layer_named(mention.path)
-    by_name = index.scores(_name(mention.path))
+    by_name = index.scores(named_for(mention.path))
     by_note = index.scores(mention.path.rpartition(".")[0], mention.note)
     scores = {
         work: (by_name.get(work, 0) + score) * (0.7 if work.layer is layer else 0.5)
@@ -191,7 +118,7 @@ def _owner(mention: Mention, index: Index[Work]) -> Work | None:
 def _lend(works: Sequence[Work], free: Sequence[Mention]) -> set[str]:
     """Work with no file takes the one that is most like it, and several features may share one."""
     index = Index(
-        (mention.path, _name(mention.path), [mention.path, mention.note])
+        (mention.path, named_for(mention.path), [mention.path, mention.note])
         for mention in free
         if not mention.path.endswith("/") and layer_named(mention.path) is not Layer.DOCS
     )

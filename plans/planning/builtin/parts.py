@@ -10,7 +10,7 @@ from plans.planning.builtin.code import resource_in
 from plans.planning.builtin.files import folder_in, mentions_in
 from plans.planning.builtin.layers import Layer, layer_of
 from plans.planning.builtin.matching import Index, terms_of
-from plans.planning.builtin.prose import bare, name_in
+from plans.planning.builtin.prose import bare, name_in, squeezed
 from plans.planning.builtin.runs import in_parts, runs_of
 from plans.planning.builtin.topics import Topic
 from plans.planning.builtin.vocabulary import words
@@ -52,7 +52,7 @@ def _without_repeats(works: Iterable[Work]) -> list[Work]:
         name = bare(" ".join(work.names))
         if work.layer is Layer.DATA:
             name = words("part").sub("", name)
-        identity = "".join(filter(str.isalnum, name.casefold()))
+        identity = squeezed(name)
         known = first.setdefault((identity, work.rank) if identity else work, work)
         if known is not work:
             _absorb(known, work)

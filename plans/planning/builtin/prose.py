@@ -112,6 +112,11 @@ def bare(name: str) -> str:
     return " ".join(words("changed").sub("", name).split()) or name
 
 
+def squeezed(name: str) -> str:
+    """Equal for "Offer Engine", `OfferEngine` and `offer_engine`."""
+    return "".join(filter(str.isalnum, name.casefold()))
+
+
 def _statements(lines: list[str]) -> Iterator[Statement]:
     units = list(_units(lines))
     leads: list[tuple[int, str]] = []

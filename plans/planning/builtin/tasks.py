@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from plans.domain.design import Element
 from plans.domain.paths import paths_in
 from plans.domain.plan import Complexity, Task
+from plans.planning.builtin.catalogue import Catalogue
 from plans.planning.builtin.clauses import LONGEST, is_order, shortened
 from plans.planning.builtin.code import functions_in, routes_in
 from plans.planning.builtin.criteria import acceptance_of, edge_cases_of, points_in
 from plans.planning.builtin.layers import Layer
-from plans.planning.builtin.ownership import Catalogue
 from plans.planning.builtin.prose import bare, labelled, read, sentences
 from plans.planning.builtin.titles import step_for, title_of
 from plans.planning.builtin.topics import Role
