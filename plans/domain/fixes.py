@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from plans.domain import ids
+from plans.domain.edits.groups import find_group, with_group
 from plans.domain.edits.numbering import Numbers
-from plans.domain.plan import Complexity, Group, Origin, Phase, Plan, Status, Task, groups_in_order, in_order
+from plans.domain.plan import Complexity, Origin, Plan, Status, Task, in_order
 
 
 def with_fixes(plan: Plan, phase: int, fixes: Sequence[tuple[str, Task]]) -> tuple[Plan, list[str]]:
@@ -14,13 +15,9 @@ def with_fixes(plan: Plan, phase: int, fixes: Sequence[tuple[str, Task]]) -> tup
     added = [replace(task, id=numbers.take(f"P{phase}.{letter}")) for letter, task in fixes]
     again = _validation_again(plan, phase)
     new = added + [replace(task, id=numbers.take(f"P{phase}.{ids.VALIDATION}")) for task in again]
-    letters = {task.place.group for task in new}
-    plan = replace(
-        plan,
-        phases=tuple(_with_groups(each, letters) if each.number == phase else each for each in plan.phases),
-        tasks=in_order([*plan.tasks, *new]),
-    )
-    return plan, [task.id for task in added]
+    for group_id in {task.place.group_id for task in new}:
+        plan = with_group(plan, find_group(plan, group_id))
+    return replace(plan, tasks=in_order([*plan.tasks, *new])), [task.id for task in added]
 
 
 def _validation_again(plan: Plan, phase: int) -> list[Task]:
@@ -43,12 +40,3 @@ def _validation_again(plan: Plan, phase: int) -> list[Task]:
             origin=Origin.FINDING,
         )
     ]
-
-
-def _with_groups(phase: Phase, letters: set[str]) -> Phase:
-    groups = {
-        f"P{phase.number}.{x}": Group(id=f"P{phase.number}.{x}", title=ids.STANDARD_GROUPS[x])
-        for x in letters
-    }
-    groups |= {group.id: group for group in phase.groups}
-    return replace(phase, groups=groups_in_order(groups.values()))

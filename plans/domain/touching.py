@@ -1,11 +1,19 @@
-"""The tasks that the answer to a question may change."""
+"""The tasks that a change to some passages, or the answer to a question about them, may change."""
+
+from collections.abc import Set
 
 from plans.domain.coverage import covering_tasks
 from plans.domain.plan import Plan, Question, Task
 
 
-def touched_tasks(plan: Plan, question: Question) -> list[Task]:
-    """Those that cover or quote a passage that it is about, or that such a passage binds."""
-    covering, about = covering_tasks(plan), set(question.elements)
-    covers = {task_id for element_id in about for task_id in covering.get(element_id, ())}
-    return [task for task in plan.tasks if task.id in covers or about & {*task.covers, *task.references}]
+def tasks_about(plan: Plan, element_ids: Set[str]) -> tuple[Task, ...]:
+    """Those that cover or quote one of the passages, or that one of them binds."""
+    covering = covering_tasks(plan)
+    bound = {task_id for tasks in {covering.get(id_, ()) for id_ in element_ids} for task_id in tasks}
+    return tuple(
+        t for t in plan.tasks if t.id in bound or not element_ids.isdisjoint(t.covers + t.references)
+    )
+
+
+def touched_tasks(plan: Plan, question: Question) -> tuple[Task, ...]:
+    return tasks_about(plan, set(question.elements))

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from plans.domain.coverage import covering_tasks
 from plans.domain.design import Element
 from plans.domain.matching.pairing import Pairing
 from plans.domain.plan import Plan, Task
+from plans.domain.touching import tasks_about
 from plans.domain.words import subjects
 
 _LIST_MARKER = re.compile(r"^\s*(?:[-*+]|\d+[.)])\s+", re.MULTILINE)
@@ -72,9 +72,7 @@ def match_elements(old: Sequence[Element], new: Sequence[Element]) -> DesignChan
 def affected_tasks(plan: Plan, changes: DesignChanges) -> tuple[Task, ...]:
     """The tasks of the old plan that cite, or are bound by, an element that was reworded or removed."""
     changed = {match.old.id for match in changes.reworded} | {element.id for element in changes.removed}
-    covering = covering_tasks(plan)
-    bound = {task_id for tasks in {covering.get(id_, ()) for id_ in changed} for task_id in tasks}
-    return tuple(t for t in plan.tasks if t.id in bound or changed.intersection(t.covers + t.references))
+    return tasks_about(plan, changed)
 
 
 def wording(element: Element) -> str:

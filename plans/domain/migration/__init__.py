@@ -2,12 +2,11 @@
 
 from plans.domain.migration.comparing import schema_changes
 from plans.domain.migration.holds import tasks_touched
-from plans.domain.migration.report import ChangeKind, MigrationReport, Risk, SchemaChange
+from plans.domain.migration.report import MigrationReport, Risk, SchemaChange
 from plans.domain.migration.statements import DIALECTS
 
 __all__ = [
     "DIALECTS",
-    "ChangeKind",
     "MigrationReport",
     "Risk",
     "SchemaChange",

@@ -1,12 +1,11 @@
 """Reads a design: files into documents, and documents into elements. docs/designs.md gives the rules."""
 
 from plans.formats.documents.design import is_task_list, read_design
-from plans.formats.documents.files import SUFFIXES, FileReading, read_document, read_files
+from plans.formats.documents.files import SUFFIXES, read_document, read_files
 from plans.formats.documents.paths import load_paths
 
 __all__ = [
     "SUFFIXES",
-    "FileReading",
     "is_task_list",
     "load_paths",
     "read_design",

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from heapq import heappop, heappush
 
+from plans.domain.graph import Graph
 from plans.domain.paths import DEFAULT_EXEMPT, file_key, is_exempt
 from plans.domain.plan import Plan, Task
 
@@ -14,7 +15,8 @@ def order_shared_files(plan: Plan, exempt_files: Sequence[str] = DEFAULT_EXEMPT)
 
     Every new dependency points backwards in one order of the whole plan, so none can close a cycle.
     """
-    waits = _waits(plan)
+    graph = Graph(plan)
+    waits = {task.id: graph.waits_for(task.id) for task in plan.top_level_tasks}
     order = list(_in_order(plan, waits))
     position = {task.id: at for at, task in enumerate(order)}
     reach: dict[str, int] = {}  # All that a task waits for, as one bit for each position.
@@ -41,20 +43,7 @@ def _files(plan: Plan, task: Task, exempt_files: Sequence[str]) -> set[str]:
     return {file_key(file) for part in parts for file in part.files if not is_exempt(file, exempt_files)}
 
 
-def _waits(plan: Plan) -> Mapping[str, set[str]]:
-    work = defaultdict(set)
-    for task in plan.top_level_tasks:
-        if not task.is_validation and not task.manual:
-            work[task.place.phase].add(task.id)
-    waits = {}
-    for task in plan.top_level_tasks:
-        named = (other for part in (task, *plan.subtasks_of(task)) for other in part.depends_on)
-        others = {plan.tasks_by_id[other].place.top_id for other in named if other in plan.tasks_by_id}
-        waits[task.id] = (others | work[task.place.phase] if task.is_validation else others) - {task.id}
-    return waits
-
-
-def _in_order(plan: Plan, waits: Mapping[str, set[str]]) -> Iterator[Task]:
+def _in_order(plan: Plan, waits: Mapping[str, Sequence[str]]) -> Iterator[Task]:
     """As near to reading order as dependencies allow. Tasks caught behind a cycle are left out."""
     open_waits = {task_id: len(others) for task_id, others in waits.items()}
     followers = defaultdict(list)
