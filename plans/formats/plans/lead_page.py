@@ -12,7 +12,7 @@ from plans.formats.plans.markdown_values import atom, cited, id_list, labelled
 
 NOTHING = "_None stated._"
 SIGNPOST = (
-    "This page is the whole plan for a lead. Each phase links to the checklist that its builders work from."
+    "This page is for the lead. Each phase links to the checklist that its builders work from."
 )
 
 
@@ -29,8 +29,8 @@ def provenance(plan: Plan) -> Iterator[str]:
 def at_a_glance(plan: Plan) -> str:
     size = f"{count(len(plan.top_level_tasks), 'task')} in {count(len(plan.phases), 'phase')}"
     unanswered = sum(not question.answer for question in plan.questions)
-    to_confirm = f", and {count(unanswered, 'assumption')} to confirm" if unanswered else ""
-    return f"{size}{to_confirm}. {SIGNPOST}"
+    questions = f", and {count(unanswered, 'open question')}" if unanswered else ""
+    return f"{size}{questions}. {SIGNPOST}"
 
 
 def paragraphs(text: str) -> str:

@@ -62,7 +62,7 @@ def test_the_overview_has_its_sections_in_order():
         "  - Why: All else reads it.",
         "- **Constraint**: Amounts are whole cents.",
         "| 2 | **P1.T.1** Test a refund | P1.1.1 |",
-        f"3 tasks in 1 phase, and 1 assumption to confirm. {SIGNPOST}",
+        f"3 tasks in 1 phase, and 1 open question. {SIGNPOST}",
         "| Refunds | design.md:31-32 | P1.1.1 |",
         "  - Affects: P1.1.1",
         "- `Q1` (scope, blocking): Partial refunds?",
