@@ -12,7 +12,7 @@ from plans.formats.plans.markdown_values import atom, id_list, labelled
 from plans.formats.plans.open_points import question_item
 
 QUESTIONS_LEGEND = "The design leaves these open, so the tasks follow the assumptions until someone answers."
-_MOST_NAMED = 4
+_MOST_NAMED = 12
 _MARKS = re.compile(r"\((Q[0-9]+(?:, Q[0-9]+)*+)\)")
 
 
