@@ -1860,7 +1860,9 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="task",
-            index=models.Index(fields=["project", "parent", "position"], name="plans_task_project_4c72fd_idx"),
+            index=models.Index(
+                fields=["project", "parent", "position"], name="plans_task_project_4c72fd_idx"
+            ),
         ),
         migrations.AddIndex(
             model_name="task",

@@ -1,7 +1,8 @@
 """The tags that build a page's forms, pagers and links."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from html import unescape
 from typing import Any
 
@@ -14,7 +15,7 @@ from django.urls import reverse
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
-from plans.domain.review import FieldChange
+from plans.domain.review import Change, FieldChange, Operation
 from plans.models import Event
 from plans.queries.links import invitation_link
 from plans.views.differences import difference_html, text_of
@@ -75,6 +76,14 @@ def task_chip(context: Context, key: str) -> SafeString:
 @register.filter
 def difference(change: FieldChange) -> SafeString:
     return difference_html(change.before, change.after)
+
+
+@register.filter
+def shown_fields(change: Change) -> Sequence[FieldChange]:
+    """What is added had nothing before, though a diff gives it the defaults."""
+    if change.operation is Operation.ADD:
+        return [replace(field, before="") for field in change.fields]
+    return change.fields
 
 
 @register.filter

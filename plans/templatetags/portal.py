@@ -31,6 +31,7 @@ _SPELLINGS = {
     "depends_on": "Waits for",
 }
 _EXCERPT = 240
+_MADE_UP_ID = re.compile(r"([a-z_]+)_[0-9a-f]{4}(?:~\d+)?")
 _CODE_SPAN = re.compile(r"`([^`\n]+)`")
 
 
@@ -45,6 +46,13 @@ def code_spans(text: str) -> SafeString:
 def words(value: str) -> str:
     """A stored name as it is said: `in_progress` is "In progress"."""
     return _SPELLINGS.get(value) or value.replace("_", " ").capitalize()
+
+
+@register.filter
+def spoken_id(element_id: str) -> str:
+    """The design's own id, or the words of one that Planner made up: `refund_over_c2ce` is "refund over"."""
+    made_up = _MADE_UP_ID.fullmatch(element_id)
+    return made_up[1].replace("_", " ") if made_up else element_id
 
 
 @register.filter

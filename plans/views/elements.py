@@ -27,7 +27,9 @@ class ClassForm(EditForm):
     kind = forms.TypedChoiceField(label="Class", choices=choices_of(Kind), coerce=Kind)
     needs_work = forms.BooleanField(label="It needs work, so a task must cover it", required=False)
     applies_to = IdsField(
-        label="A constraint binds", required=False, help_text="The word all, or group ids such as P1.2."
+        label="Applies to",
+        required=False,
+        help_text="Only for a constraint: “all”, or group ids such as P1.2.",
     )
 
 

@@ -50,7 +50,11 @@ class FilterForm(forms.Form):
 class ReportForm(forms.Form):
     text = TextField("Or paste it", rows=6, strip=False)
     source = forms.CharField(label="Source", required=False, help_text="Who or what wrote it.")
-    branch = forms.CharField(label="Branch", required=False, help_text="Another branch's makes no task.")
+    branch = forms.CharField(
+        label="Branch",
+        required=False,
+        help_text="If it is not the project's branch, the report makes no fix task.",
+    )
     commit = forms.CharField(label="Commit", required=False)
 
 

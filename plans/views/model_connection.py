@@ -25,7 +25,9 @@ class ConnectionForm(forms.Form):
         widget=forms.PasswordInput({"autocomplete": "new-password"}),
     )
     url = forms.CharField(
-        label="Address", required=False, help_text="For Ollama, or with openai: for any compatible server."
+        label="Address",
+        required=False,
+        help_text="Of an Ollama server or, with openai:NAME, of any compatible one.",
     )
     review_model = forms.CharField(
         label="Review model", required=False, help_text="A second model of that provider, for the challenge."
@@ -35,7 +37,7 @@ class ConnectionForm(forms.Form):
         required=False,
         min_value=1,
         max_value=10**8,
-        help_text="Tokens that a request may hold.",
+        help_text="How many tokens the model can read at once.",
     )
 
 

@@ -20,7 +20,9 @@ class SettingsForm(GuidanceForm):
     field_order = ["name", "branch"]
 
     name = forms.CharField(label="Name")
-    branch = forms.CharField(label="Branch", required=False, help_text="A report for another makes no task.")
+    branch = forms.CharField(
+        label="Branch", required=False, help_text="A report about any other branch makes no fix task."
+    )
     require_review = forms.BooleanField(label="A finished phase waits for a report", required=False)
     standard_tasks = standard_tasks_field()
     blueprint = blueprint_field()

@@ -110,7 +110,5 @@ function showLocalTimes() {
 }
 
 showLocalTimes();
-const tab = document.querySelector(".tabs [aria-current]");
-tab?.parentElement.scrollTo(tab.offsetLeft - innerWidth / 3, 0);
 const openRow = markOpenTask();
 if (!location.hash) openRow?.scrollIntoView({ block: "nearest" });

@@ -12,7 +12,7 @@ def page():
     expect.set_options(timeout=30_000)
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(
-            executable_path=chromium, args=["--disable-background-networking"]
+            executable_path=chromium, args=["--disable-background-networking", "--disable-gpu"]
         )
         yield browser.new_page(
             viewport={"width": 1440, "height": 900}, permissions=["clipboard-read", "clipboard-write"]

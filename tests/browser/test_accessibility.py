@@ -1,5 +1,7 @@
 """axe-core on every page, light and dark, and each page's width on a small phone."""
 
+from pathlib import Path
+
 import pytest
 from playwright.sync_api import expect
 
@@ -8,38 +10,29 @@ from tests.peers.tools import PEERS
 from tests.views.test_access import PAGES
 from tests.views.test_markup import DOWNLOADS
 
-pytestmark = pytest.mark.browser
-
 AXE = PEERS / "node_modules" / "axe-core" / "axe.min.js"
 SAMPLE = "/projects/refunds-sample/"
-# An email's frame is sandboxed, so no script can look into it.
-VIOLATIONS = """async (options) => {
-  const { violations } = await axe.run({ resultTypes: ["violations"], iframes: false, ...options });
-  const grave = violations.filter(({ impact }) => ["serious", "critical"].includes(impact));
-  return grave.map(({ id, nodes }) => `${id}: ${nodes[0].html.slice(0, 200)} ${nodes[0].failureSummary}`);
-}"""
-UNFOLD = """() => document.querySelectorAll("details:not(.menu)").forEach((each) => {
-  each.removeAttribute("name");
-  each.open = true;
-})"""
+
+pytestmark = [
+    pytest.mark.browser,
+    pytest.mark.skipif(not AXE.exists(), reason="Run scripts/install-peers first"),
+]
 
 
 class Audit:
     def __init__(self, page):
-        self.page, self.faults = page, {}
+        self.page, self.faults, self.judged = page, {}, []
         page.add_init_script(path=AXE)
+        page.add_init_script(path=Path(__file__).with_name("audit.js"))
 
     def __call__(self, name):
         page = self.page
-        page.evaluate(UNFOLD)
-        found = page.evaluate(VIOLATIONS, {})
-        # Only colours differ in the dark.
-        page.emulate_media(color_scheme="dark")
-        found += page.evaluate(
-            VIOLATIONS,
-            {"runOnly": ["cat.color"]} | {"rules": {"color-contrast-enhanced": {"enabled": False}}},
-        )
-        page.emulate_media(color_scheme="light")
+        found = page.evaluate("auditStructure()")
+        for scheme in ["dark", "light"]:
+            page.emulate_media(color_scheme=scheme)
+            unreadable, looks = page.evaluate("(judged) => auditColours(judged)", self.judged)
+            found += unreadable
+            self.judged += looks
         page.set_viewport_size({"width": 360, "height": 800})
         if page.evaluate("document.documentElement.scrollWidth > innerWidth"):
             found.append("It is wider than 360 px.")
@@ -69,9 +62,22 @@ def add_what_the_demo_lacks(page, stack):
     return page.get_by_role("button", name="Copy the link").get_attribute("data-copy")
 
 
+def test_the_audit_finds_a_new_look_that_is_unreadable_only_in_the_dark(page):
+    audit = Audit(page)
+    start = (
+        "data:text/html,<html lang=en style='color-scheme: light dark; background: Canvas'>"
+        "<title>A page</title><p>Plain"
+    )
+    page.goto(start)
+    audit("plain")
+    page.goto(f"{start}<p style=color:navy>Dim")
+    audit("dim")
+    assert {name: [fault.partition(":")[0] for fault in found] for name, found in audit.faults.items()} == {
+        "dim": ["color-contrast"]
+    }
+
+
 def test_no_page_has_a_serious_violation_or_overflows_a_phone(page, stack):
-    if not AXE.exists():
-        pytest.skip("Run scripts/install-peers first")
     audit = Audit(page)
     page.goto(stack.start("--demo").first_start_link)
     audit("first start")

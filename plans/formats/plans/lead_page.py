@@ -11,9 +11,7 @@ from plans.formats.plans.label_lists import listed
 from plans.formats.plans.markdown_values import atom, cited, id_list, labelled
 
 NOTHING = "_None stated._"
-SIGNPOST = (
-    "This page is for the lead. Each phase links to the checklist that its builders work from."
-)
+SIGNPOST = "This page is for the lead. Each phase links to the checklist that its builders work from."
 
 
 def provenance(plan: Plan) -> Iterator[str]:
