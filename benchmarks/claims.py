@@ -22,7 +22,7 @@ from typing import Any
 import httpx
 from mcp import Client, StdioServerParameters
 
-from benchmarks.validate import generated_plan
+from benchmarks.validate import AS_INSTALLED, generated_plan
 from plans.domain.plan import Plan, Task
 from plans.formats.plans import export_plan
 
@@ -113,9 +113,8 @@ async def measure(folder: Path, planner: Planner) -> dict[str, list[float]]:
         await ask("validate_dependencies")
         for _ in range(VALIDATIONS):
             with timed("validate"):
-                subprocess.run(
-                    [PLANNER, "validate", folder / "large.json", "--json"], check=True, capture_output=True
-                )
+                command = [PLANNER, "validate", str(folder / "large.json"), "--json"]
+                subprocess.run(command, check=True, capture_output=True, env=AS_INSTALLED)
             with timed("peer validate"):
                 await ask("validate_dependencies")
     return times

@@ -16,7 +16,7 @@ from plans.domain.plan import Plan, Task
 from plans.domain.review import Change, Operation, Subject
 from plans.models import EventType, Project
 from plans.queries.access import Actor
-from plans.queries.drafts import build_state
+from plans.queries.build_state import build_state
 from plans.queries.plan_values import get_task, load_plan
 
 

@@ -9,8 +9,9 @@ from django.db import transaction
 from plans.actions.changes import ProjectChange, changing_project
 from plans.actions.drafts import propose
 from plans.actions.phases import advance
+from plans.actions.run_states import finish
 from plans.actions.run_work import renew_lease
-from plans.actions.runs import apply_waiting_answers, finish
+from plans.actions.runs import apply_waiting_answers
 from plans.actions.storing import replace_plan, store_plan, take_revision
 from plans.domain.diff import diff
 from plans.domain.merge import aligned, merge, without_peoples_tasks
@@ -19,7 +20,8 @@ from plans.formats.plans import plan_from_data
 from plans.models import Draft, EventType, Revision, Run, Via
 from plans.planning.calls import Request
 from plans.queries.access import PLANNER, Actor
-from plans.queries.drafts import build_state, told
+from plans.queries.build_state import build_state
+from plans.queries.drafts import told
 from plans.queries.plan_values import load_plan
 
 _ONLY_PROPOSE = {Run.Kind.REVISE, Run.Kind.SPLIT}

@@ -12,7 +12,7 @@ from django.db.models import F
 from django.utils import timezone
 
 from plans.actions.changes import ProjectChange, changing_project
-from plans.actions.runs import finish, queue
+from plans.actions.run_states import finish, queue
 from plans.models import EventType, Run
 from plans.planning.progress import Step
 from plans.queries.access import PLANNER

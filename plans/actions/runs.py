@@ -1,30 +1,23 @@
-"""What people do with runs. What workers do with them is in run_work.py."""
+"""Starting a run, of each kind."""
 
 import hashlib
 import json
 from collections.abc import Sequence
-from datetime import timedelta
-
-from django.utils import timezone
 
 from plans.actions.changes import ProjectChange, changing_project
 from plans.actions.names import required_text
-from plans.actions.waking import WORK_RUN, wake_on_commit
+from plans.actions.run_states import queue
 from plans.domain.edits.state import open_task
-from plans.domain.errors import BadInput, NotFound, WrongState
+from plans.domain.errors import BadInput, WrongState
 from plans.domain.plan import Engine, Plan
-from plans.domain.text import marked
 from plans.formats.plans import plan_to_data
-from plans.models import Call, EventType, Project, Run, RunStep, Snapshot
+from plans.models import EventType, Project, Run, RunStep, Snapshot
 from plans.planning.pipeline import steps_of
 from plans.queries.access import Actor
 from plans.queries.documents import current_versions
 from plans.queries.drafts import preview_of
 from plans.queries.model_settings import configured_model, default_engine
 from plans.queries.plan_values import get_task, load_plan
-from plans.queries.runs import get_run, waiting_calls
-
-LONGEST_WAIT_SECONDS = 60
 
 
 def start_run(
@@ -83,69 +76,6 @@ def apply_waiting_answers(change: ProjectChange) -> None:
         project.save(update_fields=["unapplied_answers"])
 
 
-def answer_call(actor: Actor, run: Run, name: str, answer: str) -> Call:
-    """Relays an answer. The run goes on, and judges it, once every waiting call has one."""
-    with changing_project(actor, run.project) as change:
-        run = get_run(change.project, run.pk)
-        call = run.calls.filter(name=name).last()
-        if call is None:
-            raise NotFound(f"{run} has no call {name!r}. List its waiting calls.")
-        if run.status != Run.Status.WAITING or call.answered_at:
-            raise WrongState(f"{name} is not waiting for an answer. {run} is {run.status}.")
-        call.answer, call.rejection, call.answered_at = marked(answer), "", timezone.now()
-        call.seconds = (call.answered_at - call.asked_at).total_seconds()
-        call.save()
-        change.record(EventType.CALL_ANSWERED, name, after={"run": run.pk})
-        if not waiting_calls(run).exists():
-            run.messages_sent = 0
-            queue(run)
-    return call
-
-
-def cancel_run(actor: Actor, run: Run) -> Run:
-    """Its worker finds the lease gone at its next step, and keeps only the answers that it was given."""
-    with changing_project(actor, run.project) as change:
-        run = get_run(change.project, run.pk)
-        if run.is_finished:
-            raise WrongState(f"{run} has already ended. Its status is {run.status}.")
-        finish(run, Run.Status.CANCELLED)
-        change.record(EventType.RUN_CANCELLED, run.pk)
-    return run
-
-
-def resume_run(actor: Actor, run: Run) -> Run:
-    """Runs it again. Stored answers are replayed, so only the rest is asked."""
-    with changing_project(actor, run.project) as change:
-        run = get_run(change.project, run.pk)
-        if run.status not in {Run.Status.FAILED, Run.Status.CANCELLED}:
-            raise WrongState(f"{run} is {run.status}. Only a failed or cancelled run can be resumed.")
-        if change.project.runs.filter(pk__gt=run.pk).exists():
-            raise WrongState(
-                f"A later run has taken the place of {run}. Start a new one: it replays the same answers."
-            )
-        run.model = _model_for(run)
-        run.error, run.finished_at, run.messages_sent, run.workers_lost = "", None, 0, 0
-        queue(run)
-        change.record(EventType.RUN_RESUMED, run.pk)
-    return run
-
-
-def queue(run: Run) -> None:
-    """Part of an action. Each message waits twice as long as the last for a worker to take the run."""
-    wait = min(4 * 2 ** min(run.messages_sent, 10), LONGEST_WAIT_SECONDS)
-    run.status, run.lease = Run.Status.QUEUED, None
-    run.due_at = timezone.now() + timedelta(seconds=wait)
-    run.messages_sent += 1
-    run.save()
-    wake_on_commit(WORK_RUN, run.pk)
-
-
-def finish(run: Run, status: Run.Status, error: str = "") -> None:
-    """Part of an action."""
-    run.status, run.error, run.activity, run.lease, run.finished_at = status, error, "", None, timezone.now()
-    run.save(update_fields=["status", "error", "activity", "lease", "finished_at"])
-
-
 def require_no_unfinished_run(project: Project) -> None:
     if other := project.runs.filter(status__in=Run.UNFINISHED).first():
         raise WrongState(f"{other} is still {other.status}. Wait for it, or cancel it.")
@@ -169,7 +99,7 @@ def _start(
     project = change.project
     require_no_unfinished_run(project)
     run.project, run.guidance, run.started_by = project, project.guidance, change.actor.user
-    run.model = _model_for(run)
+    run.model = model_for(run)
     run.base, run.start = (plan and plan_to_data(plan) for plan in (base, start))
     queue(run)
     run.sources.set(sources)
@@ -201,7 +131,7 @@ def _with_a_model(engine: Engine) -> Engine:
     return engine
 
 
-def _model_for(run: Run) -> str:
+def model_for(run: Run) -> str:
     if run.recorded:
         return "A model's recorded answers"
     if run.engine != Engine.MODEL:

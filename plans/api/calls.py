@@ -6,7 +6,7 @@ from typing import Any
 
 from ninja import Field, Query, Router, Schema
 
-from plans.actions.runs import answer_call
+from plans.actions.run_control import answer_call
 from plans.api.auth import Request, project_of
 from plans.api.paging import Page, Window
 from plans.queries.runs import get_run, waiting_calls

@@ -6,11 +6,12 @@ from typing import Any
 from django.http import HttpResponse
 from ninja import Field, File, Form, Query, Router, Schema, Status, UploadedFile
 
-from plans.actions.approval import approve_plan, restore_revision
+from plans.actions.approval import approve_plan
 from plans.actions.bulk import for_each_task
 from plans.actions.drafts import accept_draft, reject_draft
 from plans.actions.imports import import_plan
 from plans.actions.progress import complete_task
+from plans.actions.revisions import restore_revision
 from plans.api.auth import Request, project_of
 from plans.api.bodies import Reason
 from plans.api.paging import Page, Window

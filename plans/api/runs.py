@@ -2,7 +2,8 @@ from datetime import datetime
 
 from ninja import Field, Query, Router, Schema, Status
 
-from plans.actions.runs import cancel_run, resume_run, start_challenge, start_revision, start_run, start_split
+from plans.actions.run_control import cancel_run, resume_run
+from plans.actions.runs import start_challenge, start_revision, start_run, start_split
 from plans.api.auth import Request, project_of
 from plans.api.paging import Page, Window
 from plans.domain.plan import Engine

@@ -22,7 +22,7 @@ from plans.planning.pipeline import Planning
 from plans.planning.progress import Step
 from plans.planning.providers import connect
 from plans.planning.replan import replan
-from plans.queries.drafts import build_state
+from plans.queries.build_state import build_state
 from plans.queries.model_settings import configured_model, configured_review_model
 
 logger = logging.getLogger(__name__)

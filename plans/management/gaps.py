@@ -13,7 +13,7 @@ _MOST_PASSAGES = 3
 
 def gaps_first(plan: Plan, report: Report, outline: Outline) -> Iterator[str]:
     """Every error but the uncovered passages with no id, then a few of those, then the warnings in brief."""
-    lines = outline.summary()
+    lines = outline.problems(fold=True)
     passages = []
     for error, line in zip(report.errors, islice(lines, len(report.errors)), strict=True):
         if error.code == "uncovered-element" and not plan.elements_by_id[error.subject].own_id:

@@ -2,10 +2,11 @@
 
 import shutil
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import groupby
 
 from plans.domain.checks import Level, Problem, Report
+from plans.domain.paths import file_key
 from plans.domain.phrases import count, listing
 from plans.domain.plan import Plan, Status, Task
 from plans.domain.verdict import verdict_of
@@ -15,6 +16,7 @@ from plans.management.terminal import Ink, one_line
 _WIDEST = 110
 _NARROWEST = 60
 _MOST_IN_A_ROW = 12
+_MOST_ALIKE = 3
 
 
 class Outline:
@@ -36,26 +38,30 @@ class Outline:
         yield from self.summary()
 
     def summary(self) -> Iterator[str]:
-        """Questions and objections, then `problems`, where a warning that comes many times is spelled out once."""
         yield from self._questions()
         yield from self._objections()
-        yield from self.problems(fold_over=3)
+        yield from self.problems(fold=True)
 
-    def problems(self, fold_over: int | None = None) -> Iterator[str]:
-        """The problems, then the verdict."""
+    def problems(self, *, fold: bool = False) -> Iterator[str]:
+        """The problems, then the verdict. Folded, a warning that comes many times is spelled out once."""
         report = self._report
         yield from (self._problem(error, error.level) for error in report.errors)
         for _, alike in groupby(report.warnings, key=lambda warning: warning.code):
             first, *others = alike
             yield self._problem(first, first.level)
-            if fold_over and len(others) >= fold_over:
-                yield self._wrap(" " * 8, f"Likewise {listing([other.subject for other in others], 10)}.")
+            if fold and len(others) >= _MOST_ALIKE:
+                yield self._wrap(" " * 8, f"Likewise {listing(self._subjects(others), 10)}.")
             else:
                 yield from (self._problem(other, other.level) for other in others)
         yield from (self._problem(problem, "waived") for problem in report.waived)
         if report.problems or report.waived:
             yield ""
         yield from self._verdict()
+
+    def _subjects(self, problems: Iterable[Problem]) -> list[str]:
+        """A file's subject is its key, which has lost its capitals."""
+        paths = {file_key(path): path for task in self._plan.tasks for path in task.files}
+        return [paths.get(problem.subject, problem.subject) for problem in problems]
 
     def _phase(self, chapter: Chapter) -> Iterator[str]:
         phase = chapter.phase

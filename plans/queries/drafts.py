@@ -3,12 +3,12 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from plans.domain.edits import NOT_APPROVED, BuildState
 from plans.domain.errors import NotFound
 from plans.domain.merge import Clash, merge
 from plans.domain.plan import Plan
 from plans.formats.plans import plan_from_data
-from plans.models import Draft, EventType, Phase, Project, Revision
+from plans.models import Draft, Project, Revision
+from plans.queries.build_state import build_state
 from plans.queries.plan_values import load_plan
 
 
@@ -49,29 +49,6 @@ def preview_of(project: Project) -> Preview | None:
 
 def told(clashes: Iterable[Clash]) -> list[str]:
     return list(map(str, clashes))
-
-
-def build_state(project: Project) -> BuildState:
-    if not project.is_approved:
-        return NOT_APPROVED
-    phases = list(project.phases.all())
-    return BuildState(
-        worked=frozenset(
-            project.tasks.exclude(started_at=None, finished_at=None).values_list("key", flat=True)
-        ),
-        started=frozenset(phase.number for phase in phases if phase.status != Phase.Status.PLANNED),
-        complete=frozenset(phase.number for phase in phases if phase.status == Phase.Status.COMPLETE),
-        active=next((phase.number for phase in phases if phase.is_current), None),
-    )
-
-
-def skipped_by_hand(project: Project) -> set[str]:
-    """The tasks whose last skip was someone's decision about the work, and not their removal from the plan."""
-    skips = project.chain.events.filter(action=EventType.TASK_SKIPPED, task__project=project).order_by(
-        "number"
-    )
-    last = dict(skips.values_list("task__key", "after"))
-    return {key for key, details in last.items() if "removed" not in (details or {})}
 
 
 def get_revision(project: Project, number: int) -> Revision:

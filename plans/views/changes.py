@@ -7,8 +7,8 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
-from plans.actions.approval import restore_revision
 from plans.actions.drafts import accept_draft, reject_draft
+from plans.actions.revisions import restore_revision
 from plans.models import Project, Role
 from plans.queries.comparisons import (
     Comparison,

@@ -6,7 +6,8 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
-from plans.actions.runs import answer_call, cancel_run, resume_run, start_run
+from plans.actions.run_control import answer_call, cancel_run, resume_run
+from plans.actions.runs import start_run
 from plans.domain.errors import NotFound
 from plans.downloads import attachment
 from plans.models import Call, Project, Run

@@ -3,12 +3,13 @@ from dataclasses import replace
 import pytest
 
 from plans.actions import edits, review
-from plans.actions.approval import approve_plan, restore_revision
+from plans.actions.approval import approve_plan
 from plans.actions.claims import claim_task
 from plans.actions.documents import Upload, upload_documents
 from plans.actions.drafts import reject_draft
 from plans.actions.imports import import_plan
 from plans.actions.progress import complete_task, skip_task
+from plans.actions.revisions import restore_revision
 from plans.actions.runs import start_run
 from plans.domain.errors import BadInput, NotAllowed, WrongState
 from plans.domain.gate import Refused

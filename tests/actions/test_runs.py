@@ -3,7 +3,8 @@ from django.utils import timezone
 
 from plans.actions import run_results, run_work
 from plans.actions.documents import upload_documents
-from plans.actions.runs import cancel_run, resume_run, start_run
+from plans.actions.run_control import cancel_run, resume_run
+from plans.actions.runs import start_run
 from plans.domain.errors import BadInput, WrongState
 from plans.domain.plan import Engine, Plan
 from plans.models import Run

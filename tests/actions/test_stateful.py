@@ -15,11 +15,12 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule, run_state_machine_as_test
 
 from plans.actions import claims, edits, findings, progress
-from plans.actions.approval import approve_plan, restore_revision
+from plans.actions.approval import approve_plan
 from plans.actions.documents import Upload, upload_documents
 from plans.actions.drafts import reject_draft
 from plans.actions.projects import ProjectSettings, plan_new_project
 from plans.actions.review import waive_check
+from plans.actions.revisions import restore_revision
 from plans.actions.runs import start_run
 from plans.domain.checks import check
 from plans.domain.design import Kind

@@ -226,6 +226,8 @@ def test_an_observation_is_not_vague(criterion):
         "Write tests for shop/orders.py.",
         "Update the service to Node.js 22.",
         "The rates come from rates.json.",
+        "Add the command `manage.py db_worker` to `shop/refunds.py`.",
+        "Implement `python manage.py refund --all`.",
     ],
 )
 def test_a_file_that_is_declared_or_only_mentioned_is_not_undeclared(objective):

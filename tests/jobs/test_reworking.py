@@ -9,14 +9,8 @@ from plans.actions import edits
 from plans.actions.approval import approve_plan
 from plans.actions.drafts import accept_draft
 from plans.actions.review import answer_question
-from plans.actions.runs import (
-    answer_call,
-    resume_run,
-    start_challenge,
-    start_revision,
-    start_run,
-    start_split,
-)
+from plans.actions.run_control import answer_call, resume_run
+from plans.actions.runs import start_challenge, start_revision, start_run, start_split
 from plans.domain.errors import BadInput, WrongState
 from plans.domain.plan import Engine, Question
 from plans.queries.drafts import get_preview, pending_draft

@@ -2,7 +2,8 @@ from collections import Counter
 
 import pytest
 
-from plans.actions.runs import resume_run, start_run
+from plans.actions.run_control import resume_run
+from plans.actions.runs import start_run
 from plans.models import Call
 from plans.queries.history import events_of
 from plans.queries.plan_values import load_plan

@@ -67,3 +67,14 @@ def test_validate_puts_missing_requirements_before_a_sample_of_the_prose():
     assert "FR-1" in brief.splitlines()[0]
     assert (brief.count("uncovered-element"), whole.count("uncovered-element")) == (4, 9)
     assert "Likewise 5 more passages" in brief
+
+
+def test_questions_take_no_error_s_place_in_the_brief_of_an_imported_plan():
+    Path("design.md").write_text(
+        "".join(f"## Part {n}\n\n`s{n}.py` must store record {n}.\n\n" for n in range(8))
+    )
+    Path("tasks.md").write_text("- [ ] T001 Set up CI\n")
+    plan = json.loads(planner("convert", "tasks.md", "--design", "design.md", "--format", "json").out)
+    plan["questions"] = [{"id": f"Q{n}", "text": "Which store?"} for n in range(1, 6)]
+    Path("asked.json").write_text(json.dumps(plan))
+    assert planner("validate", "asked.json").out.count("uncovered-element") == 3

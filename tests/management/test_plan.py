@@ -78,6 +78,13 @@ def test_a_warning_that_comes_many_times_is_folded_but_not_by_validate(monkeypat
     assert planner("validate", "out").out.count("no-files") == 4
 
 
+def test_folded_files_keep_their_capitals(monkeypatch):
+    files = [f"src/{name}.tsx" for name in ["App", "Cart", "Home", "Menu"]]
+    twice = sound_plan(task("P1.1.1", files=files), task("P2.1.1", files=files))
+    monkeypatch.setattr("plans.management.commands.plan.make_plan", lambda job: twice)
+    assert "Likewise src/Cart.tsx, src/Home.tsx and src/Menu.tsx." in planner("plan", "design.md").out
+
+
 def test_what_it_writes_passes_validation_against_the_design():
     assert planner("plan", "design.md", "--out", "out").status == 0
     status, _, err = planner("validate", "out", "--design", "design.md")

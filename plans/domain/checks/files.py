@@ -15,6 +15,8 @@ _CHANGES_NO_CODE = re.compile(
     re.IGNORECASE,
 )
 _MAYBE_A_FILE = re.compile(r"\.\w|file")
+_CODE_SPAN = re.compile(r"`[^`\n]*`")
+_COMMAND = re.compile(r"`(?:(?:python3?|node|bash|sh) )?\S+ [a-z-][^.\s]*(?: .*)?`")
 _CLAUSE_END = re.compile(r"[.;!?](?:\s|$)|\n")
 _CHANGE = re.compile(
     r"\b(?:add|append|change|create|delete|edit|extend|fix|implement|modify|patch|refactor|register|remove"
@@ -108,6 +110,8 @@ def undeclared(work: Work) -> list[str]:
 
 
 def _files_to_change(text: str) -> tuple[str, ...]:
+    # `manage.py migrate` is run, and not written.
+    text = _CODE_SPAN.sub(lambda span: "" if _COMMAND.fullmatch(span[0]) else span[0], text)
     orders = []
     for clause in _CLAUSE_END.split(text):
         if _MAYBE_A_FILE.search(clause) and (verb := _CHANGE.search(clause)):
