@@ -10,9 +10,7 @@ import plans.models.projects
 class Migration(migrations.Migration):
     initial = True
 
-    dependencies = [
-        ("auth", "0012_alter_user_first_name_max_length"),
-    ]
+    dependencies = [("auth", "0012_alter_user_first_name_max_length")]
 
     operations = [
         migrations.CreateModel(
@@ -39,9 +37,7 @@ class Migration(migrations.Migration):
                 ),
                 ("name", models.CharField(max_length=255)),
             ],
-            options={
-                "ordering": ["name"],
-            },
+            options={"ordering": ["name"]},
         ),
         migrations.CreateModel(
             name="Phase",
@@ -78,9 +74,7 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
-            options={
-                "ordering": ["number"],
-            },
+            options={"ordering": ["number"]},
         ),
         migrations.CreateModel(
             name="User",
@@ -143,6 +137,13 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+            options={
+                "constraints": [
+                    models.UniqueConstraint(
+                        django.db.models.functions.text.Lower("email"), name="one_account_an_address"
+                    )
+                ]
+            },
         ),
         migrations.CreateModel(
             name="DocumentVersion",
@@ -181,6 +182,11 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+            options={
+                "constraints": [
+                    models.UniqueConstraint(fields=("document", "number"), name="one_version_a_number")
+                ]
+            },
         ),
         migrations.AddField(
             model_name="document",
@@ -206,7 +212,7 @@ class Migration(migrations.Migration):
             options={
                 "constraints": [
                     models.CheckConstraint(condition=models.Q(("id", 1)), name="one_model_connection")
-                ],
+                ]
             },
         ),
         migrations.CreateModel(
@@ -230,6 +236,7 @@ class Migration(migrations.Migration):
             ],
             options={
                 "ordering": ["position"],
+                "constraints": [models.UniqueConstraint(fields=("phase", "key"), name="one_group_an_id")],
             },
         ),
         migrations.CreateModel(
@@ -346,9 +353,7 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
-            options={
-                "ordering": ["-id"],
-            },
+            options={"ordering": ["-id"]},
         ),
         migrations.CreateModel(
             name="Problem",
@@ -379,9 +384,7 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
-            options={
-                "ordering": ["id"],
-            },
+            options={"ordering": ["id"]},
         ),
         migrations.AddField(
             model_name="phase",
@@ -451,6 +454,9 @@ class Migration(migrations.Migration):
             ],
             options={
                 "ordering": ["id"],
+                "constraints": [
+                    models.UniqueConstraint(fields=("project", "key"), name="one_objection_an_id")
+                ],
             },
         ),
         migrations.CreateModel(
@@ -507,6 +513,36 @@ class Migration(migrations.Migration):
             ],
             options={
                 "ordering": ["position"],
+                "indexes": [
+                    models.Index(fields=["project", "kind"], name="plans_eleme_project_701d00_idx"),
+                    models.Index(fields=["project", "position"], name="plans_eleme_project_43edf8_idx"),
+                    models.Index(fields=["project", "same_as"], name="plans_eleme_project_04680c_idx"),
+                ],
+                "constraints": [
+                    models.UniqueConstraint(fields=("project", "key"), name="one_element_an_id"),
+                    models.CheckConstraint(
+                        condition=models.Q(
+                            (
+                                "kind__in",
+                                [
+                                    "requirement",
+                                    "constraint",
+                                    "component",
+                                    "endpoint",
+                                    "table",
+                                    "config",
+                                    "test",
+                                    "decision",
+                                    "risk",
+                                    "non_goal",
+                                    "question",
+                                    "context",
+                                ],
+                            )
+                        ),
+                        name="known_element_kind",
+                    ),
+                ],
             },
         ),
         migrations.CreateModel(
@@ -608,6 +644,9 @@ class Migration(migrations.Migration):
             ],
             options={
                 "ordering": ["id"],
+                "constraints": [
+                    models.UniqueConstraint(fields=("project", "key"), name="one_question_an_id")
+                ],
             },
         ),
         migrations.CreateModel(
@@ -647,6 +686,9 @@ class Migration(migrations.Migration):
             ],
             options={
                 "ordering": ["-id"],
+                "indexes": [
+                    models.Index(fields=["project", "digest"], name="plans_repor_project_66b99e_idx")
+                ],
             },
         ),
         migrations.CreateModel(
@@ -687,6 +729,9 @@ class Migration(migrations.Migration):
             ],
             options={
                 "ordering": ["-number"],
+                "constraints": [
+                    models.UniqueConstraint(fields=("project", "number"), name="one_revision_a_number")
+                ],
             },
         ),
         migrations.CreateModel(
@@ -819,6 +864,14 @@ class Migration(migrations.Migration):
             ],
             options={
                 "ordering": ["-id"],
+                "indexes": [models.Index(fields=["status", "due_at"], name="plans_run_status_13a462_idx")],
+                "constraints": [
+                    models.UniqueConstraint(
+                        condition=models.Q(("status__in", ["queued", "running", "waiting"])),
+                        fields=("project",),
+                        name="one_unfinished_run",
+                    )
+                ],
             },
         ),
         migrations.CreateModel(
@@ -883,6 +936,7 @@ class Migration(migrations.Migration):
             ],
             options={
                 "ordering": ["id"],
+                "constraints": [models.UniqueConstraint(fields=("run", "key"), name="one_call_a_request")],
             },
         ),
         migrations.CreateModel(
@@ -907,6 +961,7 @@ class Migration(migrations.Migration):
             ],
             options={
                 "ordering": ["id"],
+                "constraints": [models.UniqueConstraint(fields=("run", "name"), name="one_step_a_name")],
             },
         ),
         migrations.CreateModel(
@@ -953,6 +1008,13 @@ class Migration(migrations.Migration):
             ],
             options={
                 "ordering": ["-id"],
+                "constraints": [
+                    models.UniqueConstraint(
+                        condition=models.Q(("state", "pending")),
+                        fields=("project",),
+                        name="one_pending_schema_report",
+                    )
+                ],
             },
         ),
         migrations.CreateModel(
@@ -1128,6 +1190,26 @@ class Migration(migrations.Migration):
             ],
             options={
                 "ordering": ["position"],
+                "indexes": [
+                    models.Index(fields=["project", "position"], name="plans_task_project_e02b3c_idx"),
+                    models.Index(
+                        fields=["project", "parent", "position"], name="plans_task_project_4c72fd_idx"
+                    ),
+                    models.Index(fields=["project", "status"], name="plans_task_project_af7a81_idx"),
+                    models.Index(
+                        fields=["phase", "status", "parent", "-priority", "position"],
+                        name="plans_task_phase_i_9154c3_idx",
+                    ),
+                ],
+                "constraints": [
+                    models.UniqueConstraint(fields=("project", "key"), name="one_task_an_id"),
+                    models.CheckConstraint(
+                        condition=models.Q(
+                            ("status__in", ["todo", "in_progress", "blocked", "failed", "done", "skipped"])
+                        ),
+                        name="known_task_status",
+                    ),
+                ],
             },
         ),
         migrations.CreateModel(
@@ -1169,6 +1251,13 @@ class Migration(migrations.Migration):
             ],
             options={
                 "ordering": ["id"],
+                "constraints": [
+                    models.UniqueConstraint(fields=("task", "kind", "element"), name="one_link_a_pair"),
+                    models.CheckConstraint(
+                        condition=models.Q(("element", None), ("unknown", ""), _connector="OR"),
+                        name="link_known_or_not",
+                    ),
+                ],
             },
         ),
         migrations.CreateModel(
@@ -1202,6 +1291,7 @@ class Migration(migrations.Migration):
             ],
             options={
                 "ordering": ["id"],
+                "constraints": [models.UniqueConstraint(fields=("project", "key"), name="one_former_id")],
             },
         ),
         migrations.CreateModel(
@@ -1307,6 +1397,7 @@ class Migration(migrations.Migration):
             ],
             options={
                 "ordering": ["id"],
+                "indexes": [models.Index(fields=["project", "state"], name="plans_findi_project_b653f5_idx")],
             },
         ),
         migrations.CreateModel(
@@ -1378,6 +1469,15 @@ class Migration(migrations.Migration):
             ],
             options={
                 "ordering": ["-number"],
+                "indexes": [
+                    models.Index(fields=["chain", "actor", "-number"], name="plans_event_chain_i_98a398_idx"),
+                    models.Index(
+                        fields=["chain", "action", "-number"], name="plans_event_chain_i_c4c77c_idx"
+                    ),
+                ],
+                "constraints": [
+                    models.UniqueConstraint(fields=("chain", "number"), name="one_event_a_number")
+                ],
             },
         ),
         migrations.CreateModel(
@@ -1414,6 +1514,13 @@ class Migration(migrations.Migration):
             options={
                 "verbose_name_plural": "dependencies",
                 "ordering": ["id"],
+                "constraints": [
+                    models.UniqueConstraint(fields=("task", "on"), name="one_dependency_a_pair"),
+                    models.CheckConstraint(
+                        condition=models.Q(("on", None), ("unknown", ""), _connector="OR"),
+                        name="dependency_known_or_not",
+                    ),
+                ],
             },
         ),
         migrations.CreateModel(
@@ -1446,9 +1553,7 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
-            options={
-                "ordering": ["id"],
-            },
+            options={"ordering": ["id"]},
         ),
         migrations.CreateModel(
             name="Team",
@@ -1469,9 +1574,7 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
-            options={
-                "ordering": ["name"],
-            },
+            options={"ordering": ["name"]},
         ),
         migrations.AddField(
             model_name="project",
@@ -1506,6 +1609,7 @@ class Migration(migrations.Migration):
             ],
             options={
                 "ordering": ["name"],
+                "constraints": [models.UniqueConstraint(fields=("team", "name"), name="one_pattern_a_name")],
             },
         ),
         migrations.CreateModel(
@@ -1540,6 +1644,14 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+            options={
+                "constraints": [
+                    models.UniqueConstraint(fields=("team", "user"), name="one_role_in_a_team"),
+                    models.CheckConstraint(
+                        condition=models.Q(("role__in", ["viewer", "member", "lead"])), name="known_role"
+                    ),
+                ]
+            },
         ),
         migrations.CreateModel(
             name="Invitation",
@@ -1569,6 +1681,9 @@ class Migration(migrations.Migration):
             ],
             options={
                 "ordering": ["email"],
+                "constraints": [
+                    models.UniqueConstraint(fields=("team", "email"), name="one_invitation_an_address")
+                ],
             },
         ),
         migrations.CreateModel(
@@ -1642,6 +1757,10 @@ class Migration(migrations.Migration):
             ],
             options={
                 "ordering": ["-id"],
+                "indexes": [models.Index(fields=["status", "due_at"], name="plans_email_status_eb5b88_idx")],
+                "constraints": [
+                    models.UniqueConstraint(fields=("occasion", "recipient"), name="one_email_an_occasion")
+                ],
             },
         ),
         migrations.CreateModel(
@@ -1681,9 +1800,7 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
-            options={
-                "ordering": ["-id"],
-            },
+            options={"ordering": ["-id"]},
         ),
         migrations.CreateModel(
             name="Wait",
@@ -1709,9 +1826,7 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
-            options={
-                "ordering": ["id"],
-            },
+            options={"ordering": ["id"]},
         ),
         migrations.CreateModel(
             name="Waiver",
@@ -1737,21 +1852,12 @@ class Migration(migrations.Migration):
             ],
             options={
                 "ordering": ["id"],
+                "constraints": [
+                    models.UniqueConstraint(
+                        fields=("project", "code", "subject"), name="one_waiver_a_problem"
+                    )
+                ],
             },
-        ),
-        migrations.AddConstraint(
-            model_name="user",
-            constraint=models.UniqueConstraint(
-                django.db.models.functions.text.Lower("email"), name="one_account_an_address"
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="documentversion",
-            constraint=models.UniqueConstraint(fields=("document", "number"), name="one_version_a_number"),
-        ),
-        migrations.AddConstraint(
-            model_name="group",
-            constraint=models.UniqueConstraint(fields=("phase", "key"), name="one_group_an_id"),
         ),
         migrations.AddConstraint(
             model_name="phase",
@@ -1766,202 +1872,7 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.AddConstraint(
-            model_name="objection",
-            constraint=models.UniqueConstraint(fields=("project", "key"), name="one_objection_an_id"),
-        ),
-        migrations.AddIndex(
-            model_name="element",
-            index=models.Index(fields=["project", "kind"], name="plans_eleme_project_701d00_idx"),
-        ),
-        migrations.AddIndex(
-            model_name="element",
-            index=models.Index(fields=["project", "position"], name="plans_eleme_project_43edf8_idx"),
-        ),
-        migrations.AddIndex(
-            model_name="element",
-            index=models.Index(fields=["project", "same_as"], name="plans_eleme_project_04680c_idx"),
-        ),
-        migrations.AddConstraint(
-            model_name="element",
-            constraint=models.UniqueConstraint(fields=("project", "key"), name="one_element_an_id"),
-        ),
-        migrations.AddConstraint(
-            model_name="element",
-            constraint=models.CheckConstraint(
-                condition=models.Q(
-                    (
-                        "kind__in",
-                        [
-                            "requirement",
-                            "constraint",
-                            "component",
-                            "endpoint",
-                            "table",
-                            "config",
-                            "test",
-                            "decision",
-                            "risk",
-                            "non_goal",
-                            "question",
-                            "context",
-                        ],
-                    )
-                ),
-                name="known_element_kind",
-            ),
-        ),
-        migrations.AddConstraint(
             model_name="document",
             constraint=models.UniqueConstraint(fields=("project", "name"), name="one_document_a_name"),
-        ),
-        migrations.AddConstraint(
-            model_name="question",
-            constraint=models.UniqueConstraint(fields=("project", "key"), name="one_question_an_id"),
-        ),
-        migrations.AddIndex(
-            model_name="report",
-            index=models.Index(fields=["project", "digest"], name="plans_repor_project_66b99e_idx"),
-        ),
-        migrations.AddConstraint(
-            model_name="revision",
-            constraint=models.UniqueConstraint(fields=("project", "number"), name="one_revision_a_number"),
-        ),
-        migrations.AddIndex(
-            model_name="run",
-            index=models.Index(fields=["status", "due_at"], name="plans_run_status_13a462_idx"),
-        ),
-        migrations.AddConstraint(
-            model_name="run",
-            constraint=models.UniqueConstraint(
-                condition=models.Q(("status__in", ["queued", "running", "waiting"])),
-                fields=("project",),
-                name="one_unfinished_run",
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="call",
-            constraint=models.UniqueConstraint(fields=("run", "key"), name="one_call_a_request"),
-        ),
-        migrations.AddConstraint(
-            model_name="runstep",
-            constraint=models.UniqueConstraint(fields=("run", "name"), name="one_step_a_name"),
-        ),
-        migrations.AddConstraint(
-            model_name="schemareport",
-            constraint=models.UniqueConstraint(
-                condition=models.Q(("state", "pending")),
-                fields=("project",),
-                name="one_pending_schema_report",
-            ),
-        ),
-        migrations.AddIndex(
-            model_name="task",
-            index=models.Index(fields=["project", "position"], name="plans_task_project_e02b3c_idx"),
-        ),
-        migrations.AddIndex(
-            model_name="task",
-            index=models.Index(
-                fields=["project", "parent", "position"], name="plans_task_project_4c72fd_idx"
-            ),
-        ),
-        migrations.AddIndex(
-            model_name="task",
-            index=models.Index(fields=["project", "status"], name="plans_task_project_af7a81_idx"),
-        ),
-        migrations.AddIndex(
-            model_name="task",
-            index=models.Index(
-                fields=["phase", "status", "parent", "-priority", "position"],
-                name="plans_task_phase_i_9154c3_idx",
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="task",
-            constraint=models.UniqueConstraint(fields=("project", "key"), name="one_task_an_id"),
-        ),
-        migrations.AddConstraint(
-            model_name="task",
-            constraint=models.CheckConstraint(
-                condition=models.Q(
-                    ("status__in", ["todo", "in_progress", "blocked", "failed", "done", "skipped"])
-                ),
-                name="known_task_status",
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="link",
-            constraint=models.UniqueConstraint(fields=("task", "kind", "element"), name="one_link_a_pair"),
-        ),
-        migrations.AddConstraint(
-            model_name="link",
-            constraint=models.CheckConstraint(
-                condition=models.Q(("element", None), ("unknown", ""), _connector="OR"),
-                name="link_known_or_not",
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="formerid",
-            constraint=models.UniqueConstraint(fields=("project", "key"), name="one_former_id"),
-        ),
-        migrations.AddIndex(
-            model_name="finding",
-            index=models.Index(fields=["project", "state"], name="plans_findi_project_b653f5_idx"),
-        ),
-        migrations.AddIndex(
-            model_name="event",
-            index=models.Index(fields=["chain", "actor", "-number"], name="plans_event_chain_i_98a398_idx"),
-        ),
-        migrations.AddIndex(
-            model_name="event",
-            index=models.Index(fields=["chain", "action", "-number"], name="plans_event_chain_i_c4c77c_idx"),
-        ),
-        migrations.AddConstraint(
-            model_name="event",
-            constraint=models.UniqueConstraint(fields=("chain", "number"), name="one_event_a_number"),
-        ),
-        migrations.AddConstraint(
-            model_name="dependency",
-            constraint=models.UniqueConstraint(fields=("task", "on"), name="one_dependency_a_pair"),
-        ),
-        migrations.AddConstraint(
-            model_name="dependency",
-            constraint=models.CheckConstraint(
-                condition=models.Q(("on", None), ("unknown", ""), _connector="OR"),
-                name="dependency_known_or_not",
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="pattern",
-            constraint=models.UniqueConstraint(fields=("team", "name"), name="one_pattern_a_name"),
-        ),
-        migrations.AddConstraint(
-            model_name="membership",
-            constraint=models.UniqueConstraint(fields=("team", "user"), name="one_role_in_a_team"),
-        ),
-        migrations.AddConstraint(
-            model_name="membership",
-            constraint=models.CheckConstraint(
-                condition=models.Q(("role__in", ["viewer", "member", "lead"])), name="known_role"
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="invitation",
-            constraint=models.UniqueConstraint(fields=("team", "email"), name="one_invitation_an_address"),
-        ),
-        migrations.AddIndex(
-            model_name="email",
-            index=models.Index(fields=["status", "due_at"], name="plans_email_status_eb5b88_idx"),
-        ),
-        migrations.AddConstraint(
-            model_name="email",
-            constraint=models.UniqueConstraint(
-                fields=("occasion", "recipient"), name="one_email_an_occasion"
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="waiver",
-            constraint=models.UniqueConstraint(
-                fields=("project", "code", "subject"), name="one_waiver_a_problem"
-            ),
         ),
     ]
