@@ -102,7 +102,8 @@ async def measure(folder: Path, planner: Planner) -> dict[str, list[float]]:
         for turn in range(WARM_UP + TURNS):
             if turn == WARM_UP:
                 times.clear()
-            for name in ["small", "large"]:
+            # Whichever goes first shares the machine with the peer's tidying up, so they take that in turn.
+            for name in ["small", "large"] if turn % 2 else ["large", "small"]:
                 with timed(name):
                     planner.work_one(name)
             with timed("peer"):

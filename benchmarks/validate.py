@@ -61,7 +61,7 @@ def seconds_to_validate(file: Path) -> float:
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder, "plan.json")
-        for size in map(int, sys.argv[1:] or ["50", "5000", "19900"]):
+        for size in map(int, sys.argv[1:] or ["50", "5000", "15000"]):
             file.write_text(export_plan(generated_plan(size), "json")["plan.json"], encoding="utf-8")
             best = min(seconds_to_validate(file) for _ in range(RUNS))
             print(

@@ -8,6 +8,7 @@ from plans.actions.site_lock import one_at_a_time
 from plans.domain.errors import NotFound, WrongState
 from plans.domain.plan import Status
 from plans.models import Chain, EventType, Membership, Pattern, Role, Task, Team, User
+from plans.models.projects import bulk_of
 from plans.planning.patterns import starter_patterns
 from plans.queries.access import PLANNER, Actor
 from plans.queries.ready import OPEN
@@ -73,7 +74,7 @@ def _keep_a_lead(leaving: Membership) -> None:
 
 def _free_tasks(team: Team, user: User, reason: str) -> None:
     """Or they would wait for ever for someone who may no longer work on them."""
-    tasks = Task.objects.filter(project__team=team).select_related("project")
+    tasks = Task.objects.filter(project__team=team).select_related("project").defer(*bulk_of("project"))
     for task in tasks.filter(assignee=user, status__in=OPEN):
         assign_task(PLANNER, task.project, task.key, "")
     for task in tasks.filter(claimed_by=user, status=Status.IN_PROGRESS):

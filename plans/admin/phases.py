@@ -73,6 +73,7 @@ class PhaseForm(RowForm):
 
 
 class PhaseAdmin(Adding[Phase], Changing[Phase], Removing[Phase]):
+    joined_project = "project"
     list_display = ["__str__", "project", "status", "size"]
     list_filter = [by_project(), "status"]
     search_fields = ["title", "project__name"]
@@ -135,6 +136,7 @@ class GroupForm(RowForm):
 
 
 class GroupAdmin(Adding[Group], Changing[Group], Removing[Group]):
+    joined_project = "phase__project"
     team_path, chain_path = "phase__project__team", "phase__project__chain"
     list_display = ["__str__", "phase", "project"]
     list_filter = [by_project("phase__project")]

@@ -11,6 +11,7 @@ from django.urls import reverse
 from django.utils.http import urlencode
 
 from plans.models import Event, Role, Team, User, Via
+from plans.models.projects import bulk_of
 from plans.queries.access import Actor
 
 Row = TypeVar("Row", bound=Model)
@@ -46,6 +47,8 @@ class Reading(admin.ModelAdmin[Row]):
     """The way from a row to its team."""
     chain_path = "project__chain"
     """The way from a row to the chain that holds its events."""
+    joined_project = ""
+    """The way to the project, where the list selects it with each row."""
     role = Role.MEMBER
     """The least that it takes to be offered a change. The action has the last word."""
     lookups: Sequence[str] = ()
@@ -71,6 +74,8 @@ class Reading(admin.ModelAdmin[Row]):
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Row]:
         rows, user = super().get_queryset(request), user_of(request)
+        if self.joined_project:
+            rows = rows.defer(*bulk_of(self.joined_project))
         return rows if user.is_superuser else rows.filter(self.seen_by(user))
 
     def get_object(self, request: HttpRequest, object_id: str, from_field: str | None = None) -> Row:

@@ -11,6 +11,7 @@ from plans.models import Call, Event, Revision, Run, User
 
 
 class EventAdmin(Reading[Event]):
+    joined_project = "chain__project"
     chain_path = "chain"
     list_display = ("at", "history", "actor", "via", "sentence")
     list_filter = [by_project("chain__project"), "via", by("actor", "actor"), by("kind", "action")]
@@ -30,6 +31,7 @@ class EventAdmin(Reading[Event]):
 
 
 class RevisionAdmin(Reading[Revision]):
+    joined_project = "project"
     list_display = fields = readonly_fields = ("number", "project", "cause", "author", "created_at")
     list_filter = [by_project(), "cause"]
     search_fields = ["author", "project__name"]
@@ -40,6 +42,7 @@ class RevisionAdmin(Reading[Revision]):
 
 
 class RunAdmin(Reading[Run]):
+    joined_project = "project"
     list_display = ("id", "project", "kind", "engine", "model", "status", "created_at")
     list_filter = [by_project(), "status", "kind", "engine"]
     list_select_related = ["project"]

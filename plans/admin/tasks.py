@@ -48,6 +48,7 @@ class MergeForm(ReasonForm):
 
 
 class TaskAdmin(Adding[Task], Changing[Task], Removing[Task]):
+    joined_project = "project"
     list_display = ("key", "title", "project", "status", "complexity", "origin", "assignee")
     list_display_links = ["key", "title"]
     list_filter = [
@@ -165,6 +166,7 @@ class TaskAdmin(Adding[Task], Changing[Task], Removing[Task]):
 
 
 class DependencyAdmin(Adding[Dependency], Removing[Dependency]):
+    joined_project = "task__project"
     team_path, chain_path = "task__project__team", "task__project__chain"
     list_display = ("task", "waits_for", "project")
     list_filter = [by_project("task__project"), by("phase", "task__phase__number")]

@@ -9,6 +9,7 @@ from plans.api.auth import Request, project_of, user_of
 from plans.api.paging import Page, Window
 from plans.domain.errors import NotFound
 from plans.models import Role, Team, User
+from plans.models.projects import bulk_of
 from plans.queries.access import get_team, require_whole_account, visible_teams
 from plans.queries.links import invitation_link
 
@@ -126,7 +127,7 @@ def change_account(request: Request, body: Account) -> object:
 
 @router.get("/tokens", response=Page[TokenOut])
 def list_tokens(request: Request, window: Query[Window]) -> object:
-    return window.page(user_of(request).tokens.select_related("project"))
+    return window.page(user_of(request).tokens.select_related("project").defer(*bulk_of("project")))
 
 
 @router.post("/tokens", response={201: dict[str, str]})

@@ -1,5 +1,6 @@
 """The web server of `serve` and `web`."""
 
+import gc
 import os
 import socket
 import sys
@@ -9,6 +10,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from django.conf import settings
+from django.urls import reverse
 from waitress.server import BaseWSGIServer, create_server
 
 from plans.domain.errors import BadInput
@@ -60,6 +62,8 @@ def start_web_server(host: str, port: int) -> None:
     )
     assert isinstance(server, BaseWSGIServer)
     server.channel_class = Channel
+    reverse("home")  # Imports every view.
+    gc.freeze()  # All that lives for good, and searching it for garbage would now and then hold up a request.
     threading.Thread(target=server.run, daemon=True).start()
 
 

@@ -7,15 +7,22 @@ from plans.domain.plan import Engine
 from plans.models.choices import choices_of
 from plans.models.documents import DocumentVersion
 
+_BULKY = ("challenge", "contracts", "repository")
+
 
 def default_exempt_files() -> list[str]:
     return list(DEFAULT_EXEMPT)
 
 
+def bulk_of(path: str) -> list[str]:
+    """What to defer where a query joins a project, since a join goes round the manager."""
+    return [f"{path}__{name}" for name in _BULKY]
+
+
 class ProjectManager(models.Manager["Project"]):
     def get_queryset(self) -> models.QuerySet["Project"]:
         """Without the parts that grow with the plan, since every request reads a project."""
-        return super().get_queryset().defer("challenge", "contracts", "repository")
+        return super().get_queryset().defer(*_BULKY)
 
 
 class Project(models.Model):

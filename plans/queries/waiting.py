@@ -8,6 +8,7 @@ from django.db.models import Case, Count, Q, QuerySet, When
 from plans.domain.phrases import count
 from plans.domain.plan import Status
 from plans.models import Phase, Project, Role, Run, SchemaReport, Task, User
+from plans.models.projects import bulk_of
 from plans.queries.ready import OPEN
 
 
@@ -39,8 +40,9 @@ def tasks_of(user: User) -> QuerySet[Task]:
     """Those that they or their agents hold, then those assigned to them."""
     mine = Q(assignee=user, status__in=OPEN) | Q(claimed_by=user, status=Status.IN_PROGRESS)
     tasks = Task.objects.filter(mine, project__in=_projects(user, *Role).values("pk"))
-    return tasks.select_related("project").order_by(
-        Case(When(status=Status.IN_PROGRESS, then=0), default=1), "project", "position"
+    held_first = Case(When(status=Status.IN_PROGRESS, then=0), default=1)
+    return (
+        tasks.select_related("project").defer(*bulk_of("project")).order_by(held_first, "project", "position")
     )
 
 

@@ -14,6 +14,7 @@ from django.views.decorators.http import require_POST
 from plans.actions.accounts import change_account
 from plans.actions.tokens import create_token, revoke_token
 from plans.domain.errors import WrongState
+from plans.models.projects import bulk_of
 from plans.queries.access import get_project, visible_projects
 from plans.views.fields import LongSelect
 from plans.views.requests import Request, cleaned, form_of, form_page
@@ -52,7 +53,7 @@ def tokens(request: Request) -> HttpResponse:
     form = form_of(request, TokenForm)
     context = {
         "form": form,
-        "tokens": request.user.tokens.select_related("project"),
+        "tokens": request.user.tokens.select_related("project").defer(*bulk_of("project")),
         "projects": visible_projects(request.actor).filter(archived=False).only("name", "slug"),
         "base_url": site.BASE_URL,
     }

@@ -3,7 +3,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from plans.actions.plan_rows import write_plan
-from plans.models import Dependency, Element, Event, Group, Phase, Project, Task
+from plans.models import Dependency, Element, Event, Group, Phase, Project, Revision, Run, Task
 from plans.queries.plan_values import get_task
 from tests.admin.pages import at, staff
 from tests.builders import element, sound_plan, task
@@ -18,7 +18,7 @@ def plan_of(size):
 
 
 def queries(browser, project):
-    lists = [Project, Phase, Group, Task, Dependency, Element, Event]
+    lists = [Project, Phase, Group, Task, Dependency, Element, Event, Run, Revision]
     pages = [
         "/admin/",
         *(at(model, "changelist") for model in lists),
@@ -33,6 +33,8 @@ def queries(browser, project):
         with CaptureQueriesContext(connection) as captured:
             response = browser.get(page)
         assert (response.status_code, len(response.content) < 200_000) == (200, True), page
+        if page.partition("?")[0].count("/") == 4:  # A list.
+            assert not [query for query in captured if '"contracts"' in query["sql"]], page
         counts.append(len(captured))
     return counts
 

@@ -10,6 +10,7 @@ from django.urls import resolve
 from benchmarks import pages
 from plans.actions.approval import approve_plan
 from plans.actions.changes import changing_project
+from plans.actions.claims import claim_next
 from plans.domain.review import Ruling
 from plans.models import Event, EventType
 from tests.builders import element, sound_plan, task
@@ -97,6 +98,14 @@ def test_queries_stay_within_budget_and_do_not_grow_with_the_plan(portal, lead, 
         counts.append({page: queries(portal, urljoin(project, page)) for page in BUDGETS})
     assert counts[0] == counts[1]
     assert {page: taken for page, taken in counts[1].items() if taken > BUDGETS[page]} == {}
+
+
+def test_home_reads_no_projects_contracts_to_list_its_tasks(portal, lead, team):
+    project_of(lead, team, 60)
+    assert claim_next(lead, team.projects.get(), "agent")
+    with CaptureQueriesContext(connection) as captured:
+        assert portal.get("/").context["tasks"]
+    assert not [query for query in captured if '"contracts"' in query["sql"]]
 
 
 def test_the_benchmark_leaves_out_no_page(portal):
