@@ -120,9 +120,10 @@ def _task(project: int, key: str) -> QuerySet[models.Task]:
 
 @prepared
 def _family_and_dependencies(top: int) -> QuerySet[models.Task]:
-    family = Q(pk=top) | Q(parent=top)
-    awaited = models.Dependency.objects.filter(task__in=models.Task.objects.filter(family)).values("on")
-    return models.Task.objects.filter(family | Q(pk__in=awaited))
+    # A union, because for an OR with a subquery PostgreSQL reads the tasks of every project.
+    family = models.Task.objects.filter(Q(pk=top) | Q(parent=top)).order_by().values("pk")
+    awaited = models.Dependency.objects.filter(task__in=family).order_by().values("on")
+    return models.Task.objects.filter(pk__in=family.union(awaited))
 
 
 @prepared
