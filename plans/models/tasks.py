@@ -153,8 +153,9 @@ class Task(models.Model):
 
     @property
     def holder(self) -> str:
-        person = str(self.claimed_by or "someone who has left")
-        return f"{self.agent}, for {person}" if self.agent else person
+        if not self.claimed_by:
+            return self.agent or "someone who has left"
+        return f"{self.agent}, for {self.claimed_by}" if self.agent else str(self.claimed_by)
 
 
 class FormerId(models.Model):

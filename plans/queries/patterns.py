@@ -21,7 +21,7 @@ def suggested_pattern(finding: Finding) -> patterns.Pattern:
     lesson = finding.task.note if finding.task else ""
     parts = [
         f"A review found this, so guard against it: {finding.title}",
-        finding.detail,
+        "" if finding.detail.rstrip(". ").endswith(finding.title.rstrip(". ")) else finding.detail,
         lesson and f"The fix: {lesson}",
     ]
     return patterns.Pattern(

@@ -50,6 +50,7 @@ def test_the_demo_is_in_the_middle_of_its_build_and_the_first_account_sees_it(db
         "in_progress",
         "todo",
     }
+    assert project.tasks.get(status="in_progress").holder == "sample agent 2"
     first = Actor.person(create_first_account("first@example.com", name="", password=PASSWORD, team="Shop"))
     assert list(visible_projects(first)) == [project]
     assert readable_emails(first).get().status == Email.Status.KEPT

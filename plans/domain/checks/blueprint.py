@@ -25,7 +25,7 @@ _DECLARES_A_TABLE = re.compile(
 )
 _SEVEN = {
     "Every feature has an owning task": ("uncovered-element", ""),
-    "No tasks wait for each other": ("cycle", ""),
+    "The dependencies have no cycle": ("cycle", ""),
     "Every endpoint is in the OpenAPI file": ("contract-gap", "endpoint "),
     "Every table has a Zod schema": ("contract-gap", "table "),
     "Every task that needs tests has a test contract": ("no-test-contract", ""),
