@@ -75,8 +75,10 @@ def address_of(page: str) -> str:
 def measure(words: Sequence[str], requests: int) -> bool:
     # These need Django to be set up.
     from benchmarks.large_project import ids_in, large_project, pending_draft
+    from plans.management.web_server import warm_up
     from plans.queries.access import Actor
 
+    warm_up()  # As the web server does when it starts.
     project = large_project()
     lead, ids = project.team.memberships.earliest("pk").user, ids_in(project)
     client, timings = Client(headers={"host": "127.0.0.1"}), []

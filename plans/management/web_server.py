@@ -62,9 +62,14 @@ def start_web_server(host: str, port: int) -> None:
     )
     assert isinstance(server, BaseWSGIServer)
     server.channel_class = Channel
-    reverse("home")  # Imports every view.
-    gc.freeze()  # All that lives for good, and searching it for garbage would now and then hold up a request.
+    warm_up()
     threading.Thread(target=server.run, daemon=True).start()
+
+
+def warm_up() -> None:
+    """Imports every view. All that lives for good, and searching it for garbage would hold up a request."""
+    reverse("home")
+    gc.freeze()
 
 
 def greeting() -> str:
