@@ -24,6 +24,9 @@ LANGUAGES = {
 }
 """The suffixes of the documents that are code."""
 
+GENERATED_ENDING = r"_[0-9a-f]{4}(?:~[0-9]+)?"
+"""The pattern that ends an id which Planner made up: a hash, and the number of a repeat."""
+
 
 class Kind(StrEnum):
     REQUIREMENT = "requirement"

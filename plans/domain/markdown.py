@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 
+CODE_SPAN = re.compile(r"`([^`\n]+)`")
 _UNSEEN = r"\x00-\x1f\x7f-\x9f\u2028\u2029"
 _MARKUP = re.compile(
     rf"(?P<code>(?<!`)`[^`{_UNSEEN}]+`(?!`))"

@@ -13,6 +13,8 @@ from django.utils.safestring import SafeString, mark_safe
 from django.utils.timezone import localtime
 
 from plans.domain import phrases
+from plans.domain.design import GENERATED_ENDING
+from plans.domain.markdown import CODE_SPAN
 from plans.formats.documents import SUFFIXES
 from plans.models import Project
 from plans.views.markup import markdown_html
@@ -31,14 +33,13 @@ _SPELLINGS = {
     "depends_on": "Waits for",
 }
 _EXCERPT = 240
-_MADE_UP_ID = re.compile(r"([a-z_]+)_[0-9a-f]{4}(?:~\d+)?")
-_CODE_SPAN = re.compile(r"`([^`\n]+)`")
+_MADE_UP_ID = re.compile(f"([a-z_]+){GENERATED_ENDING}")
 
 
 @register.filter
 def code_spans(text: str) -> SafeString:
     """Text as it is, but for `code`."""
-    return mark_safe(_CODE_SPAN.sub(r"<code>\1</code>", escape(text)))
+    return mark_safe(CODE_SPAN.sub(r"<code>\1</code>", escape(text)))
 
 
 @register.filter

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from plans.domain.checks.survey import Fault, Survey, Work
+from plans.domain.markdown import CODE_SPAN
 from plans.domain.paths import file_key, is_safe, paths_in
 from plans.domain.phrases import excerpt, listing
 from plans.domain.plan import Origin, Task
@@ -15,7 +16,6 @@ _CHANGES_NO_CODE = re.compile(
     re.IGNORECASE,
 )
 _MAYBE_A_FILE = re.compile(r"\.\w|file")
-_CODE_SPAN = re.compile(r"`[^`\n]*`")
 _COMMAND = re.compile(r"`(?:(?:python3?|node|bash|sh) )?\S+ [a-z-][^.\s]*(?: .*)?`")
 _CLAUSE_END = re.compile(r"[.;!?](?:\s|$)|\n")
 _CHANGE = re.compile(
@@ -111,7 +111,7 @@ def undeclared(work: Work) -> list[str]:
 
 def _files_to_change(text: str) -> tuple[str, ...]:
     # `manage.py migrate` is run, and not written.
-    text = _CODE_SPAN.sub(lambda span: "" if _COMMAND.fullmatch(span[0]) else span[0], text)
+    text = CODE_SPAN.sub(lambda span: "" if _COMMAND.fullmatch(span[0]) else span[0], text)
     orders = []
     for clause in _CLAUSE_END.split(text):
         if _MAYBE_A_FILE.search(clause) and (verb := _CHANGE.search(clause)):

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable
 
+from plans.domain.design import GENERATED_ENDING
 from plans.domain.markdown import inline
 from plans.domain.plan import Plan
 from plans.formats.plans.markdown_values import atom
@@ -11,7 +12,7 @@ from plans.formats.plans.reading import PlanText
 
 _FOLDED = re.compile(r"^([ \t]*)<!-- ((?:- |## ).*) -->[ \t]*$", re.MULTILINE)
 # By its shape, since an element that was read back from an export no longer says where its id came from.
-_GENERATED_ID = re.compile(r"_[0-9a-f]{4}(?:~[0-9]+)?$")
+_GENERATED_ID = re.compile(f"{GENERATED_ENDING}$")
 _LARGEST_GAP = 4
 
 

@@ -1,9 +1,9 @@
 """Finds the real files of work for which the design gives a module, a symbol or only a subject."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from plans.domain.markdown import CODE_SPAN
 from plans.domain.paths import paths_in
 from plans.planning.builtin.code import IDENTIFIER
 from plans.planning.builtin.layers import Layer
@@ -14,7 +14,6 @@ from plans.planning.builtin.work import Work
 from plans.planning.grounding import Codebase
 from plans.planning.grounding.subjects import Subjects
 
-_CODE = re.compile(r"`([^`\n]+)`")
 _MOST_FOUND = 4
 
 
@@ -24,7 +23,7 @@ def locate_by_name(works: Sequence[Work], codebase: Codebase) -> None:
         headed = [
             name
             for heading in work.names
-            for name in (*_CODE.findall(heading), *IDENTIFIER.findall(heading), bare(heading))
+            for name in (*CODE_SPAN.findall(heading), *IDENTIFIER.findall(heading), bare(heading))
             if name != heading or not heading.istitle()
         ]
         found = (_file_of(name, codebase) for name in (*headed, *_changed_in(work)))
@@ -60,9 +59,9 @@ def _changed_in(work: Work) -> Iterator[str]:
             for sentence in sentences(statement.text):
                 # What follows "like" or "using" is an example or a tool.
                 order = words("relies").split(words("likens").split(sentence)[0])[0]
-                prose = _CODE.sub("", order)
+                prose = CODE_SPAN.sub("", order)
                 if says("alters", prose) and not says("denies", prose):
-                    yield from _CODE.findall(order)
+                    yield from CODE_SPAN.findall(order)
 
 
 def _file_of(name: str, codebase: Codebase) -> str | None:
