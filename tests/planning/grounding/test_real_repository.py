@@ -43,6 +43,7 @@ def test_a_feature_of_planner_names_its_real_files_and_its_real_test_command():
         "plans/domain/brief.py",
     }
     assert {gate for task in work for gate in task.gates} == {plan.overview.test_command} == {"scripts/test"}
+    assert {gate for task in plan.tasks for gate in task.gates} == {"scripts/test", "scripts/security-scan"}
     assert any(name.startswith("Django 5.") for name in plan.overview.stack)
     assert not any("test framework" in task.title or "CI" in task.title for task in plan.tasks)
     assert all((ROOT / path).exists() for path in plan.repository.existing)
