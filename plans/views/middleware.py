@@ -36,6 +36,7 @@ class PortalMiddleware:
         self.get_response = get_response
 
     def __call__(self, request: Request) -> HttpResponse:
+        request.by_script = bool(request.htmx) or "Planner-Seen" in request.headers
         with timezone.override(None):  # So that one reader's zone does not outlast their request.
             response = self.get_response(request)
         if request.htmx and isinstance(response, HttpResponseRedirect):
@@ -55,7 +56,7 @@ class PortalMiddleware:
             if request.user.timezone:
                 timezone.activate(request.user.timezone)
             return None
-        if request.htmx or "Planner-Seen" in request.headers:
+        if request.by_script:
             return _message(
                 "Your sign-in has expired. Reload the page to sign in again.", HTTPStatus.UNAUTHORIZED
             )

@@ -10,6 +10,7 @@ from django.forms import BaseForm
 from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import redirect, render
+from django_htmx.http import reswap, retarget, trigger_client_event
 from django_htmx.middleware import HtmxDetails
 
 from plans.domain.errors import BadInput, NotFound, PlannerError
@@ -32,6 +33,7 @@ class Request(HttpRequest):
     user: User
     actor: Actor
     htmx: HtmxDetails
+    by_script: bool
 
 
 def project_view(view: View) -> View:
@@ -110,9 +112,13 @@ def form_page(
 
 def changed(request: Request, to: Any, *parts: object) -> HttpResponse:
     """Has live.js bring the form's page up to date in place. A browser without scripts goes to `to`."""
-    if request.htmx:
-        return HttpResponse(status=HTTPStatus.NO_CONTENT, headers={"HX-Trigger": "planner:changed"})
-    return redirect(to, *parts)
+    if not request.htmx:
+        return redirect(to, *parts)
+    if messages.get_messages(request):  # They travel with the answer, so that no other request can take them.
+        response = reswap(retarget(render(request, "parts/messages.html"), "#messages"), "innerHTML")
+    else:
+        response = HttpResponse(status=HTTPStatus.NO_CONTENT)
+    return trigger_client_event(response, "planner:changed")
 
 
 def warn(request: Request, notices: Sequence[str]) -> None:

@@ -5,6 +5,8 @@ const main = document.getElementById("main");
 const TYPED = "form[data-typed]";
 const READERS_OWN = new Set(["open", "aria-current"]);
 let latest = 0;
+let unanswered = 0;
+let owed = false; // A form has been accepted, and the page does not show its outcome yet.
 
 const keyOf = (element) => `${element.tagName} ${element.id || element.getAttribute("action") || element.classList[0]}`;
 
@@ -38,37 +40,34 @@ function patchChildren(old, fresh) {
   }
 }
 
-// The reader may be far down the page, so these float. A warning stays until it is clicked or replaced.
-function showMessages(messages) {
-  if (!messages.length) return;
-  const region = document.getElementById("messages");
-  region.classList.add("floating");
-  region.replaceChildren(...messages);
-  for (const each of messages) if (each.matches(".success")) setTimeout(() => each.remove(), 6000);
-}
-
-async function refresh(seen) {
+async function refresh() {
   const [turn, address] = [++latest, location.href];
-  const response = await fetch(address, { headers: { "Planner-Seen": seen }, cache: "no-store" });
+  const response = await fetch(address, { headers: { "Planner-Seen": owed ? "" : main.dataset.live }, cache: "no-store" });
   const text = await response.text();
   if (turn !== latest || address !== location.href || response.status === 204) return;
+  // A patch could remove a form that awaits its answer, which would then reach nobody. The next poll tries again.
+  if (unanswered) return;
+  owed = false;
   if (!response.ok) {
     if (response.status < 500) delete main.dataset.live;
     return document.dispatchEvent(new CustomEvent("planner:stale", { detail: response.status }));
   }
   const page = new DOMParser().parseFromString(text, "text/html");
   for (const selector of [".top", "#main"]) patch(document.querySelector(selector), page.querySelector(selector));
-  showMessages([...page.getElementById("messages").children]);
   htmx.process(main);
   document.dispatchEvent(new Event("planner:patched"));
 }
 
 async function poll() {
   // The next try will tell whether a server that did not answer is back.
-  if ("live" in main.dataset && !document.hidden) await refresh(main.dataset.live).catch(() => {});
+  if ((owed || "live" in main.dataset) && !document.hidden) await refresh().catch(() => {});
   setTimeout(poll, main.dataset.live === "" ? 1000 : 2000);
 }
 
+document.addEventListener("htmx:beforeSend", ({ detail }) => {
+  unanswered++;
+  detail.xhr.addEventListener("loadend", () => unanswered--);
+});
 document.addEventListener("input", ({ target }) => target.form?.setAttribute("data-typed", ""));
 document.addEventListener("planner:changed", ({ target }) => {
   const form = target.closest("form");
@@ -76,6 +75,7 @@ document.addEventListener("planner:changed", ({ target }) => {
   form.reset();
   form.querySelector("[data-error]")?.setAttribute("hidden", "");
   form.closest("details.act")?.removeAttribute("open");
-  refresh("");
+  owed = true;
+  refresh();
 });
 setTimeout(poll, 1000);

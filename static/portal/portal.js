@@ -3,6 +3,14 @@
 const toast = document.getElementById("toast");
 const dates = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
 
+// A form's messages float, since the reader may be far down the page. A warning stays until it is clicked or replaced.
+
+document.addEventListener("htmx:afterSwap", ({ target }) => {
+  if (target.id !== "messages") return;
+  target.classList.add("floating");
+  for (const each of target.querySelectorAll(".success")) setTimeout(() => each.remove(), 6000);
+});
+
 // Failures
 
 function showFailure(source, message) {

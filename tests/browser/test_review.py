@@ -2,8 +2,7 @@ import pytest
 from playwright.sync_api import expect
 
 from plans.formats.plans import export_plan
-from tests.browser.visits import watch
-from tests.cast import PASSWORD
+from tests.browser.visits import sign_in, watch
 from tests.views.examples import REPORT, challenged_plan
 
 pytestmark = pytest.mark.browser
@@ -15,10 +14,7 @@ def test_a_lead_reviews_and_approves_and_the_plan_then_stays_live(page, stack):
     api.post("/projects", json={"name": "Refunds"}).raise_for_status()
     [plan] = export_plan(challenged_plan(), "json").values()
     api.post("/projects/refunds/plan/import", files={"file": ("plan.json", plan)}).raise_for_status()
-    page.goto(f"{stack.url}/projects/refunds/review/")
-    page.get_by_label("Email").fill("lead@example.com")
-    page.get_by_label("Password").fill(PASSWORD)
-    page.keyboard.press("Enter")
+    sign_in(page, f"{stack.url}/projects/refunds/review/")
 
     objection = page.locator("#objections li", has_text="Contrarian")
     objection.get_by_text("What it changed").click()

@@ -27,6 +27,14 @@ def make_the_first_account(page, stack):
     page.wait_for_url("**/projects/new/")
 
 
+def sign_in(page, address):
+    page.goto(address)
+    page.get_by_label("Email").fill("lead@example.com")
+    page.get_by_label("Password").fill(PASSWORD)
+    page.keyboard.press("Enter")
+    page.wait_for_url(address)
+
+
 def tour(page, site, *starts):
     """Opens one page of each route that links lead to, and yields the route's name while it is open."""
     waiting, seen = [site + start for start in starts], set(DOWNLOADS)

@@ -95,8 +95,16 @@ def test_a_member_cannot_skip_in_bulk(browse, member, chosen):
 
 
 def test_completing_with_files_outside_the_list_says_so(portal, chosen):
-    act(portal, "P1.1.1", "complete", files_changed="shop/p1_1_1.py\r\nshop/other.py")
-    assert "P1.1.1 changed files outside its list: shop/other.py." in portal.get(PLAN).text
+    answer = act(portal, "P1.1.1", "complete", files_changed="shop/p1_1_1.py\r\nshop/<other>.py")
+    assert "P1.1.1 changed files outside its list: shop/&lt;other&gt;.py." in answer.text
+    assert "outside its list" not in portal.get(PLAN).text
+
+
+@pytest.mark.parametrize("script", [{"Planner-Seen": "0"}, HTMX])
+def test_a_message_waits_for_the_page_that_the_reader_opens(portal, chosen, script):
+    portal.post(f"{PLAN}findings/send/", {"text": REPORT}, headers=HTMX)
+    assert "Read 2 findings" not in portal.get(f"{PLAN}findings/", headers=script).text
+    assert "Read 2 findings" in portal.get(f"{PLAN}findings/").text
 
 
 def test_a_fixed_finding_can_be_saved_as_a_pattern(portal, chosen):
