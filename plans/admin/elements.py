@@ -38,7 +38,6 @@ class ClassForm(ReasonForm):
 
 
 class ElementAdmin(Changing[Element]):
-    joined_project = "project"
     list_display = ["key", "passage", "project", "kind", "needs_work"]
     list_filter = [by_project(), "kind", "needs_work"]
     list_select_related = ["project"]

@@ -8,7 +8,6 @@ from plans.queries.access import Actor
 class FindingAdmin(Reading[Finding]):
     """A finding is what a report said, so its words are not edited."""
 
-    joined_project = "project"
     list_display = ("title", "project", "severity", "kind", "state", "location", "task")
     list_filter = [by_project(), "state", "severity", "kind"]
     list_select_related = ["project", "task"]

@@ -73,9 +73,9 @@ class PhaseForm(RowForm):
 
 
 class PhaseAdmin(Adding[Phase], Changing[Phase], Removing[Phase]):
-    joined_project = "project"
     list_display = ["__str__", "project", "status", "size"]
     list_filter = [by_project(), "status"]
+    list_select_related = ["project"]
     search_fields = ["title", "project__name"]
     ordering = ["-project_id", "number"]
     actions = ["close"]
@@ -94,12 +94,7 @@ class PhaseAdmin(Adding[Phase], Changing[Phase], Removing[Phase]):
     removal = "Its tasks join the phase before it or, where that is complete or there is none, the next."
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Phase]:
-        return (
-            super()
-            .get_queryset(request)
-            .select_related("project")
-            .annotate(size=Count("tasks", distinct=True))
-        )
+        return super().get_queryset(request).annotate(size=Count("tasks", distinct=True))
 
     @admin.display(description="Tasks", ordering="size")
     def size(self, row: Any) -> int:
@@ -136,7 +131,6 @@ class GroupForm(RowForm):
 
 
 class GroupAdmin(Adding[Group], Changing[Group], Removing[Group]):
-    joined_project = "phase__project"
     team_path, chain_path = "phase__project__team", "phase__project__chain"
     list_display = ["__str__", "phase", "project"]
     list_filter = [by_project("phase__project")]

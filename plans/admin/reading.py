@@ -1,7 +1,7 @@
 """What every table shares: it shows the person's own teams, and by itself it changes nothing."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any, TypeVar, cast
+from typing import Any, ClassVar, TypeVar, cast
 
 from django.contrib import admin
 from django.db.models import Model, Q, QuerySet
@@ -47,8 +47,8 @@ class Reading(admin.ModelAdmin[Row]):
     """The way from a row to its team."""
     chain_path = "project__chain"
     """The way from a row to the chain that holds its events."""
-    joined_project = ""
-    """The way to the project, where the list selects it with each row."""
+    list_select_related: ClassVar[list[str] | tuple[str, ...]] = ()
+    """Joined on every page, and not in the list alone. A project comes without its bulky parts."""
     role = Role.MEMBER
     """The least that it takes to be offered a change. The action has the last word."""
     lookups: Sequence[str] = ()
@@ -74,8 +74,10 @@ class Reading(admin.ModelAdmin[Row]):
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Row]:
         rows, user = super().get_queryset(request), user_of(request)
-        if self.joined_project:
-            rows = rows.defer(*bulk_of(self.joined_project))
+        for path in self.list_select_related:
+            rows = rows.select_related(path)
+            if path.endswith("project"):
+                rows = rows.defer(*bulk_of(path))
         return rows if user.is_superuser else rows.filter(self.seen_by(user))
 
     def get_object(self, request: HttpRequest, object_id: str, from_field: str | None = None) -> Row:

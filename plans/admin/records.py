@@ -11,7 +11,6 @@ from plans.models import Call, Event, Revision, Run, User
 
 
 class EventAdmin(Reading[Event]):
-    joined_project = "chain__project"
     chain_path = "chain"
     list_display = ("at", "history", "actor", "via", "sentence")
     list_filter = [by_project("chain__project"), "via", by("actor", "actor"), by("kind", "action")]
@@ -31,18 +30,17 @@ class EventAdmin(Reading[Event]):
 
 
 class RevisionAdmin(Reading[Revision]):
-    joined_project = "project"
     list_display = fields = readonly_fields = ("number", "project", "cause", "author", "created_at")
     list_filter = [by_project(), "cause"]
+    list_select_related = ["project"]
     search_fields = ["author", "project__name"]
     ordering = ["-id"]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Revision]:
-        return super().get_queryset(request).select_related("project").defer("plan")
+        return super().get_queryset(request).defer("plan")
 
 
 class RunAdmin(Reading[Run]):
-    joined_project = "project"
     list_display = ("id", "project", "kind", "engine", "model", "status", "created_at")
     list_filter = [by_project(), "status", "kind", "engine"]
     list_select_related = ["project"]

@@ -4,7 +4,7 @@ from typing import Any
 
 from django import forms
 from django.contrib import admin
-from django.db.models import F, QuerySet
+from django.db.models import F
 from django.db.models.functions import Coalesce
 from django.http import HttpRequest
 
@@ -48,7 +48,6 @@ class MergeForm(ReasonForm):
 
 
 class TaskAdmin(Adding[Task], Changing[Task], Removing[Task]):
-    joined_project = "project"
     list_display = ("key", "title", "project", "status", "complexity", "origin", "assignee")
     list_display_links = ["key", "title"]
     list_filter = [
@@ -60,6 +59,7 @@ class TaskAdmin(Adding[Task], Changing[Task], Removing[Task]):
         "complexity",
         "manual",
     ]
+    list_select_related = ["project", "assignee"]
     lookups = ["group"]
     search_fields = ["key", "title", "objective", "files__path", "project__name"]
     search_help_text = "By id, title, objective, file or project."
@@ -91,9 +91,6 @@ class TaskAdmin(Adding[Task], Changing[Task], Removing[Task]):
     removal = (
         "What waited for it waits for its dependencies instead. If there was work on it, it stays as skipped."
     )
-
-    def get_queryset(self, request: HttpRequest) -> QuerySet[Task]:
-        return super().get_queryset(request).select_related("project", "assignee")
 
     def has_change_permission(self, request: HttpRequest, obj: Task | None = None) -> bool:
         """A done task is shown locked. One that was finished during an edit gets the action's refusal."""
@@ -166,7 +163,6 @@ class TaskAdmin(Adding[Task], Changing[Task], Removing[Task]):
 
 
 class DependencyAdmin(Adding[Dependency], Removing[Dependency]):
-    joined_project = "task__project"
     team_path, chain_path = "task__project__team", "task__project__chain"
     list_display = ("task", "waits_for", "project")
     list_filter = [by_project("task__project"), by("phase", "task__phase__number")]
