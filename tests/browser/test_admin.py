@@ -1,7 +1,8 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.cast import PASSWORD, SAMPLE
+from tests.browser.visits import sign_in
+from tests.cast import SAMPLE
 from tests.stack import start_run, wait_for_run
 
 pytestmark = pytest.mark.browser
@@ -28,10 +29,7 @@ def test_an_admin_edits_a_plan_and_the_portal_shows_it(page, stack):
     wait_for_run(api, start_run(api, SAMPLE))
     stack.token("admin@example.com", "--admin")
 
-    page.goto(f"{stack.url}/admin/")
-    page.get_by_label("Email").fill("admin@example.com")
-    page.get_by_label("Password").fill(PASSWORD)
-    page.keyboard.press("Enter")
+    sign_in(page, f"{stack.url}/admin/", "admin@example.com")
     page.get_by_role("link", name="Events").click()
     page.get_by_role("link", name="Phases").click()
     page.get_by_role("link", name="Phase 1").click()

@@ -3,8 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from plans.formats.plans import export_plan
-from tests.browser.visits import sign_in
+from tests.browser.visits import import_refunds, sign_in
 from tests.builders import sound_plan, task
 
 pytestmark = pytest.mark.browser
@@ -17,9 +16,7 @@ OUTSIDE = "outside its list: elsewhere.py"
 def api(page, stack):
     """The lead's API client, while the browser has a ready task open."""
     api = stack.start().api()
-    api.post("/projects", json={"name": "Refunds"}).raise_for_status()
-    [plan] = export_plan(sound_plan(task("P1.1.1")), "json").values()
-    api.post("/projects/refunds/plan/import", files={"file": ("plan.json", plan)}).raise_for_status()
+    import_refunds(api, sound_plan(task("P1.1.1")))
     api.post("/projects/refunds/plan/approve", json={}).raise_for_status()
     sign_in(page, f"{stack.url}{TASK}/")
     return api

@@ -1,8 +1,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from plans.formats.plans import export_plan
-from tests.browser.visits import sign_in, watch
+from tests.browser.visits import import_refunds, sign_in, watch
 from tests.views.examples import REPORT, challenged_plan
 
 pytestmark = pytest.mark.browser
@@ -11,9 +10,7 @@ pytestmark = pytest.mark.browser
 def test_a_lead_reviews_and_approves_and_the_plan_then_stays_live(page, stack):
     faults = watch(page, stack)
     api = stack.start().api()
-    api.post("/projects", json={"name": "Refunds"}).raise_for_status()
-    [plan] = export_plan(challenged_plan(), "json").values()
-    api.post("/projects/refunds/plan/import", files={"file": ("plan.json", plan)}).raise_for_status()
+    import_refunds(api, challenged_plan())
     sign_in(page, f"{stack.url}/projects/refunds/review/")
 
     objection = page.locator("#objections li", has_text="Contrarian")

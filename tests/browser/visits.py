@@ -4,6 +4,7 @@ from urllib.parse import urldefrag, urlsplit
 
 from django.urls import resolve
 
+from plans.formats.plans import export_plan
 from tests.cast import PASSWORD
 from tests.views.test_markup import DOWNLOADS
 
@@ -27,9 +28,15 @@ def make_the_first_account(page, stack):
     page.wait_for_url("**/projects/new/")
 
 
-def sign_in(page, address):
+def import_refunds(api, plan):
+    api.post("/projects", json={"name": "Refunds"}).raise_for_status()
+    [text] = export_plan(plan, "json").values()
+    api.post("/projects/refunds/plan/import", files={"file": ("plan.json", text)}).raise_for_status()
+
+
+def sign_in(page, address, email="lead@example.com"):
     page.goto(address)
-    page.get_by_label("Email").fill("lead@example.com")
+    page.get_by_label("Email").fill(email)
     page.get_by_label("Password").fill(PASSWORD)
     page.keyboard.press("Enter")
     page.wait_for_url(address)
