@@ -1,4 +1,4 @@
-# Planner for a team. Set the three variables marked `:?` in a .env file beside this one: docs/operations.md says how.
+# Planner for a team. Set the three variables marked `:?` in a .env file beside this one: docs/guides/deploy.md says how.
 name: planner
 
 x-planner: &planner

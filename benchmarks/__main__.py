@@ -3,7 +3,18 @@
 import subprocess
 import sys
 
-NAMES = ["planning", "validate", "changes", "refusals", "claims", "pages", "load", "drill"]
+NAMES = [
+    "planning",
+    "validate",
+    "changes",
+    "edit_cost",
+    "refusals",
+    "claims",
+    "building",
+    "pages",
+    "load",
+    "drill",
+]
 
 
 def main(names: list[str]) -> int:

@@ -24,7 +24,7 @@ from mcp import Client, StdioServerParameters
 
 from benchmarks.validate import AS_INSTALLED, generated_plan
 from plans.domain.plan import Plan, Task
-from plans.formats.plans import export_plan
+from plans.exports import export_plan
 
 PLANNER = str(Path(sys.executable).with_name("planner"))
 TASK_MASTER = Path(__file__).parents[1] / "tests/peers/node_modules/.bin/task-master-mcp"

@@ -15,7 +15,7 @@ from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
 
-from plans.domain.errors import BadInput
+from plans.errors import BadInput
 
 WORD_PARTS = ["document", "numbering", "styles", "footnotes"]
 HANG_SECONDS = 5
@@ -50,11 +50,11 @@ def hang(*_: object) -> None:
 def main(suffixes: str, folder: str, seconds: str = "300") -> None:
     atheris = import_module("atheris")
     with atheris.instrument_imports(include=["plans", "markdown_it", "pypdf", "zipfile"]):
-        from plans.formats.documents import read_design, read_files
-        from plans.formats.documents.files import READERS
+        from plans.designs import read_design, read_files
+        from plans.designs.files import READERS
 
         for suffix in READERS.keys() & suffixes.split(","):
-            import_module(f"plans.formats.documents.readers.{READERS[suffix]}")
+            import_module(f"plans.designs.readers.{READERS[suffix]}")
 
     def read(data: bytes) -> None:
         signal.setitimer(signal.ITIMER_VIRTUAL, HANG_SECONDS)

@@ -9,32 +9,27 @@ from django.db.models import Model
 from django.utils import timezone
 
 from benchmarks.validate import generated_plan
-from plans.actions.accounts import enrol
-from plans.actions.approval import approve_plan
-from plans.actions.calls import store_answer, store_request
+from plans.actions.accounts import enrol, invite
 from plans.actions.changes import changing_project
-from plans.actions.claims import claim_next
 from plans.actions.documents import Upload, upload_documents
-from plans.actions.drafts import propose, reject_draft
-from plans.actions.invitations import invite
+from plans.actions.drafts import approve_plan, propose, reject_draft
 from plans.actions.outbox import queue_emails
-from plans.actions.patterns import save_pattern
-from plans.actions.progress import complete_task
 from plans.actions.projects import ProjectSettings, plan_new_project
 from plans.actions.reports import submit_report
-from plans.actions.run_results import succeed
-from plans.actions.run_work import claim_run
+from plans.actions.run_work import claim_run, store_answer, store_request, succeed_run
+from plans.actions.tasks import claim_next, complete_task
+from plans.actions.teams import add_pattern
+from plans.blueprint.contracts import contracts_in
+from plans.designs import read_design
 from plans.domain.design import Document
-from plans.domain.plan import Engine, Group, Plan, Question
+from plans.domain.plan import Engine, Group, Interface, Plan, Question
 from plans.domain.review import Audit, Change, FieldChange, Objection, Operation, Reviewer, Ruling, Subject
-from plans.formats.contracts import contracts_in
-from plans.formats.documents import read_design
 from plans.models import Email, Event, EventType, Finding, Project, Revision, Role, Run, Team
-from plans.planning.calls import Answer, Request
+from plans.planning.llm.calls import Answer, Request
 from plans.queries.access import Actor
-from plans.queries.links import invitation_link
-from plans.queries.phase_summary import phase_summary
-from plans.queries.plan_values import load_plan
+from plans.queries.accounts import invitation_link
+from plans.queries.phases import phase_summary
+from plans.store.loading import load_plan
 
 TASKS, EVENTS, FINDINGS, OBJECTIONS, QUESTIONS, DONE, HELD = 5000, 100_000, 500, 200, 50, 200, 5
 CALLS, TABLES, REDRAFTED = 200, 200, 100
@@ -56,9 +51,7 @@ def large_project() -> Project:
     for number in range(HELD):
         claim_next(lead, project, f"agent {number}")
     _change_design(lead, project)
-    save_pattern(
-        lead, team, name="Lock rows", keywords=["postgres"], text="Lock a row before paying from it."
-    )
+    add_pattern(lead, team, name="Lock rows", keywords=["postgres"], text="Lock a row before paying from it.")
     invite(lead, team, "new@example.com", Role.MEMBER)
     queue_emails(
         Email.Kind.PHASE,
@@ -114,7 +107,7 @@ def _planned(lead: Actor, team: Team) -> Project:
     run = claim_run(queued.pk)
     assert run
     _store_calls(run, design[:50_000])
-    succeed(run, plan)
+    succeed_run(run, plan)
     return Project.objects.get(slug="large")
 
 
@@ -181,6 +174,10 @@ def _reviewed(plan: Plan) -> Plan:
         elements=tuple(elements),
         objections=tuple(objections),
         questions=tuple(questions),
+        interfaces=tuple(
+            Interface(name=f"Kind{n}", definition=f"class Kind{n}:\n    cents: int", made_by=task.id)
+            for n, task in enumerate(plan.top_level_tasks[::20])
+        ),
     )
 
 

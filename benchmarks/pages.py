@@ -32,6 +32,7 @@ PAGES = """
     findings/?report={report} findings/send/ findings/{finding}/pattern/
     graph/ graph/?phase=9 graph/?phase=9&group=P9.30
     files/ files/?page=150 files/?q=kind_43 files/?file=shop/kind_4321.py blueprint/ schema/ schema/{schema}/
+    interfaces/ interfaces/new/ interfaces/edit/?name=Kind0 review/standard-tasks/ changes/1/restore/
     changes/ changes/compare/?old=1 changes/compare/?old=1&new=2 changes/compare/?document=design.md&old=1
     runs/ runs/{run}/ runs/{run}/calls/{call}/ history/ history/?before=500 history/?task=P1.1.1
     history/?kind=finding history/?kind=task history/?actor=nobody settings/

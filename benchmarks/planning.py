@@ -1,8 +1,10 @@
 """Times the `builtin` engine on generated designs: `python -m benchmarks.planning`.
 
-Exits 1 if 100 KB takes over 2 s or 200 MB, or if ten times the design takes over twelve times as long.
+Exits 1 if 100 KB takes over 2 s or 200 MB, or if ten times the design takes over twelve times as long. With
+`--against DIR`, a checkout of 0.1.0, it also exits 1 if 1 MB takes over half of the time that it takes there.
 """
 
+import argparse
 import os
 import random
 import subprocess
@@ -17,16 +19,18 @@ from benchmarks.validate import AS_INSTALLED
 
 SMALL, LARGE = 100_000, 1_000_000
 MOST_SECONDS, MOST_MEGABYTES, MOST_GROWTH = 2, 200, 12
+MOST_OF_OTHER = 0.5
 RUNS = 5
 
-COMMAND = [str(Path(__file__).parents[1] / "manage.py"), "plan", "--engine", "builtin", "--format", "json"]
+HERE = Path(__file__).parents[1]
+COMMAND = ["plan", "--engine", "builtin", "--format", "json"]
 # A fresh process for each run, so that no cache is warm. It prints the time that it spent after its imports.
 ENGINE = """
 import sys, time
 from pathlib import Path
 from plans.domain.checks import check
-from plans.formats.documents import load_paths, read_design
-from plans.planning.builtin import plan_design
+from plans.designs import load_paths, read_design
+from plans.planning.outline import plan_design
 wall, cpu = time.perf_counter(), time.process_time()
 assert check(plan_design(read_design(load_paths([Path(sys.argv[1])])[0]))).ok
 print(time.perf_counter() - wall, time.process_time() - cpu)
@@ -111,10 +115,11 @@ def write_design(folder: Path, size: int) -> None:
     (folder / "design.md").write_text("".join(components))
 
 
-def run(arguments: Sequence[str]) -> tuple[Cost, bytes]:
+def run(arguments: Sequence[str], checkout: Path = HERE) -> tuple[Cost, bytes]:
+    environment = AS_INSTALLED | {"PYTHONPATH": str(checkout)}
     started = time.perf_counter()
     with subprocess.Popen(
-        [sys.executable, *arguments], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, env=AS_INSTALLED
+        [sys.executable, *arguments], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, env=environment
     ) as child:
         assert child.stdout
         output = child.stdout.read()
@@ -125,8 +130,8 @@ def run(arguments: Sequence[str]) -> tuple[Cost, bytes]:
     return Cost(time.perf_counter() - started, usage.ru_utime + usage.ru_stime, megabytes), output
 
 
-def whole_command(folder: str) -> Cost:
-    return run([*COMMAND, folder])[0]
+def whole_command(folder: str, checkout: Path = HERE) -> Cost:
+    return run([str(checkout / "manage.py"), *COMMAND, folder], checkout)[0]
 
 
 def in_process(folder: str) -> Cost:
@@ -135,7 +140,22 @@ def in_process(folder: str) -> Cost:
     return Cost(wall, cpu, cost.megabytes)
 
 
+def share_of_other(folder: str, checkout: Path) -> float:
+    """This checkout's CPU time over the other's, each at its best. They take turns, as the sizes do."""
+    rounds = [(whole_command(folder).cpu, whole_command(folder, checkout).cpu) for _ in range(RUNS)]
+    ours, theirs = min(here for here, _ in rounds), min(there for _, there in rounds)
+    print(
+        f"{LARGE // 1000} KB: {ours:.2f} s CPU, and {theirs:.2f} s in {checkout}: a ratio of {ours / theirs:.2f}"
+    )
+    return ours / theirs
+
+
 def main() -> int:
+    parser = argparse.ArgumentParser(description="Times planning by rules.")
+    parser.add_argument("--against", metavar="DIR", type=Path, help="another checkout to compare with")
+    other = parser.parse_args().against
+    if other and not (other / "manage.py").is_file():
+        parser.error(f"{other} is not a checkout of Planner: it has no manage.py.")
     missed = False
     with tempfile.TemporaryDirectory() as small, tempfile.TemporaryDirectory() as large:
         write_design(Path(small), SMALL)
@@ -155,6 +175,8 @@ def main() -> int:
                 or less.megabytes > MOST_MEGABYTES
                 or more.cpu > less.cpu * MOST_GROWTH
             )
+        if other:
+            missed |= share_of_other(large, other.resolve()) > MOST_OF_OTHER
     return int(missed)
 
 

@@ -1,6 +1,7 @@
 """Measures how soon each hostile design is refused: `python -m benchmarks.refusals`.
 
 Each is read in a process of its own, so the time includes starting Python and loading the reader.
+The process is capped at 2 GB and 20 seconds.
 Exits with 1 if one is accepted, or takes more than the bounds.
 """
 
@@ -12,10 +13,12 @@ from pathlib import Path
 
 SECONDS, MEGABYTES = 2, 500
 READ = """
-import re, sys
+import re, resource, sys
+resource.setrlimit(resource.RLIMIT_AS, (2 << 30, 2 << 30))
+resource.setrlimit(resource.RLIMIT_CPU, (20, 20))
 from pathlib import Path
-from plans.domain.errors import BadInput
-from plans.formats.documents import load_paths, read_design
+from plans.errors import BadInput
+from plans.designs import load_paths, read_design
 try:
     read_design(load_paths([Path(sys.argv[1])])[0])
 except BadInput as error:
@@ -24,8 +27,8 @@ except BadInput as error:
 WRITE = """
 import sys
 from pathlib import Path
-from plans.domain.limits import DEFAULT_LIMITS
-from tests.formats.documents.hostile import HOSTILE
+from plans.limits import DEFAULT_LIMITS
+from tests.designs.hostile import HOSTILE
 for name, (make, _) in HOSTILE.items():
     Path(sys.argv[1], name).write_bytes(make(DEFAULT_LIMITS))
 """
@@ -34,12 +37,12 @@ for name, (make, _) in HOSTILE.items():
 def measure(file: Path) -> bool:
     """Processor time, which other work on the machine disturbs less than it does the clock."""
     start = os.times()
-    output = subprocess.run([sys.executable, "-c", READ, file], check=True, capture_output=True, text=True)
+    output = subprocess.run([sys.executable, "-c", READ, file], check=False, capture_output=True, text=True)
     end = os.times()
     seconds = end.children_user + end.children_system - start.children_user - start.children_system
     kilobytes, _, cause = output.stdout.partition(" ")
     megabytes = int(kilobytes or 0) / 1024
-    print(f"{file.name:<20} {seconds:5.2f} s {megabytes:5.0f} MB  {cause[:90].strip() or 'ACCEPTED'}")
+    print(f"{file.name:<24} {seconds:5.2f} s {megabytes:5.0f} MB  {cause[:90].strip() or 'NOT REFUSED'}")
     return bool(cause) and seconds <= SECONDS and megabytes <= MEGABYTES
 
 

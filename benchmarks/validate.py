@@ -9,7 +9,7 @@ from pathlib import Path
 
 from plans.domain.design import Element
 from plans.domain.plan import Origin, Phase, Plan, Task
-from plans.formats.plans import export_plan
+from plans.exports import export_plan
 
 MANAGE = Path(__file__).parents[1] / "manage.py"
 AS_INSTALLED = os.environ | {"PYTHONDONTWRITEBYTECODE": ""}

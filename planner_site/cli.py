@@ -9,41 +9,88 @@ from importlib import import_module
 from itertools import pairwise
 from typing import NamedTuple
 
-from plans.domain.errors import BadInput, PlannerError
-from plans.management.terminal import Exit, prepare_streams, refuse
+import click
+
+from plans.cli.terminal import Exit, prepare_streams, refuse
+from plans.errors import BadInput, PlannerError
 
 
 class Entry(NamedTuple):
+    module: str
+    """Under `plans`. It holds a click command named as the entry is. Only `management` gets Django."""
     summary: str
-    offline: bool = False
-    """Whether it runs with no settings, database or data folder."""
+    needs_data: bool = False
+    """Whether it only reports on data that exists, and so must make no data folder."""
 
 
 COMMANDS = {
-    "serve": Entry("Run Planner: the web server, a worker and the sweeper."),
-    "plan": Entry("Plan a design from files or folders, with no server.", offline=True),
-    "challenge": Entry("Have a plan reviewed, and write the revised one.", offline=True),
-    "validate": Entry("Run every check on a plan.", offline=True),
-    "findings": Entry("Show what a review or a test report holds.", offline=True),
-    "convert": Entry("Read a plan in one format and write it in another.", offline=True),
-    "schema-diff": Entry("Compare two SQL schemas: the migration, and its risk.", offline=True),
-    "mcp": Entry("Serve MCP on stdio, for a coding agent.", offline=True),
-    "backup": Entry("Write all data to one file."),
-    "restore": Entry("Fill an empty database from a backup."),
-    "verify": Entry("Check that no event in the history was altered or removed."),
-    "adduser": Entry("Create an account, and print its API token."),
-    "web": Entry("Run only the web server, for a deployment."),
-    "worker": Entry("Run only the worker and the sweeper, for a deployment."),
+    "serve": Entry("management.serving", "Run Planner: the web server, a worker and the sweeper."),
+    "plan": Entry("cli.plan", "Plan a design from files or folders, with no server."),
+    "challenge": Entry("cli.challenge", "Have a plan reviewed, and write the revised one."),
+    "validate": Entry("cli.validate", "Run every check on a plan."),
+    "findings": Entry("cli.findings", "Show what a review or a test report holds."),
+    "convert": Entry("cli.convert", "Read a plan in one format and write it in another."),
+    "schema-diff": Entry("cli.schema_diff", "Compare two SQL schemas: the migration, and its risk."),
+    "init": Entry("cli.init", "Write planner.toml: how to set up and test this repository."),
+    "build": Entry("cli.build", "Have coding agents work a plan in this repository."),
+    "finish": Entry("cli.finish", "Prove the work in this checkout, and complete its task."),
+    "mcp": Entry("cli.mcp", "Serve MCP on stdio, for a coding agent."),
+    "backup": Entry("management.backups", "Write all data to one file.", needs_data=True),
+    "restore": Entry("management.backups", "Fill an empty database from a backup."),
+    "verify": Entry("management.backups", "Check that the history was not altered.", needs_data=True),
+    "adduser": Entry("management.accounts", "Create an account, and print its API token."),
+    "web": Entry("management.serving", "Run only the web server, for a deployment."),
+    "worker": Entry("management.serving", "Run only the worker and the sweeper, for a deployment."),
 }
 
 
+class LazyGroup(click.Group):
+    """Imports only the command that is run. A name that is not in COMMANDS is offered to Django."""
+
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl([(name, entry.summary) for name, entry in COMMANDS.items()])
+
+    def resolve_command(self, ctx: click.Context, args: list[str]) -> tuple[str, click.Command, list[str]]:
+        given, *arguments = args
+        name, function = given.replace("_", "-"), given.replace("-", "_")
+        if not (entry := COMMANDS.get(name)):
+            _set_up_django(arguments, needs_data=False)
+            return name, _django_command(given, arguments), []
+        if entry.module.startswith("management."):
+            _set_up_django(arguments, needs_data=entry.needs_data)
+        else:
+            _set_up_offline()
+        return name, getattr(import_module(f"plans.{entry.module}"), function), arguments
+
+
+@click.group(
+    cls=LazyGroup,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+    epilog="`planner COMMAND --help` describes one command, and `planner --version` gives the version.",
+)
+@click.version_option(package_name="planner", message="planner %(version)s")
+def planner() -> None:
+    """Turns an approved design into a checked, phased plan."""
+
+
 def main(argv: Sequence[str] | None = None) -> int:
+    """Stands in for click's own `main`, which exits 1 on an interrupt or a closed pipe. Here 1 means errors."""
     prepare_streams()
     try:
         try:
-            _dispatch(list(sys.argv[1:] if argv is None else argv))
+            with planner.make_context(
+                "planner", _as_flags(sys.argv[1:] if argv is None else argv)
+            ) as context:
+                planner.invoke(context)
         finally:
             sys.stdout.flush()
+    except click.exceptions.Exit as stop:
+        return stop.exit_code
+    except click.UsageError as error:
+        message = " ".join(error.format_message().split())
+        command = error.ctx.command_path if error.ctx else "planner"
+        refuse(f"{message}{'' if message.endswith(('.', '?', '?)')) else '.'} See `{command} --help`.")
     except PlannerError as error:
         refuse(str(error))
     except KeyboardInterrupt:
@@ -55,45 +102,24 @@ def main(argv: Sequence[str] | None = None) -> int:
     return Exit.FINE
 
 
-def _dispatch(arguments: list[str]) -> None:
+def _as_flags(arguments: Sequence[str]) -> list[str]:
+    """`help` and `version` are commands in Django, and flags in click."""
     match arguments:
-        case [] | ["help"] | ["-h" | "--help", *_]:
-            print(_help())
-        case ["--version" | "version", *_]:
-            from importlib.metadata import version
-
-            print(f"planner {version('planner')}")
-        case ["help", name, *_]:
-            _run(name, ["--help"])
-        case [name, *rest]:
-            _run(name, rest)
+        case [] | ["help", *_]:
+            return [*arguments[1:2], "--help"]
+        case ["version", *_]:
+            return ["--version"]
+    return list(arguments)
 
 
-def _help() -> str:
-    width = max(map(len, COMMANDS))
-    commands = "\n".join(f"  {name:{width}}  {entry.summary}" for name, entry in COMMANDS.items())
-    return (
-        "usage: planner COMMAND [options]\n\n"
-        "Turns an approved design into a checked, phased plan.\n\n"
-        f"commands:\n{commands}\n\n"
-        "`planner COMMAND --help` describes one command, and `planner --version` gives the version."
-    )
+def _django_command(given: str, arguments: list[str]) -> click.Command:
+    from django.core.management import get_commands, load_command_class
 
-
-def _run(name: str, arguments: list[str]) -> None:
-    module = name.replace("-", "_")
-    entry = COMMANDS.get(name.replace("_", "-"))
-    if entry and entry.offline:
-        _set_up_offline()
-        command = import_module(f"plans.management.commands.{module}").Command()
-    else:
-        from django.core.management import get_commands, load_command_class
-
-        _set_up_django(arguments)
-        if module not in get_commands():
-            raise _unknown(name)
-        command = load_command_class(get_commands()[module], module)
-    command.run_from_argv(["planner", module, *arguments])
+    name = given.replace("-", "_")
+    if name not in get_commands():
+        raise _unknown(given)
+    command = load_command_class(get_commands()[name], name)
+    return click.Command(name, callback=lambda: command.run_from_argv(["planner", name, *arguments]))
 
 
 def _set_up_offline() -> None:
@@ -104,7 +130,7 @@ def _set_up_offline() -> None:
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
 
 
-def _set_up_django(arguments: list[str]) -> None:
+def _set_up_django(arguments: list[str], *, needs_data: bool) -> None:
     import django
     from django.core.exceptions import ImproperlyConfigured
 
@@ -113,11 +139,22 @@ def _set_up_django(arguments: list[str]) -> None:
         flag, equals, value = argument.partition("=")
         if flag == "--data-dir" and (equals or not following.startswith("-")):
             os.environ["PLANNER_DATA_DIR"] = value if equals else following
+    if needs_data and not {"-h", "--help"}.intersection(arguments):
+        _require_sqlite_file()
     os.environ["DJANGO_SETTINGS_MODULE"] = "planner_site.settings"
     try:
         django.setup()
     except ImproperlyConfigured as error:
         raise BadInput(str(error)) from error
+
+
+def _require_sqlite_file() -> None:
+    """Before the settings are read, since they make the folder and a secret key."""
+    from planner_site.data_folder import SQLITE_FILE, data_folder
+
+    folder = data_folder(os.environ.get("PLANNER_DATA_DIR", "").strip())
+    if not os.environ.get("DATABASE_URL", "").strip() and not os.access(folder / SQLITE_FILE, os.F_OK):
+        raise BadInput(f"There is no Planner data in {folder}. Check --data-dir or DATABASE_URL.")
 
 
 def _unknown(name: str) -> BadInput:

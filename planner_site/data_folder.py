@@ -9,9 +9,15 @@ from pathlib import Path
 import platformdirs
 from django.core.exceptions import ImproperlyConfigured
 
+SQLITE_FILE = "planner.sqlite3"
+
+
+def data_folder(given: str) -> Path:
+    return Path(given or platformdirs.user_data_dir("planner", appauthor=False)).expanduser().resolve()
+
 
 def open_data_folder(given: str) -> Path:
-    folder = Path(given or platformdirs.user_data_dir("planner", appauthor=False)).expanduser().resolve()
+    folder = data_folder(given)
     try:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     except OSError as error:

@@ -1,4 +1,4 @@
-"""Settings, all from the environment. docs/settings.md describes each variable."""
+"""Settings, all from the environment. docs/reference/settings.md describes each variable."""
 
 import os
 from pathlib import Path
@@ -9,8 +9,8 @@ import django_stubs_ext
 import environ
 from django.core.exceptions import ImproperlyConfigured
 
-from planner_site.data_folder import open_data_folder, secret_key_in
-from plans.domain.limits import Limits
+from planner_site.data_folder import SQLITE_FILE, open_data_folder, secret_key_in
+from plans.limits import Limits
 
 django_stubs_ext.monkeypatch()
 
@@ -81,8 +81,8 @@ MIDDLEWARE = [
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "allauth.account.middleware.AccountMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
-    "plans.guards.GuardMiddleware",
-    "plans.views.middleware.PortalMiddleware",
+    "plans.web.guards.GuardMiddleware",
+    "plans.web.portal.middleware.PortalMiddleware",
 ]
 ROOT_URLCONF = "planner_site.urls"
 WSGI_APPLICATION = "planner_site.wsgi.application"
@@ -92,6 +92,7 @@ TEMPLATES = [
         "DIRS": [ASSETS_DIR / "templates"],
         "APP_DIRS": True,
         "OPTIONS": {
+            "libraries": {"portal": "plans.web.portal.tags"},
             "context_processors": [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
@@ -105,7 +106,7 @@ STATICFILES_DIRS = [ASSETS_DIR / "static"]
 WHITENOISE_USE_FINDERS = True  # No collectstatic step: files are served from where they are installed.
 
 FILE_UPLOAD_HANDLERS = [
-    "plans.uploads.KeepPathsHandler",
+    "plans.web.files.KeepPathsHandler",
     "django.core.files.uploadhandler.MemoryFileUploadHandler",
     "django.core.files.uploadhandler.TemporaryFileUploadHandler",
 ]
@@ -126,7 +127,7 @@ AUTH_PASSWORD_VALIDATORS = [
 ]
 LOGIN_URL = "account_login"
 LOGIN_REDIRECT_URL = "home"
-ACCOUNT_ADAPTER = "plans.views.accounts.AccountAdapter"
+ACCOUNT_ADAPTER = "plans.web.portal.accounts.AccountAdapter"
 ACCOUNT_EMAIL_VERIFICATION = "none"
 ACCOUNT_LOGIN_METHODS = {"email"}
 ACCOUNT_LOGIN_ON_PASSWORD_RESET = True
@@ -137,7 +138,7 @@ ACCOUNT_USER_MODEL_USERNAME_FIELD = None
 # Database
 
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
-_database: dict[str, Any] = {"ENGINE": "django.db.backends.sqlite3", "NAME": DATA_DIR / "planner.sqlite3"}
+_database: dict[str, Any] = {"ENGINE": "django.db.backends.sqlite3", "NAME": DATA_DIR / SQLITE_FILE}
 if _url := text("DATABASE_URL"):
     if urlsplit(_url).scheme not in {"postgres", "postgresql", "sqlite"}:
         raise ImproperlyConfigured("DATABASE_URL must start with postgres:// or sqlite://.")
@@ -154,8 +155,12 @@ else:
 # Each of a process's few threads keeps a connection. A pool would go on refusing requests after PostgreSQL's restart,
 # since it waits longer after each dead connection that it finds.
 DATABASES = {"default": _database | {"CONN_MAX_AGE": None, "CONN_HEALTH_CHECKS": True}}
-# Counts sign-in attempts, so every web process must share it.
-CACHES = {"default": {"BACKEND": "django.core.cache.backends.db.DatabaseCache", "LOCATION": "plans_cache"}}
+CACHES = {
+    # Counts sign-in attempts, so every web process must share it.
+    "default": {"BACKEND": "django.core.cache.backends.db.DatabaseCache", "LOCATION": "plans_cache"},
+    # Comparisons of plans. One entry may hold two whole plans, so only a few are kept.
+    "pages": {"BACKEND": "django.core.cache.backends.locmem.LocMemCache", "OPTIONS": {"MAX_ENTRIES": 4}},
+}
 
 # Email
 

@@ -1,9 +1,9 @@
 from django.urls import include, path, re_path
 
-from plans.admin.site import site
-from plans.api.errors import no_such_route
-from plans.api.health import healthz, metrics, readyz
-from plans.api.root import api
+from plans.web.admin.site import site
+from plans.web.api.errors import no_such_route
+from plans.web.api.health import healthz, metrics, readyz
+from plans.web.api.root import api
 
 urlpatterns = [
     path("healthz", healthz, name="healthz"),
@@ -12,5 +12,5 @@ urlpatterns = [
     path("api/v1/", api.urls),
     re_path("^api/", no_such_route),
     path("admin/", site.urls),
-    path("", include("plans.views.urls")),
+    path("", include("plans.web.portal.urls")),
 ]

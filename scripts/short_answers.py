@@ -9,7 +9,7 @@ from typing import Any
 from unittest.mock import patch
 
 from planner_site.cli import main
-from plans.planning import shapes
+from plans.planning.llm import shapes
 
 MOST_OBJECTS, MOST_TEXTS = 1, 3
 NEVER = {"#/$defs/NewTask", "#/$defs/Change", "#/$defs/Split"}

@@ -5,10 +5,9 @@ from pathlib import Path
 import pytest
 from django.test import Client
 
-from plans.actions.accounts import enrol
+from plans.actions.accounts import create_token, enrol
 from plans.actions.documents import Upload
 from plans.actions.projects import ProjectSettings, create_project, plan_new_project
-from plans.actions.tokens import create_token
 from plans.jobs.runs import work_run
 from plans.models import Role, Run
 from plans.queries.access import Actor

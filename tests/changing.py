@@ -9,9 +9,9 @@ from plans.domain import edits
 from plans.domain.checks import check
 from plans.domain.design import Kind
 from plans.domain.edits import BuildState
-from plans.domain.errors import BadInput, WrongState
 from plans.domain.graph import Graph
 from plans.domain.plan import Origin, Status
+from plans.errors import BadInput, WrongState
 from tests.builders import task
 from tests.model_server import Reply
 

@@ -4,10 +4,30 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+from plans.agents import PRESETS
+
 settings.register_profile(
     "seeded", derandomize=True, max_examples=60, deadline=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def no_coding_agent_on_path(tmp_path_factory):
+    """No test may find, and so start, an agent that is signed in on this computer."""
+
+    def without_agents(folder):
+        if not any(Path(folder, name).exists() for name in PRESETS):
+            return folder
+        copy = tmp_path_factory.mktemp("path")
+        for program in Path(folder).absolute().iterdir():
+            if program.name not in PRESETS:
+                (copy / program.name).symlink_to(program)
+        return str(copy)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PATH", os.pathsep.join(map(without_agents, os.get_exec_path())))
+        yield
 
 
 @pytest.fixture(scope="session")

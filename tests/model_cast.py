@@ -2,8 +2,9 @@
 
 from plans.domain.design import Document
 from plans.domain.plan import Engine
-from plans.planning.pipeline import Planning, make_plan
-from plans.planning.providers import model_from_environment
+from plans.planning.job import Planning
+from plans.planning.llm.providers import model_from_environment
+from plans.planning.pipeline import make_plan
 
 THINGS = [
     "invoices",

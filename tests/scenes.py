@@ -5,16 +5,14 @@ from concurrent.futures import ThreadPoolExecutor
 
 from django.db import connection
 
-from plans.actions.approval import approve_plan
-from plans.actions.claims import claim_next
 from plans.actions.documents import Upload
-from plans.actions.imports import import_plan
-from plans.actions.progress import complete_task
+from plans.actions.drafts import approve_plan, import_plan
 from plans.actions.projects import ProjectSettings, create_project
 from plans.actions.reports import submit_report
+from plans.actions.tasks import claim_next, complete_task
 from plans.domain.plan import Question
 from plans.domain.review import Audit, Objection, Reviewer
-from plans.formats.plans import export_plan
+from plans.exports import export_plan
 from tests.builders import sound_plan
 
 OBJECTION = Objection(

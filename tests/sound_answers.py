@@ -1,26 +1,22 @@
 """Rule-made answers to the pipeline's requests, read from the prompt alone. They only pass the checks.
 
-Every design gets one outline: `core`, which delivers `core-api`, and in phase 2 `service` and `interface`.
-Intake asks nothing. The architect objects to each task that says "placeholder", and every objection is accepted.
+Every design gets one layout: `core`, which makes `core-api`, and in phase 2 `service` and `interface`.
+No question is asked. The architect objects to each task that says "placeholder", and every objection is accepted.
 """
 
 import hashlib
 import html
 import re
+from itertools import pairwise
 
 AREAS = ("core", "service", "interface")
 _STEPS = {
     "# Kick-off": "kickoff",
+    "# Plan the design": "kickoff",
     "# Sort": "sort",
     "# List the contracts": "contracts",
     "# Draft": "draft",
-    "# Close": "closing",
     "# Mend": "fill",
-    "# Intake": "intake",
-    "# Challenge the plan, as its architect": "architect",
-    "# Challenge the plan, as its investigator": "investigator",
-    "# Challenge the plan, as its contrarian": "contrarian",
-    "# Triage": "triage",
     "# Answer the objections": "settle",
     "# Check the revision": "recheck",
     "# Work in": "answers",
@@ -32,15 +28,15 @@ _WORK = {"requirement", "component", "endpoint", "table", "config", "test"}
 
 
 def step_of(prompt):
+    if prompt.startswith("# Challenge the plan"):
+        return re.findall(r"^## You are the plan's (\w+)$", prompt, re.MULTILINE)[-1]
     return next((step for opening, step in _STEPS.items() if prompt.startswith(opening)), None)
 
 
 def sound_answer(prompt):
-    answer = {"kickoff": _kickoff, "sort": _sort, "draft": _draft, "closing": _closing, "fill": _fill}
+    answer = {"kickoff": _kickoff, "sort": _sort, "draft": _draft, "fill": _fill}
     answer |= {
-        "intake": lambda _: {"questions": []},
         "contracts": lambda _: {"endpoints": [], "tables": []},
-        "triage": _ruling,
         "recheck": _ruling,
         "settle": _settle,
     }
@@ -76,24 +72,34 @@ def _kickoff(prompt):
     def phase(title, *areas):
         return {"title": title, "reason": "By layer.", "exit_criteria": ["`pytest` exits 0"], "areas": areas}
 
-    delivers = [{"key": "core-api", "what": "The shared types", "files": []}]
-    return {
+    answer = {
         "goal": "Build what the design describes.",
         "architecture": "A core, with a service and an interface on it.",
         "stack": ["Python"],
         "test_command": "pytest",
-        "phases": [
-            phase("Foundations", area("core", delivers=delivers)),
-            phase("Features", *(area(key, needs=["core-api"]) for key in AREAS[1:])),
-        ],
         "questions": [],
+        "interfaces": [{"name": "core-api", "definition": "def export(kind: int) -> bytes: ..."}],
+        "phases": [
+            phase("Foundations", area("core", makes=["core-api"])),
+            phase("Features", *(area(key, uses=["core-api"]) for key in AREAS[1:])),
+        ],
     } | _sort(prompt)
+    if prompt.startswith("# Plan the design"):
+        shares = iter(_shares(work_in(prompt), 3))
+        for number, each in enumerate(answer["phases"], 1):
+            each |= _work(number, [(area, next(shares)) for area in each["areas"]], f"p{number}")
+        answer["assignments"] = []
+    return answer
+
+
+def _shares(work, number):
+    items, ends = list(work.items()), [(len(work) * at + number - 1) // number for at in range(number + 1)]
+    return [dict(items[start:end]) for start, end in pairwise(ends)]
 
 
 def _sort(prompt):
-    ids = list(work_in(prompt))
-    thirds = (ids[(len(ids) * at + 2) // 3 : (len(ids) * (at + 1) + 2) // 3] for at in range(3))
-    assignments = [{"area": key, "elements": third} for key, third in zip(AREAS, thirds, strict=True)]
+    thirds = zip(AREAS, _shares(work_in(prompt), 3), strict=True)
+    assignments = [{"area": key, "elements": list(third)} for key, third in thirds]
     return {"assignments": assignments, "reclassed": [], "repeats": []}
 
 
@@ -118,25 +124,28 @@ def _tasks(folder, work, size=3):
     ]
 
 
+def _work(number, shares, prefix=""):
+    """A phase's tasks, given each area with the elements that it builds."""
+    tasks = []
+    for area, work in shares:
+        own = _tasks(area["key"], work) or [_task("t1", area["key"], {})] * bool(area.get("makes"))
+        for at, task in enumerate(own):
+            task |= {"key": f"{prefix}t{len(tasks) + 1}", "area": area["key"], "uses": area.get("uses", [])}
+            tasks.append(task | {"makes": [] if at else area.get("makes", [])})
+    test = _task("flow", f"phase{number}", {}) | {"title": f"Test phase {number} as a whole"}
+    validation = {"key": "done", "title": f"Validate phase {number}", "acceptance": ["`pytest` exits 0"]}
+    return {"tasks": tasks, "tests": [test], "validations": [validation]}
+
+
 def _draft(prompt):
-    area = block(prompt, "area")
-    tasks = _tasks(re.search(r"Area `(.*?)`", area)[1], work_in(prompt))
-    if delivers := re.findall(r"Delivers `(.*?)`", area):
-        tasks = tasks or [_task("t1", "core", {})]
-        tasks[0]["delivers"] = delivers
-    for task in tasks:
-        task["depends_on"] = re.findall(r"Needs `(.*?)`", area)
-    return {"tasks": tasks, "questions": []}
-
-
-def _closing(prompt):
-    def closing(number):
-        test = _task("flow", f"phase{number}", work_in(prompt)) | {"title": f"Test phase {number} as a whole"}
-        validation = {"key": "done", "title": f"Validate phase {number}", "acceptance": ["`pytest` exits 0"]}
-        return {"phase": int(number), "tests": [test], "validations": [validation]}
-
-    numbers = re.findall(r"\d+", re.search(r"For phase (.*?):", prompt)[1])
-    return {"phases": [closing(number) for number in numbers], "missing_dependencies": []}
+    heading, *texts = block(prompt, "area").split("- Area `")
+    areas = [
+        {"key": text.partition("`")[0]}
+        | {"makes": re.findall(r"Owes: (.*)", text), "uses": re.findall(r"Uses: (.*)", text)}
+        for text in texts
+    ]
+    shares = zip(areas, _shares(work_in(prompt), len(areas)), strict=True)
+    return _work(re.match(r"Phase (\d+)", heading)[1], shares) | {"interfaces": [], "questions": []}
 
 
 def _fill(prompt):

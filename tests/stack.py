@@ -5,6 +5,7 @@ It runs on SQLite and a folder or, where TEST_DATABASE_URL and TEST_CELERY_BROKE
 
 import os
 import re
+import shutil
 import signal
 import socket
 import subprocess
@@ -55,12 +56,12 @@ class Stack:
             **environment,
         }
 
-    def start(self, *arguments, **environment):
+    def start(self, *arguments, command="serve", **environment):
         self.environment |= environment
         with self.log.open("w") as log:
-            command = [PLANNER, "serve", "--port", str(self.port), *arguments]
+            line = [PLANNER, command, "--port", str(self.port), *arguments]
             self.server = subprocess.Popen(
-                command, env=self.environment, cwd=self.folder, stdout=log, stderr=log
+                line, env=self.environment, cwd=self.folder, stdout=log, stderr=log
             )
         wait_for(
             lambda: "Planner is at" in self.output or self.server.poll() is not None, "the server to start"
@@ -138,10 +139,21 @@ def own_services():
         server.execute(f"DROP DATABASE {name} WITH (FORCE)")
 
 
+@pytest.fixture(scope="session")
+def migrated_sqlite(tmp_path_factory):
+    """An empty database. Migrating one takes seconds, so each test starts from a copy."""
+    stack = Stack(tmp_path_factory.mktemp("migrated"))
+    stack.planner("migrate").check_returncode()
+    return stack.folder / "data" / "planner.sqlite3"
+
+
 @pytest.fixture
-def stack(tmp_path):
+def stack(tmp_path, request):
     """Not yet started: call `stack.start()`, with any more settings that the test needs."""
     with own_services() as environment:
+        if not environment:
+            (tmp_path / "data").mkdir(mode=0o700, exist_ok=True)
+            shutil.copy(request.getfixturevalue("migrated_sqlite"), tmp_path / "data")
         stack = Stack(tmp_path, **environment)
         yield stack
         stack.stop()

@@ -16,7 +16,7 @@ import httpx
 
 from benchmarks.drill.ledger import Defect, Hold, Ledger, Write
 from benchmarks.validate import generated_plan
-from plans.formats.plans import export_plan
+from plans.exports import export_plan
 
 DESIGN = Path(__file__).parents[2] / "examples" / "refunds"
 TASKS_IN_A_PLAN = 100

@@ -5,7 +5,7 @@ from psycopg import sql
 
 from benchmarks.sites import Site
 from benchmarks.validate import generated_plan
-from plans.formats.plans import export_plan
+from plans.exports import export_plan
 
 TASKS_IN_A_PROJECT = 200
 _STRIDE = 100_000

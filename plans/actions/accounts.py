@@ -1,19 +1,46 @@
+"""Accounts, their tokens and invitations, and the model that an administrator connects."""
+
+import secrets
+from dataclasses import dataclass, field
+from datetime import timedelta
+from urllib.parse import urlsplit
 from zoneinfo import available_timezones
 
 from django.contrib.auth.password_validation import validate_password
 from django.core.exceptions import ValidationError
 from django.core.validators import validate_email
 from django.db import transaction
+from django.utils import timezone
 
-from plans.actions.changes import changing_account
-from plans.actions.names import one_line
+from plans.actions.changes import changing_account, changing_team, site_wide_lock
 from plans.actions.outbox import queue_emails
-from plans.actions.site_lock import one_at_a_time
 from plans.actions.teams import create_team, set_role
-from plans.domain.errors import BadInput, NotAllowed, WrongState
-from plans.models import Chain, Email, EventType, Membership, Role, Team, User, Via
-from plans.queries.access import OPERATOR, PLANNER, Actor
-from plans.queries.sample import DEMO_TEAM
+from plans.errors import BadInput, NotAllowed, NotFound, WrongState
+from plans.models import (
+    Chain,
+    Email,
+    EventType,
+    Invitation,
+    Membership,
+    ModelConnection,
+    Project,
+    Role,
+    Team,
+    Token,
+    User,
+    Via,
+)
+from plans.planning.llm.model_settings import IN_SETTINGS, PROVIDERS, ModelSettings
+from plans.planning.llm.providers import try_model
+from plans.queries.access import OPERATOR, PLANNER, Actor, get_project, require_whole_account
+from plans.queries.accounts import invitation_with_key
+from plans.queries.projects import DEMO_TEAM
+from plans.queries.runs import configured_model, configured_review_model
+from plans.text.cleaning import one_line
+
+PREFIX = "pln_"  # Lets a secret scanner know one when it sees it.
+
+LASTS = timedelta(days=14)
 
 
 def create_account(
@@ -23,7 +50,7 @@ def create_account(
     user = User(email=clean_email(email), name=one_line("The name", name, limit=150, required=False))
     user.is_staff = user.is_superuser = admin
     _give_password(user, password)
-    with one_at_a_time():
+    with site_wide_lock():
         if User.objects.filter(email=user.email).exists():
             raise WrongState(f"{user.email} already has an account. Sign in with it.")
         user.chain = Chain.objects.create()
@@ -37,7 +64,7 @@ def create_account(
 
 def create_first_account(email: str, *, name: str, password: str, team: str) -> User:
     """The administrator and their team. It works only while there is no account at all."""
-    with one_at_a_time():
+    with site_wide_lock():
         if User.objects.exists():
             raise WrongState("The first account exists already. Sign in with it.")
         user = create_account(
@@ -115,8 +142,8 @@ def change_account(actor: Actor, user: User, *, name: str, timezone: str, phase_
                 before={field: getattr(user, field) for field in after},
                 after=after,
             )
-            for field, value in after.items():
-                setattr(user, field, value)
+            for column, value in after.items():
+                setattr(user, column, value)
             user.save(update_fields=after)
         change.nothing_changed()
 
@@ -144,3 +171,166 @@ def _give_password(user: User, password: str | None) -> None:
         except ValidationError as error:
             raise BadInput(" ".join(error.messages)) from None
     user.set_password(password)
+
+
+def create_token(actor: Actor, user: User, name: str, *, project: Project | None = None) -> str:
+    """Returns the secret, which cannot be read again. With a project, it opens that one alone."""
+    name = one_line("The token's name", name, limit=100)
+    secret = PREFIX + secrets.token_urlsafe(32)
+    with changing_account(actor, user) as change:
+        if project:
+            project = get_project(Actor.person(user), project.slug)
+        user.tokens.create(name=name, project=project, hint=secret[:8], digest=Token.digest_of(secret))
+        change.record(EventType.TOKEN_CREATED, name, after={"project": project.slug if project else None})
+    return secret
+
+
+def revoke_token(actor: Actor, user: User, token_id: int) -> None:
+    with changing_account(actor, user) as change:
+        token = user.tokens.filter(pk=token_id).first()
+        if token is None:
+            raise NotFound("You have no such token. It may be revoked already.")
+        token.delete()
+        change.record(EventType.TOKEN_REVOKED, token.name)
+
+
+def invite(actor: Actor, team: Team, email: str, role: Role) -> Invitation:
+    """Inviting an address again voids its earlier link."""
+    email = clean_email(email)
+    with changing_team(actor, team) as change:
+        if team.memberships.filter(user__email=email).exists():
+            raise WrongState(f"{email} is already in {team}.")
+        team.invitations.filter(email=email).delete()
+        invitation = team.invitations.create(
+            email=email, role=role, expires_at=timezone.now() + LASTS, invited_by=actor.user
+        )
+        queue_emails(
+            Email.Kind.INVITATION,
+            [email],
+            occasion=f"invitation {invitation.pk}",
+            subject=f"Join {team.name} in Planner",
+            facts={
+                "invitation": invitation.pk,
+                "team": team.name,
+                "role": role,
+                "by": actor.name,
+                "days": LASTS.days,
+            },
+            team=team,
+        )
+        change.record(EventType.MEMBER_INVITED, email, after={"role": role})
+    return invitation
+
+
+def withdraw_invitation(actor: Actor, team: Team, invitation_id: int) -> None:
+    with changing_team(actor, team) as change:
+        invitation = team.invitations.filter(pk=invitation_id).first()
+        if invitation is None:
+            raise NotFound("There is no such invitation. It may have been accepted.")
+        invitation.delete()
+        change.record(EventType.INVITATION_WITHDRAWN, invitation.email)
+
+
+def accept_invitation(key: str, *, signed_in: User | None = None, name: str = "", password: str = "") -> User:
+    """Makes the account if there is none. One that exists must be signed in: a link never opens it."""
+    with changing_team(PLANNER, invitation_with_key(key).team) as change:
+        invitation = invitation_with_key(key)  # Again, under the lock, so that it is used once.
+        user = User.objects.filter(email=invitation.email).first()
+        if user is None:
+            user = create_account(
+                Actor(invitation.email, Via.PORTAL), invitation.email, name=name, password=password
+            )
+        elif user != signed_in:
+            raise NotAllowed(f"This invitation is for {invitation.email}. Sign in with that account.")
+        invitation.team.memberships.get_or_create(user=user, defaults={"role": invitation.role})
+        invitation.delete()
+        change.record(
+            EventType.MEMBER_JOINED, user.email, after={"role": invitation.role}, by=Actor.person(user)
+        )
+    return user
+
+
+@dataclass(frozen=True, kw_only=True)
+class Connection:
+    model: str
+    review_model: str = ""
+    url: str = ""
+    context: int | None = None
+    effort: str = ""
+    key: str = field(default="", repr=False)
+    """Empty keeps the stored key, which is never sent to another provider or server."""
+
+
+def connect_model(actor: Actor, given: Connection) -> None:
+    model = one_line("The model", given.model, limit=200)
+    review_model = one_line("The review model", given.review_model, limit=200, required=False)
+    url = one_line("The address", given.url, limit=500, required=False)
+    settings = ModelSettings(
+        model=model,
+        url=url,
+        key=given.key.strip(),
+        context=given.context,
+        effort=given.effort,
+        stored=IN_SETTINGS,
+    )
+    if review_model and review_model.partition(":")[0] != settings.provider:
+        raise BadInput(
+            "The review model shares the key, so it must be of the same provider. For another, use the environment."
+        )
+    if review_model:
+        ModelSettings(model=review_model, url=url, variable="PLANNER_REVIEW_MODEL", stored=IN_SETTINGS)
+    with changing_account(actor, _superuser(actor)) as change:
+        key = _encrypted_key(settings)
+        shown = {
+            "model": model,
+            "review_model": review_model,
+            "url": url,
+            "context": given.context,
+            "effort": given.effort,
+        }
+        ModelConnection.objects.update_or_create(pk=1, defaults=shown | {"encrypted_key": key})
+        change.record(EventType.MODEL_CONNECTED, model, after=shown | {"new_key": bool(settings.key)})
+
+
+def disconnect_model(actor: Actor) -> None:
+    with changing_account(actor, _superuser(actor)) as change:
+        change.nothing_changed()
+        if connection := ModelConnection.objects.first():
+            change.record(EventType.MODEL_DISCONNECTED, connection.model)
+            connection.delete()
+
+
+def try_connection(actor: Actor) -> str:
+    """Asks each model in force one small question. Returns a sentence, or raises ModelUnavailable with the cause."""
+    _superuser(actor)
+    models = [settings for settings in (configured_model(), configured_review_model()) if settings]
+    if not models:
+        raise BadInput("No model is connected. Connect one first.")
+    return " ".join(try_model(settings) for settings in models)
+
+
+def _encrypted_key(settings: ModelSettings) -> str:
+    if settings.key:
+        return ModelConnection.cipher().encrypt(settings.key.encode()).decode()
+    old = ModelConnection.objects.exclude(encrypted_key="").first()
+    if old is None or settings.provider == "agent":
+        return ""
+    if _recipient(ModelSettings(model=old.model, url=old.url)) != _recipient(settings):
+        raise BadInput(
+            "The stored key is not sent to another provider, scheme, host or port. Enter the key again. "
+            "If this model needs none, disconnect the old one first."
+        )
+    return old.encrypted_key
+
+
+def _recipient(settings: ModelSettings) -> tuple[object, ...]:
+    address = urlsplit(settings.url or PROVIDERS[settings.provider].url)
+    port = address.port or {"http": 80, "https": 443}.get(address.scheme)
+    return settings.provider, address.scheme, address.hostname, port
+
+
+def _superuser(actor: Actor) -> User:
+    require_whole_account(actor)
+    if not (actor.user and actor.user.is_superuser):
+        raise NotAllowed("Only an administrator of this site can connect a model.")
+    return actor.user

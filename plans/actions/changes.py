@@ -1,19 +1,35 @@
-"""The one way to change anything: in a transaction, under a lock, with permission, and with an event."""
+"""The one way to change anything: in a transaction, under a lock, with permission, and with an event.
 
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+Work that takes the whole plan is done before the lock is taken: see `reading`, `changing_as_read` and `retried`.
+"""
+
+from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass, field
+from functools import wraps
+from itertools import count
+from typing import ParamSpec, TypeVar
 
-from django.db import transaction
-from django.db.models import QuerySet
+from django.db import connection, transaction
+from django.db.models import Model
 from django.utils import timezone
+from django.utils.text import slugify
 
-from plans.domain.errors import NotAllowed, NotFound, WrongState
+from plans.errors import NotAllowed, NotFound, WrongState
 from plans.models import Chain, Event, EventType, Project, Role, Task, Team, User
 from plans.queries.access import Actor, require_role, require_whole_account
-from plans.queries.prepared import first, prepared
+from plans.queries.edits import may_bear_on
+from plans.store.moments import one_moment
 
 Details = Mapping[str, object]
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
+
+_TRIES_WITHOUT_LOCK = 3
+
+_KEY = int.from_bytes(b"planner")
+
+_TAKEN_BY_PAGES = {"new"}
 
 
 @dataclass
@@ -21,6 +37,7 @@ class Change:
     actor: Actor
     chain: Chain
     accounted_for: bool = field(default=False, init=False)
+    _batch: list[Event] | None = field(default=None, init=False)
 
     def record(
         self,
@@ -50,10 +67,22 @@ class Change:
             previous_hash=self.chain.head,
         )
         event.hash = event.seal()
-        event.save()
         self.chain.length, self.chain.head = event.number, event.hash
-        self.chain.save(update_fields=["length", "head"])
         self.accounted_for = True
+        if self._batch is None:
+            event.save()
+            self.chain.save(update_fields=["length", "head"])
+        else:
+            self._batch.append(event)
+
+    @contextmanager
+    def batched(self) -> Iterator[None]:
+        """The events of the block are saved together when it ends."""
+        self._batch = []
+        yield
+        Event.objects.bulk_create(self._batch, 500)
+        self.chain.save(update_fields=["length", "head"])
+        self._batch = None
 
     def nothing_changed(self) -> None:
         self.accounted_for = True
@@ -74,15 +103,69 @@ def changing_project(
     actor: Actor, project: Project, role: Role = Role.MEMBER, *, even_archived: bool = False
 ) -> Iterator[ProjectChange]:
     with transaction.atomic():
-        locked = first(_lock(project.pk))
-        if locked is None or actor.only_project_id not in {None, locked.pk}:
-            raise NotFound(f"There is no project {project.slug!r} in your teams.")
-        require_role(actor, locked.team_id, role)
-        if locked.archived and actor.user and not even_archived:
-            raise WrongState(f"{locked} is archived. A lead can take it out of the archive.")
+        locked = changeable_project(actor, project, role, even_archived=even_archived, lock=True)
         change = ProjectChange(actor, locked.chain, locked)
         yield change
         change.require_event()
+
+
+class Overtaken(WrongState):
+    """Something that bears on an edit happened while the edit was being checked."""
+
+
+def retried(action: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+    """An overtaken edit starts again. The last try holds the lock throughout, so that it cannot be overtaken."""
+
+    @wraps(action)
+    def retrying(*arguments: Arguments.args, **options: Arguments.kwargs) -> Result:
+        for _ in range(_TRIES_WITHOUT_LOCK):
+            with suppress(Overtaken):
+                return action(*arguments, **options)
+        with transaction.atomic():
+            return action(*arguments, **options)
+
+    return retrying
+
+
+@contextmanager
+def reading(actor: Actor, project: Project, role: Role = Role.MEMBER) -> Iterator[Project]:
+    """A read-only snapshot, for which no writer waits. Inside a transaction it takes the lock instead."""
+    locked = connection.in_atomic_block
+    with nullcontext() if locked else one_moment():
+        yield changeable_project(actor, project, role, lock=locked)
+
+
+@contextmanager
+def changing_as_read(
+    actor: Actor, read: Project, tasks: Collection[str], role: Role = Role.MEMBER
+) -> Iterator[ProjectChange]:
+    """As `changing_project`, for a project from `reading`. It raises `Overtaken` if that reading is out of date.
+
+    Work on top-level tasks other than `tasks` does not count, or a busy project could never be changed.
+    """
+    with changing_project(actor, read, role) as change:
+        if change.chain.length != read.chain.length and may_bear_on(read, read.chain.length, tasks):
+            raise Overtaken("The plan changed while it was being checked. Nothing was saved. Send it again.")
+        yield change
+
+
+def changeable_project(
+    actor: Actor,
+    project: Project,
+    role: Role = Role.MEMBER,
+    *,
+    even_archived: bool = False,
+    lock: bool = False,
+) -> Project:
+    """The project as it stands now, if the actor may change it."""
+    projects = Project.objects.select_related("chain").filter(pk=project.pk)
+    found = (projects.select_for_update(no_key=True) if lock else projects).first()
+    if found is None or actor.only_project_id not in {None, found.pk}:
+        raise NotFound(f"There is no project {project.slug!r} in your teams.")
+    require_role(actor, found.team_id, role)
+    if found.archived and actor.user and not even_archived:
+        raise WrongState(f"{found} is archived. A lead can take it out of the archive.")
+    return found
 
 
 @contextmanager
@@ -109,6 +192,21 @@ def _changing(actor: Actor, chain_id: int) -> Iterator[Change]:
         change.require_event()
 
 
-@prepared
-def _lock(project: int) -> QuerySet[Project]:
-    return Project.objects.select_related("chain").select_for_update(no_key=True).filter(pk=project)
+@contextmanager
+def site_wide_lock() -> Iterator[None]:
+    """A transaction that waits for others of its kind, so that "is this name free?" stays true until it ends."""
+    with transaction.atomic():
+        # On SQLite every transaction already has the database to itself.
+        if connection.vendor == "postgresql":
+            with connection.cursor() as cursor:
+                cursor.execute("SELECT pg_advisory_xact_lock(%s)", [_KEY])
+        yield
+
+
+def free_slug(table: type[Model], name: str, *, default: str) -> str:
+    stem = slugify(name)[:60].strip("-_") or default
+    taken = {
+        *table._default_manager.filter(slug__startswith=stem).values_list("slug", flat=True),
+        *_TAKEN_BY_PAGES,
+    }
+    return next(slug for n in count(1) if (slug := f"{stem}-{n}" if n > 1 else stem) not in taken)

@@ -1,4 +1,4 @@
-"""Emails are written in the transaction that gives their cause, and sent later, so no mail server holds up work.
+"""Queues emails in the transaction that causes them. They are sent later, so no mail server delays a write.
 
 The outbox is its own record: trying to send makes no event.
 """
@@ -10,6 +10,7 @@ from django.conf import settings
 from django.utils import timezone
 
 from plans.models import Email, Project, Team
+from plans.queries.accounts import open_invitations
 
 SENDING_LEASE = timedelta(minutes=2)
 LONGEST_WAIT = timedelta(minutes=1)
@@ -26,7 +27,7 @@ def queue_emails(
     team: Team | None = None,
     project: Project | None = None,
 ) -> None:
-    """Part of an action."""
+    """Adds emails to the outbox. Call it inside the action that causes them."""
     shared = {"kind": kind, "occasion": occasion, "facts": facts, "team": team, "project": project}
     status = (
         Email.Status.QUEUED
@@ -40,10 +41,14 @@ def queue_emails(
 
 
 def claim_email() -> Email | None:
-    """The next one that is due. If its sender dies, it is due again when the lease ends."""
+    """Leases the next email that is due. If its sender dies, it is due again when the lease ends."""
     due = Email.objects.filter(status=Email.Status.QUEUED, due_at__lte=timezone.now())
-    for email in due.order_by("due_at")[:10]:
-        if due.filter(pk=email.pk).update(due_at=timezone.now() + SENDING_LEASE, attempts=email.attempts + 1):
+    while email := due.order_by("due_at").first():
+        if _is_void(email):
+            due.filter(pk=email.pk).update(status=Email.Status.CANCELLED, error="")
+        elif due.filter(pk=email.pk).update(
+            due_at=timezone.now() + SENDING_LEASE, attempts=email.attempts + 1
+        ):
             return email
     return None
 
@@ -59,4 +64,12 @@ def mark_unsent(email: Email, error: str, *, for_good: bool) -> None:
         status=Email.Status.FAILED if hopeless else Email.Status.QUEUED,
         due_at=now + min(timedelta(seconds=2 ** min(email.attempts, 10)), LONGEST_WAIT),
         error=error,
+    )
+
+
+def _is_void(email: Email) -> bool:
+    """An invitation may be withdrawn, replaced or used while its email waits."""
+    return (
+        email.kind == Email.Kind.INVITATION
+        and not open_invitations().filter(pk=email.facts["invitation"]).exists()
     )

@@ -1,32 +1,36 @@
 """A phase goes from planned to active, to in review, to complete. One is active at a time."""
 
-from django.db.models import Max
+from collections.abc import Sequence
+
 from django.utils import timezone
 
 from plans.actions.changes import ProjectChange, changing_project
 from plans.actions.outbox import queue_emails
-from plans.domain.errors import NotFound, WrongState
 from plans.domain.plan import Status
+from plans.errors import BadInput, NotFound, WrongState
 from plans.models import Email, EventType, Phase, Project, Role
 from plans.queries.access import PLANNER, Actor
-from plans.queries.phase_summary import phase_summary
-from plans.queries.ready import current_phase, has_open_work, holding_manual_tasks
+from plans.queries.phases import Obstacle, obstacles_of, phase_summary, work_in
+from plans.queries.tasks import current_phase, has_open_work, holding_manual_tasks
 
 
-def close_phase(actor: Actor, project: Project, number: int) -> Phase:
-    """Ends a phase's review without a report."""
+def close_phase(actor: Actor, project: Project, number: int, reason: str = "") -> Phase:
+    """Ends a phase's review, whatever it waits for. Closing it despite a known fault needs a reason."""
     with changing_project(actor, project, Role.LEAD) as change:
         phase = change.project.phases.filter(number=number).first()
         if phase is None:
             raise NotFound(f"{project} has no phase {number}.")
         if phase.status != Phase.Status.IN_REVIEW:
             raise WrongState(f"Phase {number} is {phase.status}. Only a phase in review can be closed.")
-        _complete(change, phase, by=actor)
-        advance(change)
+        obstacles, reason = obstacles_of(phase), reason.strip()
+        if not reason and (faults := [each.what for each in obstacles if each.is_fault]):
+            raise BadInput(f"{' '.join(faults)} To close phase {number} all the same, give a reason.")
+        _complete(change, phase, by=actor, despite=obstacles, reason=reason)
+        advance_phases(change)
     return phase
 
 
-def advance(change: ProjectChange, phase: Phase | None = None) -> None:
+def advance_phases(change: ProjectChange, phase: Phase | None = None) -> None:
     """Part of an action: moves the phases on as far as their tasks allow. `phase` saves looking up the current one."""
     if not change.project.is_approved:
         return
@@ -35,7 +39,7 @@ def advance(change: ProjectChange, phase: Phase | None = None) -> None:
         if has_open_work(phase) or holding_manual_tasks(phase).exists():
             _set_status(change, phase, Phase.Status.ACTIVE, EventType.PHASE_STARTED)
             return
-        if change.project.require_review and not _is_reviewed(phase):
+        if obstacles_of(phase):
             _set_status(change, phase, Phase.Status.IN_REVIEW, EventType.PHASE_IN_REVIEW)
             return
         _complete(change, phase, by=PLANNER)
@@ -43,7 +47,7 @@ def advance(change: ProjectChange, phase: Phase | None = None) -> None:
 
 
 def phase_for_new_work(project: Project) -> Phase:
-    """The active phase or, if every phase is complete, the last. `advance` then opens it again."""
+    """The active phase or, if all are complete, the last, which `advance_phases` then reopens."""
     return current_phase(project) or project.phases.latest("number")
 
 
@@ -72,17 +76,28 @@ def _open(change: ProjectChange, phase: Phase) -> Phase:
     return phase
 
 
-def _is_reviewed(phase: Phase) -> bool:
-    """Whether a report has come since its last task other than a V task was finished."""
-    work = phase.tasks.filter(status=Status.DONE, validates=False)
-    since = work.aggregate(last=Max("finished_at"))["last"] or phase.started_at
-    return phase.project.reports.filter(set_aside="", created_at__gte=since).exists()
-
-
-def _complete(change: ProjectChange, phase: Phase, *, by: Actor) -> None:
-    project = change.project
-    phase.completions, phase.completed_at = phase.completions + 1, timezone.now()
-    _set_status(change, phase, Phase.Status.COMPLETE, EventType.PHASE_COMPLETED, by)
+def _complete(
+    change: ProjectChange, phase: Phase, *, by: Actor, despite: Sequence[Obstacle] = (), reason: str = ""
+) -> None:
+    project, left_open = change.project, [obstacle.what for obstacle in despite]
+    # A phase that was opened again, and closes with nothing done, is as its last email described it.
+    is_news = not phase.completions or left_open or work_in(phase).exists()
+    after = {"status": Phase.Status.COMPLETE} | ({"open": left_open} if left_open else {})
+    change.record(
+        EventType.PHASE_COMPLETED,
+        phase.number,
+        before={"status": phase.status},
+        after=after,
+        reason=reason,
+        by=by,
+    )
+    phase.status, phase.completed_at = Phase.Status.COMPLETE, timezone.now()
+    phase.completions += 1
+    phase.save()
+    if not is_news:
+        return
+    closing = {"by": by.name, "reason": reason, "open": left_open} if left_open else None
+    outcome = "was closed with faults open" if any(each.is_fault for each in despite) else "is complete"
     members = project.team.memberships.filter(user__phase_emails=True, user__is_active=True)
     queue_emails(
         Email.Kind.PHASE,
@@ -90,19 +105,19 @@ def _complete(change: ProjectChange, phase: Phase, *, by: Actor) -> None:
         list(members.values_list("user__email", flat=True))
         or (["team@example.com"] if project.sample else []),
         occasion=f"phase {phase.pk}, completion {phase.completions}",
-        subject=f"{project.name}: phase {phase.number} is complete"
+        subject=f"{project.name}: phase {phase.number} {outcome}"
         + (f" ({phase.title})" if phase.title else ""),
-        facts=phase_summary(phase),
+        facts=phase_summary(phase) | {"closing": closing},
         team=project.team,
         project=project,
     )
 
 
-def _set_status(
-    change: ProjectChange, phase: Phase, status: Phase.Status, event: EventType, by: Actor = PLANNER
-) -> None:
+def _set_status(change: ProjectChange, phase: Phase, status: Phase.Status, event: EventType) -> None:
     if phase.status != status:
-        change.record(event, phase.number, before={"status": phase.status}, after={"status": status}, by=by)
+        change.record(
+            event, phase.number, before={"status": phase.status}, after={"status": status}, by=PLANNER
+        )
         phase.status = status
         phase.save()
 

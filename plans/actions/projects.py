@@ -1,21 +1,25 @@
+"""Creating, changing, archiving and deleting a project."""
+
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 
 from django.db import transaction
 
-from plans.actions.assessments import reassess
-from plans.actions.changes import changing_project, changing_team
-from plans.actions.documents import Upload, read_uploads, store_documents
-from plans.actions.names import free_slug, one_line
-from plans.actions.phases import advance
-from plans.actions.repository import upload_snapshot
+from plans.actions.changes import changing_project, changing_team, free_slug, site_wide_lock
+from plans.actions.documents import Upload, read_uploads, store_documents, upload_documents, upload_snapshot
+from plans.actions.phases import advance_phases
+from plans.actions.reports import apply_held_reports
 from plans.actions.runs import start_run
-from plans.actions.site_lock import one_at_a_time
-from plans.domain.errors import BadInput
+from plans.domain.merge.editing import UNSEEN, Fields, Seen, merged_edit
 from plans.domain.paths import DEFAULT_EXEMPT
 from plans.domain.plan import Engine
+from plans.errors import BadInput
 from plans.models import Chain, EventType, Project, Role, Run, Team
 from plans.queries.access import Actor, require_role, require_whole_account
+from plans.queries.edits import Since
+from plans.queries.projects import DESIGN
+from plans.store.assessment import store_assessment
+from plans.text.cleaning import one_line
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,9 +28,11 @@ class ProjectSettings:
     branch: str = ""
     guidance: str = ""
     require_review: bool = True
+    require_proof: bool = False
     blueprint: bool = False
-    standard_tasks: bool = True
+    standard_tasks: bool = False
     claim_seconds: int = 1800
+    timeout_seconds: int = 1800
     retries: int = 2
     exempt_files: Sequence[str] = DEFAULT_EXEMPT
 
@@ -37,6 +43,8 @@ class ProjectSettings:
     def cleaned(self) -> dict[str, object]:
         if not (1 <= self.claim_seconds <= 7 * 86_400 and 0 <= self.retries <= 100):
             raise BadInput("A claim lasts from one second to a week, and a task has from 0 to 100 retries.")
+        if not 1 <= self.timeout_seconds <= 7 * 86_400:
+            raise BadInput("An agent's try lasts from one second to a week.")
         return asdict(self) | {
             "name": one_line("The project's name", self.name, limit=200),
             "branch": one_line("The branch", self.branch, limit=255, required=False),
@@ -48,7 +56,7 @@ def create_project(actor: Actor, team: Team, settings: ProjectSettings, *, sampl
     require_whole_account(actor)
     require_role(actor, team.pk, Role.MEMBER)
     values = settings.cleaned()
-    with one_at_a_time():
+    with site_wide_lock():
         slug = free_slug(Project, settings.name, default="project")
         project = Project.objects.create(
             team=team, slug=slug, sample=sample, chain=Chain.objects.create(), **values
@@ -58,23 +66,31 @@ def create_project(actor: Actor, team: Team, settings: ProjectSettings, *, sampl
     return project
 
 
-def change_project(actor: Actor, project: Project, settings: ProjectSettings) -> Project:
-    """A member may change the guidance. The rest decides what is checked, and takes a lead."""
+def change_project(
+    actor: Actor, project: Project, fields: Fields, reason: str = "", seen: Seen = UNSEEN
+) -> Project:
+    """A member may change the guidance, and set a first branch. The rest decides what is checked: it takes a lead."""
     with changing_project(actor, project) as change:
         project = change.project
+        current = ProjectSettings.of(project)
+        edited = bool(Since(project, seen.version).edit_of(EventType.PROJECT_CHANGED))
+        merged = merged_edit("the settings", asdict(current), fields, seen.fields, edited=edited)
+        settings = replace(current, **merged)
         after = {name: value for name, value in settings.cleaned().items() if getattr(project, name) != value}
         if not after:
             change.nothing_changed()
             return project
-        if set(after) != {"guidance"}:
+        if set(after) - ({"guidance"} if project.branch else {"guidance", "branch"}):
             require_role(actor, project.team_id, Role.LEAD)
         before = {name: getattr(project, name) for name in after}
         Project.objects.filter(pk=project.pk).update(**after)
         project.refresh_from_db()
         if after.keys() & {"exempt_files", "blueprint"} and project.has_plan:
-            reassess(project)
-        change.record(EventType.PROJECT_CHANGED, project.slug, before=before, after=after)
-        advance(change)  # A phase may have been waiting only for its review.
+            store_assessment(project)
+        change.record(EventType.PROJECT_CHANGED, project.slug, before=before, after=after, reason=reason)
+        if "branch" in after:
+            apply_held_reports(change)
+        advance_phases(change)  # A phase may have been waiting only for its review.
     return project
 
 
@@ -128,3 +144,12 @@ def plan_new_project(
         run.notices = list(reading.notices)
         run.save(update_fields=["notices"])
     return run
+
+
+@transaction.atomic
+def plan_sample(actor: Actor, team: Team) -> Run:
+    project = create_project(actor, team, ProjectSettings(name="Refunds (sample)"), sample=True)
+    upload_documents(
+        actor, project, [Upload(file.name, file.read_bytes()) for file in sorted(DESIGN.glob("*.md"))]
+    )
+    return start_run(actor, project, Engine.RELAY, recorded=True)

@@ -1,58 +1,101 @@
-"""What people say to a plan's questions, objections and failed checks, in the live plan and its draft alike."""
+"""Answering questions, ruling on objections and waiving checks, in the live plan and its draft alike."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import fields, replace
+from functools import partial
 from typing import TypeVar
 
-from plans.actions.changes import ProjectChange, changing_project
-from plans.actions.names import required_text
-from plans.actions.runs import apply_waiting_answers
-from plans.actions.storing import store_plan
+from plans.actions.changes import ProjectChange, changing_as_read, changing_project, reading, retried
+from plans.actions.phases import advance_phases
+from plans.actions.runs import apply_waiting_answers, start_answers
+from plans.actions.storing import follow_up_answer, prepare_update, store_update
 from plans.domain.checks import check
-from plans.domain.errors import BadInput, NotFound, WrongState
-from plans.domain.plan import Plan, Question, Waiver
+from plans.domain.plan import Engine, Plan, Question, Waiver
 from plans.domain.review import Objection, Ruling
-from plans.formats.plans import plan_from_data, plan_to_data
-from plans.models import EventType, Project, Role
+from plans.errors import BadInput, NotFound, WrongState
+from plans.models import Draft, EventType, Project, Role, Run
 from plans.queries.access import Actor
-from plans.queries.drafts import pending_draft, preview_of
-from plans.queries.plan_values import load_plan
+from plans.queries.drafts import preview_of, require_digest
+from plans.queries.edits import Since
+from plans.store.copies import copy_of, drop_unused_copies, packed
+from plans.store.loading import load_plan
+from plans.text.cleaning import required_text
+from plans.text.phrases import excerpt
 
 Item = TypeVar("Item", Question, Objection)
+Seen = Mapping[str, str]
+"""Some fields of a question or an objection, as its sender read them. A new plan gives the same ids to others."""
 
 
-def answer_question(actor: Actor, project: Project, key: str, answer: str = "") -> Question:
+@retried
+def answer_question(
+    actor: Actor, project: Project, key: str, answer: str = "", *, seen: Seen | None = None, version: str = ""
+) -> Question:
     """With no answer, accepts the assumption. Any other answer is worked into its tasks by the plan's model."""
-    with changing_project(actor, project) as change:
-        old = _find(change.project, "question", key, lambda plan: plan.questions)
-        new = replace(old, answer=required_text("The answer", answer.strip() or old.assumption))
-        if new == old:
-            change.nothing_changed()
-            return old
-        _update(change, lambda plan: replace(plan, questions=_with(plan.questions, old, new)))
+    with reading(actor, project) as project:
+        Since(project, version).require_same_answer(key)
+        plans = _live_and_draft(project)
+    old = _find_question(plans, key, seen)
+    new = replace(old, answer=required_text("The answer", answer.strip() or old.assumption))
+    if new == old:
+        return old
+    with _updating(actor, project, plans[0], partial(_with_question, old, new)) as (change, plan):
         change.record(
             EventType.QUESTION_ANSWERED, key, before={"answer": old.answer}, after={"answer": new.answer}
         )
-        if new.answer != (old.answer or old.assumption):
+        if new.answer.split() != (old.answer or old.assumption).split():
+            for question in plan.questions:
+                if question.text == new.text and question.answer == new.answer:
+                    follow_up_answer(change, plan, question)
+            advance_phases(change)
             change.project.unapplied_answers = list(dict.fromkeys([*change.project.unapplied_answers, key]))
             change.project.save(update_fields=["unapplied_answers"])
             apply_waiting_answers(change)
     return new
 
 
+def work_in_answer(
+    actor: Actor, project: Project, key: str, engine: Engine | None = None, *, seen: Seen | None = None
+) -> Run:
+    """For an answer whose run failed, whose draft did not go in, or that was given with no model."""
+    with changing_project(actor, project) as change:
+        _answered(_find_question(_live_and_draft(change.project), key, seen))
+        return start_answers(change, key, engine)
+
+
+@retried
+def mark_answer_handled(
+    actor: Actor, project: Project, key: str, reason: str = "", *, seen: Seen | None = None, version: str = ""
+) -> Question:
+    """A person says that the tasks agree with the answer, by an edit or as they stand."""
+    with reading(actor, project) as project:
+        Since(project, version).require_same_answer(key)
+        plans = _live_and_draft(project)
+    old = _answered(_find_question(plans, key, seen))
+    if not old.awaits_work:
+        return old
+    new = replace(old, worked_in=old.answer)
+    with _updating(actor, project, plans[0], partial(_with_question, old, new)) as (change, _):
+        change.record(EventType.ANSWER_HANDLED, key, after={"answer": new.answer}, reason=reason)
+    return new
+
+
+@retried
 def rule_on_objection(
-    actor: Actor, project: Project, key: str, reason: str, *, mended: bool = False
+    actor: Actor, project: Project, key: str, reason: str, *, mended: bool = False, seen: Seen | None = None
 ) -> Objection:
     """A lead dismisses an open objection, or says that an edit has mended it."""
     reason = required_text("The reason", reason)
-    with changing_project(actor, project, Role.LEAD) as change:
-        old = _find(change.project, "objection", key, lambda plan: plan.objections)
-        if old.verdict is not Ruling.OPEN:
-            raise WrongState(f"Objection {key} is already {old.verdict}.")
-        new = replace(
-            old, verdict=Ruling.ACCEPTED if mended else Ruling.DISMISSED, decided_by=actor.name, reason=reason
-        )
-        _update(change, lambda plan: replace(plan, objections=_with(plan.objections, old, new)))
+    with reading(actor, project, Role.LEAD) as project:
+        plans = _live_and_draft(project)
+    old = _find(plans, "objection", key, seen, lambda plan: plan.objections)
+    if old.verdict is not Ruling.OPEN:
+        raise WrongState(f"Objection {key} is already {old.verdict}.")
+    new = replace(
+        old, verdict=Ruling.ACCEPTED if mended else Ruling.DISMISSED, decided_by=actor.name, reason=reason
+    )
+    with _updating(actor, project, plans[0], partial(_with_objection, old, new), Role.LEAD) as (change, _):
         event = EventType.OBJECTION_MENDED if mended else EventType.OBJECTION_DISMISSED
         change.record(
             event, key, before={"verdict": old.verdict}, after={"verdict": new.verdict}, reason=reason
@@ -60,31 +103,42 @@ def rule_on_objection(
     return new
 
 
-def waive_check(actor: Actor, project: Project, code: str, subject: str, reason: str) -> Waiver:
+@retried
+def waive_check(
+    actor: Actor, project: Project, code: str, subject: str, reason: str, digest: str | None = None
+) -> Waiver:
+    """`digest` names the plan that the lead read, in which `subject` meant what they saw."""
     waiver = Waiver(code=code, subject=subject, reason=required_text("The reason", reason), by=actor.name)
-    with changing_project(actor, project, Role.LEAD) as change:
-        plans = _live_and_draft(change.project)
-        errors = (
-            error for plan in plans for error in check(plan, exempt_files=change.project.exempt_files).errors
+    with reading(actor, project, Role.LEAD) as project:
+        require_digest(project, digest)
+        plans = _live_and_draft(project)
+    errors = (error for plan in plans for error in check(plan, exempt_files=project.exempt_files).errors)
+    error = next((error for error in errors if (error.code, error.subject) == (code, subject)), None)
+    if error is None:
+        raise WrongState(
+            f"The plan has no error {code!r} for {subject!r}. It may be mended or waived already."
         )
-        error = next((error for error in errors if (error.code, error.subject) == (code, subject)), None)
-        if error is None:
-            raise WrongState(
-                f"The plan has no error {code!r} for {subject!r}. It may be mended or waived already."
-            )
-        if not error.waivable:
-            raise BadInput(f"{code} cannot be waived. {error.message}")
-        store_plan(change, replace(plans[0], waivers=(*_without(plans[0], code, subject), waiver)))
+    if not error.waivable:
+        raise BadInput(f"{code} cannot be waived. {error.message}")
+    live = plans[0]
+    update = prepare_update(
+        project, live, replace(live, waivers=(*_without(live, code, subject), waiver)), None
+    )
+    with changing_as_read(actor, project, (), Role.LEAD) as change:
+        store_update(change, update)
         change.record(EventType.CHECK_WAIVED, subject, after={"code": code}, reason=waiver.reason)
     return waiver
 
 
+@retried
 def withdraw_waiver(actor: Actor, project: Project, code: str, subject: str, reason: str = "") -> None:
-    with changing_project(actor, project, Role.LEAD) as change:
-        plan = load_plan(change.project)
-        if (kept := _without(plan, code, subject)) == plan.waivers:
-            raise NotFound(f"There is no waiver of {code!r} for {subject!r}.")
-        store_plan(change, replace(plan, waivers=kept))
+    with reading(actor, project, Role.LEAD) as project:
+        live = load_plan(project)
+    if (kept := _without(live, code, subject)) == live.waivers:
+        raise NotFound(f"There is no waiver of {code!r} for {subject!r}.")
+    update = prepare_update(project, live, replace(live, waivers=kept), None)
+    with changing_as_read(actor, project, (), Role.LEAD) as change:
+        store_update(change, update)
         change.record(EventType.WAIVER_WITHDRAWN, subject, before={"code": code}, reason=reason)
 
 
@@ -93,27 +147,64 @@ def _live_and_draft(project: Project) -> list[Plan]:
     return [preview.live, preview.plan] if preview else [load_plan(project)]
 
 
-def _find(project: Project, noun: str, key: str, items: Callable[[Plan], tuple[Item, ...]]) -> Item:
-    for plan in _live_and_draft(project):
-        if found := next((item for item in items(plan) if item.id == key), None):
-            return found
-    raise NotFound(f"The plan has no {noun} {key}.")
+def _find_question(plans: Sequence[Plan], key: str, seen: Seen | None) -> Question:
+    return _find(plans, "question", key, seen, lambda plan: plan.questions)
+
+
+def _find(
+    plans: Sequence[Plan], noun: str, key: str, seen: Seen | None, items: Callable[[Plan], tuple[Item, ...]]
+) -> Item:
+    named = [item for plan in plans for item in items(plan) if item.id == key]
+    if not named:
+        raise NotFound(f"The plan has no {noun} {key}.")
+    for item in named:
+        # By words, since a browser rewrites the ends of lines.
+        if all(getattr(item, name, "").split() == text.split() for name, text in (seen or {}).items()):
+            return item
+    raise WrongState(
+        f"The {noun} {key} has changed since you read it, so nothing was done. "
+        f"It is now “{excerpt(named[-1].text)}”. Load it again, and see how it stands."
+    )
+
+
+def _answered(question: Question) -> Question:
+    if not question.answer:
+        raise WrongState(f"Question {question.id} has no answer yet. Answer it first.")
+    return question
+
+
+def _with_question(old: Question, new: Question, plan: Plan) -> Plan:
+    return replace(plan, questions=_with(plan.questions, old, new))
+
+
+def _with_objection(old: Objection, new: Objection, plan: Plan) -> Plan:
+    return replace(plan, objections=_with(plan.objections, old, new))
 
 
 def _with(items: tuple[Item, ...], old: Item, new: Item) -> tuple[Item, ...]:
-    """The draft's copy of an item may cite other ids than the live one, so only what was said is carried over."""
+    """A draft's copy of an item may have or cite other ids, so only what was said is copied."""
     said = {f.name: getattr(new, f.name) for f in fields(new) if getattr(new, f.name) != getattr(old, f.name)}
-    return tuple(
-        replace(item, **said) if (item.id, item.text) == (old.id, old.text) else item for item in items
-    )
+    alike = [item for item in items if item.text == old.text]
+    meant = [item for item in alike if item.id == old.id] or alike[:1]
+    return tuple(replace(item, **said) if item in meant else item for item in items)
 
 
 def _without(plan: Plan, code: str, subject: str) -> tuple[Waiver, ...]:
     return tuple(waiver for waiver in plan.waivers if (waiver.code, waiver.subject) != (code, subject))
 
 
-def _update(change: ProjectChange, edit: Callable[[Plan], Plan]) -> None:
-    store_plan(change, edit(load_plan(change.project)))
-    if draft := pending_draft(change.project):
-        draft.plan = plan_to_data(edit(plan_from_data(draft.plan)))
-        draft.save(update_fields=["plan"])
+@contextmanager
+def _updating(
+    actor: Actor, read: Project, live: Plan, edit: Callable[[Plan], Plan], role: Role = Role.MEMBER
+) -> Iterator[tuple[ProjectChange, Plan]]:
+    """Makes the edit in the live plan and in its draft. `read` and `live` come from `reading`."""
+    update = prepare_update(read, live, edit(live), None)
+    draft = Draft.objects.select_related("plan").filter(project=read).first()
+    proposed = packed(edit(draft.plan.as_value())) if draft else None
+    with changing_as_read(actor, read, (), role) as change:
+        store_update(change, update)
+        if draft and proposed:
+            draft.plan = copy_of(change.project, proposed)
+            draft.save(update_fields=["plan"])
+            drop_unused_copies(change.project)
+        yield change, update.after

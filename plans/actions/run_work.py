@@ -4,7 +4,11 @@ Leases, steps and calls are the run's own record and make no events. Its start, 
 """
 
 import uuid
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
 from datetime import datetime, timedelta
+from typing import Any
 
 from django.conf import settings
 from django.db import transaction
@@ -12,12 +16,23 @@ from django.db.models import F
 from django.utils import timezone
 
 from plans.actions.changes import ProjectChange, changing_project
-from plans.actions.run_states import finish, queue
-from plans.models import EventType, Run
+from plans.actions.drafts import MergeResult, PlanSource, drop_draft, offer_changes, offer_plan
+from plans.actions.runs import apply_waiting_answers, finish_run, queue_run
+from plans.domain.diff import diff
+from plans.domain.plan import Plan
+from plans.models import Call, EventType, Report, Revision, Run, Via
+from plans.planning.call_folder import FolderLog
+from plans.planning.llm.calls import Answer, MemoryLog, Request
 from plans.planning.progress import Step
-from plans.queries.access import PLANNER
+from plans.queries.access import PLANNER, Actor
+from plans.queries.drafts import clash_messages, draft_name, pending_draft, proposal_of
+from plans.queries.projects import RECORDING
+from plans.store.copies import drop_unused_copies
+from plans.text.decoding import marked
 
 MOST_WORKERS_LOST = 5
+
+_ONLY_PROPOSE = {Run.Kind.REVISE, Run.Kind.SPLIT}
 
 
 class LeaseLost(Exception):
@@ -81,7 +96,7 @@ def sweep_runs() -> None:
                 _recover(change, run)
                 continue
             if run:
-                queue(run)
+                queue_run(run)
             change.nothing_changed()
 
 
@@ -89,13 +104,155 @@ def _recover(change: ProjectChange, run: Run) -> None:
     run.workers_lost += 1
     if run.workers_lost < MOST_WORKERS_LOST:
         run.messages_sent = 0
-        queue(run)
+        queue_run(run)
         change.record(EventType.RUN_INTERRUPTED, run.pk)
     else:
         error = f"Its worker stopped {run.workers_lost} times. See the worker's log and memory, then resume the run."
-        finish(run, Run.Status.FAILED, error)
+        finish_run(run, Run.Status.FAILED, error)
         change.record(EventType.RUN_FAILED, run.pk, reason=error)
 
 
 def _lease_end() -> datetime:
     return timezone.now() + timedelta(seconds=settings.LEASE_SECONDS)
+
+
+def replay_call(run: Run, request: Request) -> Answer | None:
+    """The answer that this run, or an earlier one of its project, was given to the same request."""
+    answered = (
+        Call.objects.filter(key=request.key).exclude(answered_at=None).defer("system", "prompt", "schema")
+    )
+    if own := answered.filter(run=run).first():
+        return own.as_answer()
+    earlier = None if run.afresh else answered.filter(run__project=run.project_id).last()
+    answer = (
+        earlier.as_answer() if earlier else FolderLog(RECORDING).replay(request) if run.recorded else None
+    )
+    if answer:
+        with transaction.atomic():
+            store_request(run, request)
+            store_answer(run, request, answer, replayed=True)
+    return answer
+
+
+@transaction.atomic
+def store_request(run: Run, request: Request) -> None:
+    renew_lease(run)
+    run.calls.update_or_create(key=request.key, defaults=_asked(request))
+
+
+def store_answer(run: Run, request: Request, answer: Answer, *, replayed: bool = False) -> None:
+    """Needs no lease: an answer that was paid for is kept, even by a worker that has just lost the run."""
+    run.calls.filter(key=request.key, answered_at=None).update(**_answered(answer), replayed=replayed)
+
+
+@transaction.atomic
+def store_rejection(run: Run, request: Request, reason: str) -> None:
+    renew_lease(run)
+    run.calls.filter(key=request.key).update(rejection=marked(reason), answered_at=None)
+
+
+def store_report_calls(report: Report, log: MemoryLog) -> None:
+    """Part of an action: keeps the calls in which a model read a report."""
+    for key, request in log.requests.items():
+        Call.objects.create(report=report, key=key, **_asked(request), **_answered(log.answers[key]))
+
+
+def _asked(request: Request) -> dict[str, object]:
+    names = ["name", "step", "model", "attempt", "system", "prompt", "schema"]
+    return {name: getattr(request, name) for name in names} | {"asked_at": timezone.now()}
+
+
+def _answered(answer: Answer) -> dict[str, object]:
+    names = ["cut_off", "input_tokens", "output_tokens", "cost", "seconds"]
+    return {name: getattr(answer, name) for name in names} | {
+        "answer": marked(answer.text),
+        "answered_at": timezone.now(),
+    }
+
+
+def succeed_run(run: Run, plan: Plan) -> None:
+    with _ending(run) as change:
+        project = change.project
+        plan = replace(plan, date=project.date or run.created_at.date().isoformat())
+        if run.recorded:
+            plan = replace(plan, model=run.model)
+        draft, name = pending_draft(project), draft_name(project)
+        builds_on_draft = bool(draft and run.kind != Run.Kind.PLAN and draft.created_at <= run.created_at)
+        outcome = _deliver(change, run, plan, builds_on_draft=builds_on_draft)
+        if draft and not builds_on_draft and pending_draft(project) != draft:
+            run.notices.append(f"It took the place of {name}, which stays among the revisions.")
+        _report(change, run, outcome)
+        finish_run(run, Run.Status.SUCCEEDED)
+        change.record(EventType.RUN_SUCCEEDED, run.pk, by=PLANNER)
+        change.actor = PLANNER
+        apply_waiting_answers(change)
+
+
+def fail_run(run: Run, error: str) -> None:
+    with _ending(run) as change:
+        finish_run(run, Run.Status.FAILED, error)
+        change.record(EventType.RUN_FAILED, run.pk, reason=error, by=PLANNER)
+
+
+@transaction.atomic
+def wait_for_answers(run: Run, requests: Sequence[Request]) -> None:
+    """Parks a relayed run until these requests are answered. It holds no worker meanwhile."""
+    renew_lease(run)
+    run.calls.filter(answered_at=None).exclude(key__in=[request.key for request in requests]).delete()
+    run.status, run.lease = Run.Status.WAITING, None
+    run.save(update_fields=["status", "lease"])
+
+
+def _deliver(change: ProjectChange, run: Run, plan: Plan, *, builds_on_draft: bool) -> MergeResult:
+    versions = list(run.sources.values_list("pk", flat=True))
+    request = _request(run, plan, proposal_of(change.project) if builds_on_draft else {})
+    source = PlanSource(Revision.Cause.RUN, run.instruction or _name(run), versions, request)
+    if run.start is None:
+        return offer_plan(change, plan, source)
+    base = (run.base or run.start).as_value()
+    outcome = offer_changes(change, base, plan, source, ask=builds_on_draft or run.kind in _ONLY_PROPOSE)
+    if run.kind == Run.Kind.PLAN and change.project.is_approved and not outcome.is_pending:
+        drop_draft(change, "The design agrees with the plan again.")
+    if not outcome.is_pending and not diff(base, plan):
+        run.notices.append("No task had to change.")
+    return outcome
+
+
+def _request(run: Run, plan: Plan, earlier: Mapping[str, Any]) -> dict[str, object]:
+    """What people asked for, in this run and in the `earlier` draft that it builds on."""
+    if not (
+        run.kind in _ONLY_PROPOSE or "requested" in earlier or earlier.get("cause") == Revision.Cause.IMPORT
+    ):
+        return {}
+    parts = dict(earlier.get("parts", {}))
+    if run.kind == Run.Kind.SPLIT and run.start:
+        known = run.start.as_value().tasks_by_id
+        whole = parts.get(known[run.subjects[0]].title, run.subjects[0])
+        parts |= {task.title: whole for task in plan.tasks if task.id not in known}
+    return {"requested": True, "parts": parts}
+
+
+def _report(change: ProjectChange, run: Run, outcome: MergeResult) -> None:
+    if not outcome.is_pending:  # A draft shows its own clashes, as they stand when it is read.
+        run.notices += [clash for clash in clash_messages(outcome.clashes) if clash not in run.notices]
+    run.base = run.start = None  # Only a run that may be resumed needs them.
+    run.save(update_fields=["notices", "base", "start"])
+    drop_unused_copies(change.project)
+    if outcome.revision:
+        details = {
+            "revision": outcome.revision.number,
+            "tasks": len(outcome.plan.top_level_tasks),
+            "score": change.project.assessment.score,
+        }
+        change.record(EventType.PLAN_DRAFTED, change.project.slug, after=details, reason=_name(run))
+
+
+def _name(run: Run) -> str:
+    return f"{run}: {run.get_kind_display()}"
+
+
+@contextmanager
+def _ending(run: Run) -> Iterator[ProjectChange]:
+    with changing_project(Actor(run.model or f"The {run.engine} engine", Via.JOB), run.project) as change:
+        renew_lease(run)
+        yield change

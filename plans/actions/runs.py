@@ -1,23 +1,36 @@
-"""Starting a run, of each kind."""
+"""What people do with a run: start, answer, cancel and resume it. What its worker does is in run_work.py."""
 
 import hashlib
 import json
+import logging
 from collections.abc import Sequence
+from datetime import timedelta
+from functools import partial
+
+from django.db import transaction
+from django.utils import timezone
 
 from plans.actions.changes import ProjectChange, changing_project
-from plans.actions.names import required_text
-from plans.actions.run_states import queue
+from plans.broker import app
 from plans.domain.edits.state import open_task
-from plans.domain.errors import BadInput, WrongState
 from plans.domain.plan import Engine, Plan
-from plans.formats.plans import plan_to_data
-from plans.models import EventType, Project, Run, RunStep, Snapshot
+from plans.errors import BadInput, NotFound, WrongState
+from plans.models import Call, EventType, Project, Run, RunStep, Snapshot
 from plans.planning.pipeline import steps_of
 from plans.queries.access import Actor
 from plans.queries.documents import current_versions
-from plans.queries.drafts import preview_of
-from plans.queries.model_settings import configured_model, default_engine
-from plans.queries.plan_values import get_task, load_plan
+from plans.queries.drafts import draft_name, preview_of
+from plans.queries.edits import Since
+from plans.queries.runs import configured_model, default_engine, engine_for, get_run, waiting_calls
+from plans.store.copies import copy_of
+from plans.store.loading import get_task, load_plan
+from plans.text.cleaning import required_text
+from plans.text.decoding import marked
+
+LONGEST_WAIT_SECONDS = 60
+
+logger = logging.getLogger(__name__)
+WORK_RUN = "planner.work_run"
 
 
 def start_run(
@@ -27,6 +40,7 @@ def start_run(
     *,
     afresh: bool = False,
     recorded: bool = False,
+    version: str = "",
 ) -> Run:
     """Plans the design. Where there is a plan made the same way, only what has changed is planned."""
     with changing_project(actor, project) as change:
@@ -36,6 +50,9 @@ def start_run(
             raise WrongState(f"{project} has no design yet. Upload one first.")
         live = load_plan(project) if project.has_plan else None
         run = Run(engine=engine, afresh=afresh, recorded=recorded, setup=_setup_of(project, engine))
+        Since(project, version).require_no_new_draft()
+        if pending := draft_name(project):
+            run.notices = [f"This run can take the place of {pending}."]
         last = project.runs.filter(kind=Run.Kind.PLAN, status=Run.Status.SUCCEEDED).first()
         goes_on = project.engine == engine and not afresh and (last is None or last.setup == run.setup)
         return _start(change, run, sources, base=live, start=live if goes_on else None)
@@ -43,14 +60,14 @@ def start_run(
 
 def start_challenge(actor: Actor, project: Project, engine: Engine | None = None) -> Run:
     with changing_project(actor, project) as change:
-        return _rework(change, Run(kind=Run.Kind.CHALLENGE, engine=engine or _engine_for(change.project)))
+        return _rework(change, Run(kind=Run.Kind.CHALLENGE, engine=engine or engine_for(change.project)))
 
 
 def start_revision(actor: Actor, project: Project, instruction: str, engine: Engine | None = None) -> Run:
     """A model proposes a draft that follows the instruction."""
     run = Run(kind=Run.Kind.REVISE, instruction=required_text("The instruction", instruction))
     with changing_project(actor, project) as change:
-        run.engine = _with_a_model(engine or _engine_for(change.project))
+        run.engine = _with_a_model(engine or engine_for(change.project))
         return _rework(change, run)
 
 
@@ -60,25 +77,47 @@ def start_split(
     """A model proposes a draft in which the task is split."""
     with changing_project(actor, project) as change:
         task = open_task(load_plan(change.project), get_task(change.project, key).key)
-        engine = _with_a_model(engine or _engine_for(change.project))
+        engine = _with_a_model(engine or engine_for(change.project))
         return _rework(
             change, Run(kind=Run.Kind.SPLIT, engine=engine, instruction=instruction, subjects=[task.id])
         )
 
 
 def apply_waiting_answers(change: ProjectChange) -> None:
-    """Part of an action. With no model, an answer reaches its tasks through their briefs alone."""
+    """Part of an action: starts a run for the answers that have not had one, unless the project is busy.
+
+    An answer stays marked as not worked in until a result that follows it is in the live plan.
+    """
     project = change.project
     if project.unapplied_answers and not project.runs.filter(status__in=Run.UNFINISHED).exists():
-        if (engine := _engine_for(project)) != Engine.BUILTIN:
-            _rework(change, Run(kind=Run.Kind.ANSWERS, engine=engine, subjects=project.unapplied_answers))
+        if (engine := engine_for(project)) != Engine.BUILTIN and (
+            keys := _awaiting_work(project, project.unapplied_answers)
+        ):
+            _rework(change, Run(kind=Run.Kind.ANSWERS, engine=engine, subjects=keys))
         project.unapplied_answers = []
         project.save(update_fields=["unapplied_answers"])
+
+
+def start_answers(change: ProjectChange, key: str, engine: Engine | None = None) -> Run:
+    """Part of an action: a model tries again to work in this answer, and any that wait for a run."""
+    project = change.project
+    keys = _awaiting_work(project, [key, *project.unapplied_answers])
+    if key not in keys:
+        raise WrongState(f"The answer to {key} is worked in already, in the plan or in its pending draft.")
+    project.unapplied_answers = []
+    project.save(update_fields=["unapplied_answers"])
+    engine = _with_a_model(engine or engine_for(project))
+    return _rework(change, Run(kind=Run.Kind.ANSWERS, engine=engine, subjects=keys))
 
 
 def require_no_unfinished_run(project: Project) -> None:
     if other := project.runs.filter(status__in=Run.UNFINISHED).first():
         raise WrongState(f"{other} is still {other.status}. Wait for it, or cancel it.")
+
+
+def _awaiting_work(project: Project, keys: Sequence[str]) -> list[str]:
+    plan = preview.plan if (preview := preview_of(project)) else load_plan(project)
+    return [question.id for question in plan.questions if question.id in keys and question.awaits_work]
 
 
 def _rework(change: ProjectChange, run: Run) -> Run:
@@ -100,8 +139,8 @@ def _start(
     require_no_unfinished_run(project)
     run.project, run.guidance, run.started_by = project, project.guidance, change.actor.user
     run.model = model_for(run)
-    run.base, run.start = (plan and plan_to_data(plan) for plan in (base, start))
-    queue(run)
+    run.base, run.start = (copy_of(project, plan) if plan else None for plan in (base, start))
+    queue_run(run)
     run.sources.set(sources)
     kind = "replan" if run.kind == Run.Kind.PLAN and start else run.kind
     RunStep.objects.bulk_create(RunStep(run=run, name=step) for step in steps_of(Engine(run.engine), kind))
@@ -115,12 +154,6 @@ def _setup_of(project: Project, engine: Engine) -> str:
     snapshot = Snapshot.objects.filter(project=project).values_list("pk", flat=True).first()
     guidance = "" if engine == Engine.BUILTIN else project.guidance
     return hashlib.sha256(json.dumps([guidance, project.standard_tasks, snapshot]).encode()).hexdigest()
-
-
-def _engine_for(project: Project) -> Engine:
-    """A plan that was relayed goes on being relayed, until a model is connected."""
-    relayed = project.engine == Engine.RELAY and not project.sample
-    return Engine.RELAY if relayed and not configured_model() else default_engine()
 
 
 def _with_a_model(engine: Engine) -> Engine:
@@ -141,3 +174,78 @@ def model_for(run: Run) -> str:
     raise BadInput(
         "No model is connected. Connect one in Settings or set PLANNER_MODEL, or use another engine."
     )
+
+
+def answer_call(actor: Actor, run: Run, name: str, answer: str) -> Call:
+    """Relays an answer. The run goes on, and judges it, once every waiting call has one."""
+    with changing_project(actor, run.project) as change:
+        run = get_run(change.project, run.pk)
+        call = run.calls.filter(name=name).last()
+        if call is None:
+            raise NotFound(f"{run} has no call {name!r}. List its waiting calls.")
+        if run.status != Run.Status.WAITING or call.answered_at:
+            raise WrongState(f"{name} is not waiting for an answer. {run} is {run.status}.")
+        call.answer, call.rejection, call.answered_at = marked(answer), "", timezone.now()
+        call.seconds = (call.answered_at - call.asked_at).total_seconds()
+        call.save()
+        change.record(EventType.CALL_ANSWERED, name, after={"run": run.pk})
+        if not waiting_calls(run).exists():
+            run.messages_sent = 0
+            queue_run(run)
+    return call
+
+
+def cancel_run(actor: Actor, run: Run) -> Run:
+    """Its worker finds the lease gone at its next step, and keeps only the answers that it was given."""
+    with changing_project(actor, run.project) as change:
+        run = get_run(change.project, run.pk)
+        if run.is_finished:
+            raise WrongState(f"{run} has already ended. Its status is {run.status}.")
+        finish_run(run, Run.Status.CANCELLED)
+        change.record(EventType.RUN_CANCELLED, run.pk)
+    return run
+
+
+def resume_run(actor: Actor, run: Run) -> Run:
+    """Runs it again. Stored answers are replayed, so only the rest is asked."""
+    with changing_project(actor, run.project) as change:
+        run = get_run(change.project, run.pk)
+        if run.status not in {Run.Status.FAILED, Run.Status.CANCELLED}:
+            raise WrongState(f"{run} is {run.status}. Only a failed or cancelled run can be resumed.")
+        if change.project.runs.filter(pk__gt=run.pk).exists():
+            raise WrongState(
+                f"A later run has taken the place of {run}. Start a new one: it replays the same answers."
+            )
+        run.model = model_for(run)
+        run.error, run.finished_at, run.messages_sent, run.workers_lost = "", None, 0, 0
+        queue_run(run)
+        change.record(EventType.RUN_RESUMED, run.pk)
+    return run
+
+
+def queue_run(run: Run) -> None:
+    """Each message waits twice as long as the last for a worker to take the run."""
+    wait = min(4 * 2 ** min(run.messages_sent, 10), LONGEST_WAIT_SECONDS)
+    run.status, run.lease = Run.Status.QUEUED, None
+    run.due_at = timezone.now() + timedelta(seconds=wait)
+    run.messages_sent += 1
+    run.save()
+    wake_on_commit(WORK_RUN, run.pk)
+
+
+def finish_run(run: Run, status: Run.Status, error: str = "") -> None:
+    run.status, run.error, run.activity, run.lease, run.finished_at = status, error, "", None, timezone.now()
+    run.save(update_fields=["status", "error", "activity", "lease", "finished_at"])
+
+
+def wake_on_commit(job: str, row_id: int) -> None:
+    transaction.on_commit(partial(_send, job, row_id))
+
+
+def _send(job: str, row_id: int) -> None:
+    try:
+        with app.connection_for_write() as connection:
+            connection.ensure_connection(max_retries=0)
+            app.send_task(job, [row_id], connection=connection, retry=False, ignore_result=True)
+    except Exception as error:  # Whatever is wrong with the broker, the change is committed and stands.
+        logger.warning("Could not reach the broker, so %s %s waits for the sweeper: %s", job, row_id, error)

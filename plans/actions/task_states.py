@@ -1,20 +1,25 @@
-"""What the actions on a task share: its lock, the rules of who may touch it, and the change of its status."""
+"""What the actions on a task share: who may touch it, the change of its status, and what becomes of its findings."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from plans.actions.changes import ProjectChange, changing_project
-from plans.domain.errors import WrongState
-from plans.domain.phrases import listing
-from plans.domain.plan import Origin, Status
-from plans.models import EventType, Finding, Phase, Project, Role, Task
-from plans.queries.access import Actor
-from plans.queries.plan_values import get_task
-from plans.queries.prepared import prepared
-from plans.queries.ready import OPEN, awaited_by
+from plans.actions.changes import ProjectChange, changing_as_read, changing_project, reading
+from plans.domain.findings import FindingKind
+from plans.domain.plan import Plan, Status
+from plans.errors import WrongState
+from plans.models import EventType, Finding, Phase, Project, Role, Task, Via
+from plans.queries.access import Actor, role_in
+from plans.queries.edits import Since
+from plans.queries.tasks import BRIEFS, awaited_by, current_terms
+from plans.store.assessment import assess, write_assessment
+from plans.store.loading import get_task, load_plan
+from plans.store.scope import NO_TASKS
+from plans.text.cleaning import plain_output
+from plans.text.phrases import listing
 
 
 @contextmanager
@@ -23,9 +28,34 @@ def working_on(
 ) -> Iterator[tuple[ProjectChange, Task]]:
     with changing_project(actor, project, role) as change:
         task = get_task(change.project, key)
-        if not change.project.is_approved:
-            raise WrongState("The plan is not approved yet. A lead must approve it before work starts.")
+        _require_approved(change.project)
         yield change, task
+
+
+@contextmanager
+def reassessing(
+    actor: Actor, project: Project, key: str, version: str, status: Status, role: Role = Role.MEMBER
+) -> Iterator[tuple[ProjectChange, Task]]:
+    """As `working_on`, for a block that skips or reopens the task, which changes what the plan covers.
+
+    The plan is checked with that `status` before the lock is taken, so the action must be `retried`.
+    """
+    with reading(actor, project, role) as read:
+        Since(read, version).require_task(key)
+        task = get_task(read, key)
+        _require_approved(read)
+        along = _open_steps(task) if status.settled else _ended_with(task)
+        keys, plan = {task.key, *(each.key for each in along)}, load_plan(read)
+    tasks = tuple(replace(each, status=status) if each.id in keys else each for each in plan.tasks)
+    assessed = assess(read, replace(plan, tasks=tasks))
+    with changing_as_read(actor, read, [task.place.top_id], role) as change:
+        yield change, get_task(change.project, key)
+        write_assessment(change.project, assessed, NO_TASKS)
+
+
+def _require_approved(project: Project) -> None:
+    if not project.is_approved:
+        raise WrongState("The plan is not approved yet. A lead must approve it before work starts.")
 
 
 def require_status(task: Task, *allowed: Status) -> None:
@@ -57,45 +87,76 @@ def require_holder(actor: Actor, task: Task, claim: str) -> None:
         raise WrongState(f"{task.key} is held by {task.holder}. Ask them, or a lead, to release it.")
 
 
+def require_assignee(actor: Actor, task: Task, *, or_lead: bool = False) -> None:
+    """An assigned task is its assignee's to take. Whoever already holds it may still finish it.
+
+    `or_lead` lets a lead act in person. A lead's token does not count, since an agent may hold it.
+    """
+    top = task.parent or task
+    assignee = task.assignee_id or top.assignee_id
+    if not actor.user or assignee in {None, actor.user.pk}:
+        return
+    if top.status == Status.IN_PROGRESS and top.claimed_by_id:
+        return
+    if or_lead and actor.via != Via.API and role_in(actor, task.project.team_id) == Role.LEAD:
+        return
+    raise WrongState(
+        f"{task.key} is assigned to {task.assignee or top.assignee}. Leave it to them, or have it assigned again."
+    )
+
+
 def set_status(
     change: ProjectChange, task: Task, status: Status, event: EventType, reason: str = "", **details: object
 ) -> None:
     """Saves the task. Its sub-tasks and its findings end with it."""
-    before, task.status = task.status, status
+    before, task.status, reason = task.status, status, plain_output(reason)
+    task.log = ""
+    if status is not Status.DONE:
+        task.verified, task.proof = False, {}
     if status is not Status.IN_PROGRESS:  # Whoever takes it next is told why the last try ended.
         task.note, task.claim_expires_at = reason, None
     if status is not Status.BLOCKED:
-        task.held_by = None
+        task.held_by, task.question = None, ""
+    if status.settled or not task.claim:
+        task.briefs = []
     task.finished_at = timezone.now() if status.settled else None
     task.save(update_fields=Task.PROGRESS_FIELDS)
     if status.settled:
         _settle_subtasks(task)
-        _close_findings(task)
+        settle_findings(change, task)
     change.record(event, task, before={"status": before}, after={"status": status, **details}, reason=reason)
 
 
 def reopen(change: ProjectChange, task: Task, reason: str) -> None:
     """The sub-tasks and findings that ended with it come back with it."""
     if task.finished_at:
-        task.subtasks.filter(finished_at=task.finished_at).update(status=Status.TODO, finished_at=None)
-        task.findings.filter(closed_at=task.finished_at).update(
-            state=Finding.State.OPEN, closed_at=None, reason=""
-        )
+        _ended_with(task).update(status=Status.TODO, finished_at=None)
+        reopen_findings(change, task)
     task.claim = task.commit = ""
     set_status(change, task, Status.TODO, EventType.TASK_REOPENED, reason)
 
 
-def mark_finding(change: ProjectChange, finding: Finding, state: Finding.State, reason: str) -> None:
-    finding.state, finding.reason, finding.closed_at = state, reason, timezone.now()
-    finding.save(update_fields=["state", "reason", "closed_at"])
-    event = EventType.FINDING_DISMISSED if state == Finding.State.DISMISSED else EventType.FINDING_CLOSED
-    change.record(event, finding.pk, after={"state": state, "title": finding.title}, reason=reason)
+def _ended_with(task: Task) -> QuerySet[Task]:
+    return task.subtasks.filter(finished_at=task.finished_at) if task.finished_at else task.subtasks.none()
+
+
+def record_missing_briefs(project: Project) -> None:
+    """A claim made by Planner 0.1.0 has no brief on record. It gets one before the plan next changes."""
+    claimed = project.tasks.filter(status__in=Status.workable()).exclude(claim="")
+    if tasks := list(claimed.filter(briefs=[])):
+        terms = current_terms(project, tasks)
+        for task in tasks:
+            task.briefs = BRIEFS.dump_python([terms[task.pk]], mode="json")
+        Task.objects.bulk_update(tasks, ["briefs"])
+
+
+def _open_steps(task: Task) -> list[Task]:
+    family = Task.objects.filter(parent=task.parent_id or task.pk, status__in=Status.unsettled()).order_by()
+    return [each for each in family.only("key", "status", "manual") if each.key.startswith(f"{task.key}.")]
 
 
 def _settle_subtasks(task: Task) -> None:
-    under = [
-        each for each in _open_subtasks(task.parent_id or task.pk) if each.key.startswith(f"{task.key}.")
-    ]
+    under = _open_steps(task)
     if task.status == Status.DONE:
         if held := [each.key for each in under if each.status == Status.BLOCKED]:
             raise WrongState(f"{listing(held)} is on hold, so {task.key} is not done. Lift the hold first.")
@@ -107,14 +168,42 @@ def _settle_subtasks(task: Task) -> None:
         )
 
 
-def _close_findings(task: Task) -> None:
-    if task.origin == Origin.FINDING:
-        state = Finding.State.FIXED if task.status == Status.DONE else Finding.State.DISMISSED
-        task.findings.filter(state=Finding.State.OPEN).update(
-            state=state, reason=task.note, closed_at=task.finished_at
+def settle_findings(change: ProjectChange, task: Task) -> None:
+    """Call it once the task is saved as done or skipped.
+
+    Skipping a fix mends nothing, and only a run can show that a test passes, so those findings stay open.
+    """
+    if task.status == Status.DONE:
+        task.findings.filter(state=Finding.State.OPEN).exclude(kind=FindingKind.TEST_FAILURE).update(
+            state=Finding.State.FIXED, reason=task.note, closed_at=task.finished_at, closed_with_task=True
         )
 
 
-@prepared
-def _open_subtasks(top: int) -> QuerySet[Task]:
-    return Task.objects.filter(parent=top, status__in=OPEN).order_by()
+def reopen_findings(change: ProjectChange, task: Task) -> None:
+    """Call it before the task is reopened."""
+    task.findings.filter(closed_with_task=True, repeat=None).update(
+        state=Finding.State.OPEN, closed_at=None, reason="", closed_with_task=False
+    )
+
+
+def move_findings(project: Project, keys: Sequence[str], into: str) -> None:
+    """Call it before the merged plan is stored."""
+    project.findings.filter(task__key__in=keys, state=Finding.State.OPEN).update(
+        task=project.tasks.get(key=into)
+    )
+
+
+def release_findings(change: ProjectChange, plan: Plan, reason: str) -> None:
+    """Call it before `plan` is stored. The findings of a task that it no longer has stay open, and say why."""
+    kept = {id_ for task in plan.tasks for id_ in (task.id, *task.former_ids)}
+    still_open = change.project.findings.filter(state=Finding.State.OPEN).exclude(task=None)
+    for key in set(still_open.values_list("task__key", flat=True)) - kept:
+        still_open.filter(task__key=key).update(reason=f"Its task, {key}, was removed. {reason}".strip())
+
+
+def mark_finding(change: ProjectChange, finding: Finding, state: Finding.State, reason: str) -> None:
+    finding.state, finding.reason, finding.closed_at = state, reason, timezone.now()
+    finding.closed_with_task = False
+    finding.save(update_fields=["state", "reason", "closed_at", "closed_with_task"])
+    event = EventType.FINDING_DISMISSED if state == Finding.State.DISMISSED else EventType.FINDING_CLOSED
+    change.record(event, finding.pk, after={"state": state, "title": finding.title}, reason=reason)

@@ -5,14 +5,45 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import TypeVar
 
-from plans.domain.design import Element, Kind
-from plans.domain.markdown import blocks, bullets, code, inline, quote, section
+from plans.domain.design import Element, Kind, source_of
+from plans.domain.paths import file_key
 from plans.domain.patterns import Pattern, implied_by
-from plans.domain.phrases import source_of
-from plans.domain.plan import Plan, Question, Status, Task
+from plans.domain.plan import Interface, Origin, Plan, Question, Status, Task
 from plans.domain.repository import Repository, marked_file
+from plans.text.markdown import blocks, bullets, code, fenced, inline, prose_with_code, quote, section
+from plans.text.secrets import masked_copy
 
 T = TypeVar("T")
+_LONGEST_NOTE = 4000
+
+
+@dataclass(frozen=True)
+class Delivery:
+    """What a finished task's builder left."""
+
+    task: str
+    commit: str
+    note: str
+
+
+@dataclass(frozen=True)
+class Remark:
+    """A comment or, with `question`, the answer to what a builder asked."""
+
+    author: str
+    text: str
+    question: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Handover:
+    """What the build has added to a brief. None of it is a term, so it never makes work out of date."""
+
+    deliveries: tuple[Delivery, ...] = ()
+    remarks: tuple[Remark, ...] = ()
+    last_failure: str = ""
+    note: str = ""
+    """Why the task was last released, held or retried."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,6 +57,8 @@ class Brief:
     design: tuple[Element, ...]
     references: tuple[Element, ...]
     constraints: tuple[Element, ...]
+    makes: tuple[Interface, ...] = ()
+    uses: tuple[Interface, ...] = ()
     dependencies: tuple[Task, ...]
     """The tasks that it builds on. Their titles, objectives and files say what they deliver."""
     files: tuple[str, ...]
@@ -37,41 +70,53 @@ class Brief:
     questions: tuple[Question, ...]
     patterns: tuple[Pattern, ...] = ()
     repository: Repository | None = None
+    branch: str = ""
+    handover: Handover = Handover()
 
     def markdown(self) -> str:
+        handover = self.handover
+        # A fix's objective quotes tracebacks. In any other, a fence is only what someone typed.
+        written = prose_with_code if self.task.origin is Origin.FINDING else inline
+        left = {delivery.task: delivery for delivery in handover.deliveries}
         text = blocks(
             f"# {self.task.id} {inline(self.task.title)}",
             self.goal and f"Goal of the plan: {inline(self.goal)}",
-            section("Objective", inline(self.objective)),
-            section("What the design says", *map(_quoted, self.design)),
-            section("Constraints in force", *map(_quoted, self.constraints)),
-            section("Background", *map(_quoted, self.references)),
+            self.branch and f"Finished work goes on the branch {code(self.branch)}.",
+            section("Objective", written(self.objective)),
+            section("What the design says", *map(quoted_element, self.design)),
+            section("Constraints in force", *map(quoted_element, self.constraints)),
+            section("Interfaces to make", *map(_made, self.makes)),
+            section("Interfaces to use", *map(_used, self.uses)),
+            section("Background", *map(quoted_element, self.references)),
             section("Patterns to follow", bullets(map(_pattern, self.patterns))),
             section("Questions", bullets(map(_question, self.questions))),
-            section("Builds on", bullets(map(_delivery, self.dependencies))),
+            section("Builds on", bullets(_delivery(each, left.get(each.id)) for each in self.dependencies)),
             section("Files to write", bullets(marked_file(path, self.repository) for path in self.files)),
             section("Steps", bullets(map(_step, self.steps))),
             section("Errors and edge cases", bullets(map(inline, self.edge_cases))),
             section("Tests", bullets(map(inline, self.tests))),
             section("Done when", bullets(map(inline, self.criteria))),
             section("Commands that must exit 0", bullets(map(code, self.gates))),
+            section("Comments and answers", *map(_remark, handover.remarks)),
+            section("Before you", quote(handover.last_failure), quote(handover.note)),
         )
         return f"{text}\n"
 
 
 def brief_for(plan: Plan, task: Task) -> Brief:
     """`plan` may be a slice: the task, its sub-tasks, their dependencies, and the elements that matter."""
-    return _Index(plan).brief(task)
+    return _Index(plan).brief(masked_copy(task))
 
 
 def briefs_of(plan: Plan) -> Iterator[Brief]:
     """The brief of every top-level task, with the design searched only once."""
-    return map(_Index(plan).brief, plan.top_level_tasks)
+    index = _Index(plan)
+    return map(index.brief, index.plan.top_level_tasks)
 
 
 class _Index:
     def __init__(self, plan: Plan) -> None:
-        self.plan = plan
+        self.plan = plan = masked_copy(plan)
         self.constraints: dict[str, list[str]] = defaultdict(list)
         self.repeats: dict[str, list[str]] = defaultdict(list)
         self.questions: dict[str, list[int]] = defaultdict(list)
@@ -81,6 +126,13 @@ class _Index:
             if element.applies_to and element.kind is Kind.CONSTRAINT:
                 for scope in ["all"] if element.applies_to == "all" else element.applies_to:
                     self.constraints[scope].append(element.id)
+        self.made: dict[str, list[Interface]] = defaultdict(list)
+        for interface in plan.interfaces:
+            self.made[interface.made_by].append(interface)
+        self.writers: dict[str, list[Task]] = defaultdict(list)
+        for task in plan.tasks if plan.repository else ():
+            for path in task.files if task.status is not Status.SKIPPED else ():
+                self.writers[file_key(path)].append(task)
         for position, question in enumerate(plan.questions):
             for element_id in question.elements:
                 self.questions[element_id].append(position)
@@ -96,6 +148,9 @@ class _Index:
         constraints = self._elements(self.constraints["all"] + self.constraints[task.place.group_id], quoted)
         references = self._elements(_merged(part.references for part in parts), quoted)
         asked = {position for element_id in quoted for position in self.questions.get(element_id, ())}
+        makes = _merged(self.made.get(part.id, ()) for part in parts)
+        used = map(self.plan.interfaces_by_name.get, _merged(part.uses for part in parts))
+        files, dependencies = _merged(part.files for part in parts), self._dependencies(parts)
         return Brief(
             task=task,
             goal=self.plan.goal,
@@ -103,8 +158,10 @@ class _Index:
             design=design,
             references=references,
             constraints=constraints,
-            dependencies=self._dependencies(parts),
-            files=_merged(part.files for part in parts),
+            makes=makes,
+            uses=tuple(interface for interface in used if interface and interface not in makes),
+            dependencies=dependencies,
+            files=files,
             steps=tuple(steps),
             edge_cases=_merged(part.edge_cases for part in parts),
             tests=_merged(part.tests for part in parts),
@@ -113,7 +170,23 @@ class _Index:
             gates=_merged(part.gates for part in parts) or self._default_gates(task),
             questions=tuple(self.plan.questions[position] for position in sorted(asked)),
             patterns=self._patterns(parts, design),
-            repository=self.plan.repository,
+            repository=self._repository(task, files, dependencies),
+            branch=self.plan.branch,
+        )
+
+    def _repository(
+        self, task: Task, files: Iterable[str], dependencies: Iterable[Task]
+    ) -> Repository | None:
+        """A file is not new to this task if one that it waits for, or one of an earlier phase, writes it."""
+        if not self.plan.repository:
+            return None
+        awaited = {each.place.top_id for each in dependencies}
+        return self.plan.repository.with_made(
+            path
+            for path in files
+            for writer in self.writers.get(file_key(path), ())
+            if writer.place.top_id != task.place.top_id
+            and (writer.place.top_id in awaited or writer.place.phase < task.place.phase)
         )
 
     def _patterns(self, parts: list[Task], design: Iterable[Element]) -> tuple[Pattern, ...]:
@@ -153,9 +226,23 @@ def _merged(lists: Iterable[Iterable[T]]) -> tuple[T, ...]:
     return tuple(dict.fromkeys(item for items in lists for item in items))
 
 
-def _quoted(element: Element) -> str:
+def quoted_element(element: Element) -> str:
     source = ", ".join(filter(None, [code(source_of(element)), *map(inline, element.section[-1:])]))
     return blocks(f"**{inline(element.id)}**" + (f" ({source})" if source else ""), quote(element.text))
+
+
+def _made(interface: Interface) -> str:
+    return _defined(interface, "other tasks count on exactly this shape")
+
+
+def _used(interface: Interface) -> str:
+    return _defined(interface, f"made by {interface.made_by or 'no task yet'}")
+
+
+def _defined(interface: Interface, note: str) -> str:
+    assumed = "; assumed" * interface.assumed
+    heading = f"**{inline(interface.name)}** ({inline(note)}{assumed})"
+    return blocks(heading, fenced(interface.definition))
 
 
 def _pattern(pattern: Pattern) -> str:
@@ -165,6 +252,10 @@ def _pattern(pattern: Pattern) -> str:
 def _question(question: Question) -> str:
     if question.answer:
         outcome = f"Answer: {inline(question.answer)}"
+        if question.worked_in or question.awaits_work:
+            outcome += (
+                "\n  This answer overrules any criterion, test or step of this task that disagrees with it."
+            )
     elif question.assumption:
         outcome = f"Not answered yet. Assume: {inline(question.assumption)}"
     else:
@@ -172,14 +263,25 @@ def _question(question: Question) -> str:
     return f"{inline(question.text)}\n  {outcome}"
 
 
-def _delivery(task: Task) -> str:
+def _delivery(task: Task, left: Delivery | None) -> str:
     lines = [f"{task.id} {inline(task.title)}"]
     if task.status is Status.SKIPPED:
         lines.append("It was skipped, so do not count on its work.")
     else:
         files = ", ".join(map(code, task.files))
         lines += [inline(task.objective), files and f"Delivers: {files}"]
+    if left and left.commit:
+        lines.append(f"Done in commit {code(left.commit)}.")
+    if left and left.note:
+        lines += ["Its builder's note:", *quote(left.note[:_LONGEST_NOTE]).splitlines()]
     return "\n  ".join(filter(None, lines))
+
+
+def _remark(remark: Remark) -> str:
+    author = f"**{inline(remark.author)}**"
+    if remark.question:
+        return blocks("A builder asked:", quote(remark.question), f"{author} answered:", quote(remark.text))
+    return blocks(f"{author} commented:", quote(remark.text))
 
 
 def _step(task: Task) -> str:

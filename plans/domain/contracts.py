@@ -1,11 +1,41 @@
 """The endpoints and tables that a design states. What it does not state is left empty."""
 
+import operator
 import re
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from enum import StrEnum
+from itertools import islice, product
+from typing import NamedTuple
 
 METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS", "TRACE")
 PLACEHOLDER = re.compile(r"\{([^{}/]+)\}")
+WHOLE_TABLE = "*"
+_RARE = {"exclude_if": operator.not_}
+"""Tells pydantic to leave a field out of JSON while it is empty."""
+
+_METHOD = "|".join(METHODS)
+_PATH = r"/(?:[A-Za-z0-9_./:~$@-]|\{[\w.:*?-]{1,80}\}|<[\w:-]{1,80}>|\[[\w.]{1,80}\]){0,400}+"
+_ROUTE = re.compile(
+    rf"(?<![A-Za-z0-9_/])(?P<methods>(?:{_METHOD})(?:[`*]? ?[/,|] ?[`*]?(?:{_METHOD})){{0,7}})"
+    r"[ \t`*|:]{1,24}(?:(?:request |endpoint )?(?:to|at|on) [`*]{0,3})?"
+    rf"(?P<path>{_PATH})(?!\*[^*])(?:\?(?P<query>[\w=&:{{}}<>,.%\[\]-]{{1,400}}))?"
+)
+_PARAMETER = re.compile(
+    r"(?<=/)[:$](\w+)|\$?\{\.*([\w.-]+)[^}]*\}|<(?:\w+:)?([\w-]+)>|\[\.*(\w+)\]", re.ASCII
+)
+_AN_ID = re.compile(r"[0-9]+|(?=.*[0-9].*[0-9])[\w-]{4,80}")
+_MOST_READINGS = 64
+_LEAD = re.compile(r"[\s|*`>#/+\d.-]{0,24}(?:\w{1,20}[:|*` ]{2,6})?")
+_NOT_OURS = re.compile(
+    r"(?:\w['’]s(?: \w+){0,2}|\b(?:third.party|external|upstream)\b[^.;]{0,60}"
+    r"|\b(?:no|not|never|instead of)(?: (?:provide|expose|offer|add|have|support))?(?: an?| the)?)[ `*(]+$|~~[`*]*$",
+    re.IGNORECASE,
+)
+_OTHERS_SECTION = re.compile(
+    r"third.party|\b(?:external|upstream|outbound) (?:apis?|services?|calls|dependencies|systems?)\b",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
@@ -17,8 +47,14 @@ class Source:
     lines: tuple[int, int] | None = None
     by_model: bool = False
     """Whether a model read it from prose."""
+    interface: str = field(default="", metadata=_RARE)
+    """Set where an interface of the plan says it, and not the design. The next two are that interface's."""
+    made_by: str = field(default="", metadata=_RARE)
+    assumed: bool = field(default=False, metadata=_RARE)
 
     def __str__(self) -> str:
+        if self.interface:
+            return f"the interface {' '.join(self.interface.split())}" + ", which is assumed" * self.assumed
         lines = "-".join(map(str, dict.fromkeys(self.lines or ())))
         return ":".join(filter(None, [self.document, lines]))
 
@@ -35,6 +71,12 @@ class Column:
     """`SERIAL`, or the clause by which the database fills it, such as `GENERATED ALWAYS AS IDENTITY`."""
     values: tuple[str, ...] = ()
     """The members of its type, if that is an enumeration."""
+    collation: str = field(default="", metadata=_RARE)
+    """Its `CHARACTER SET` and `COLLATE` clauses."""
+    options: str = field(default="", metadata=_RARE)
+    """Every other clause of its definition, as written."""
+    mysql_type: str = field(default="", metadata=_RARE)
+    """Its type and character set in a design that is written for MySQL, where `type` loses size and sign."""
 
 
 class Rule(StrEnum):
@@ -44,10 +86,12 @@ class Rule(StrEnum):
     CHECK = "check"
     INDEX = "index"
     UNIQUE_INDEX = "unique index"
+    FULLTEXT_INDEX = "fulltext index"
+    SPATIAL_INDEX = "spatial index"
 
     @property
     def is_index(self) -> bool:
-        return self in {Rule.INDEX, Rule.UNIQUE_INDEX}
+        return self.endswith("index")
 
     @property
     def is_key(self) -> bool:
@@ -67,7 +111,24 @@ class Constraint:
     target_columns: tuple[str, ...] = ()
     """Empty for that table's primary key."""
     clause: str = ""
-    """SQL: a check's condition, a foreign key's actions, or all that follows `ON table` in an index."""
+    """SQL: a check's condition, a foreign key's actions, or a key's or index's columns and what follows them."""
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Dependent:
+    """A view or a trigger in SQLite, where a copy of a table has to work round them."""
+
+    kind: str
+    name: str
+    on: str = ""
+    """The table or view that a trigger fires on."""
+    sql: str
+
+    def is_on(self, name: str) -> bool:
+        return self.on.casefold() == name.casefold()
+
+    def mentions(self, name: str) -> bool:
+        return bool(re.search(rf"(?<!\w){re.escape(name)}(?!\w)", self.sql, re.IGNORECASE))
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
@@ -78,8 +139,18 @@ class Table:
     partial: bool = False
     """Whether it exists already, and the design gives only what changes."""
     dropped: tuple[str, ...] = ()
-    """The columns that the design takes from such a table."""
+    """The columns that the design takes from such a table, or `*` where it drops the table."""
     sources: tuple[Source, ...] = ()
+    options: tuple[str, ...] = field(default=(), metadata=_RARE)
+    """What follows its columns, such as `STRICT` or `ENGINE=InnoDB`."""
+    dependents: tuple[Dependent, ...] = field(default=(), metadata=_RARE)
+    """Its triggers, and the views that read it before any other table."""
+    unread: str = field(default="", metadata=_RARE)
+    """The first thing said of it that could not be read. Its definition may then be incomplete."""
+
+    @property
+    def has_rowid(self) -> bool:
+        return "WITHOUT ROWID" not in self.options
 
     def column(self, name: str) -> Column | None:
         return next((column for column in self.columns if column.name == name), None)
@@ -165,3 +236,62 @@ class Contracts:
 
 
 NO_CONTRACTS = Contracts()
+
+
+class Route(NamedTuple):
+    endpoint: Endpoint
+    leads: bool
+    """Whether the line opens with it, as a definition does."""
+    rest: str
+    """What follows it on the line."""
+
+
+class RouteMention(NamedTuple):
+    start: int
+    method: str
+    path: str
+    """As it was written, without the punctuation of the sentence around it."""
+
+
+def route_mentions(text: str) -> Iterator[RouteMention]:
+    """Every `METHOD /path` in a text, whoever serves it. `routes_in` keeps only the design's own."""
+    for found in _ROUTE.finditer(text) if "/" in text else ():
+        path = found["path"].rstrip("/.:-") or "/"
+        for method in re.findall(_METHOD, found["methods"]):
+            yield RouteMention(found.start(), method, path)
+
+
+def routes_in(line: str, section: Sequence[str] = ()) -> Iterator[Route]:
+    """The design's own routes in a line. Full URLs, and routes said to be external or absent, are skipped."""
+    if "/" not in line or any(map(_OTHERS_SECTION.search, section)):
+        return
+    for found in _ROUTE.finditer(line):
+        before, path = line[max(found.start() - 100, 0) : found.start()], plain_path(found["path"])
+        is_slash = path == "/" and re.match(rf" (?:{_METHOD})\b", line[found.end() :])
+        if is_slash or path.startswith("//") or "..." in found["path"] or _NOT_OURS.search(before):
+            continue
+        names = re.findall(r"(?:^|&)([\w.-]+)", found["query"] or "")
+        query = tuple(Parameter(name=name) for name in dict.fromkeys(names))
+        for method in re.findall(_METHOD, found["methods"]):
+            endpoint = Endpoint(method=method, path=path, parameters=query)
+            yield Route(endpoint, bool(_LEAD.fullmatch(before)), line[found.end() : found.end() + 400])
+
+
+def plain_path(path: str) -> str:
+    """Rewrites `:id`, `<int:id>` and `[id]` as `{id}`, and numbers a repeated name, as OpenAPI demands."""
+    seen: list[str] = []
+
+    def braced(found: re.Match[str]) -> str:
+        name = re.sub(r"\.|^(?=\d+$)", "_", next(filter(None, found.groups())))
+        seen.append(name)
+        return f"{{{name}{seen.count(name) if seen.count(name) > 1 else ''}}}"
+
+    return _PARAMETER.sub(braced, path.rstrip(".:"))
+
+
+def standing_for(endpoint: Endpoint, known: Mapping[tuple[str, str], Endpoint]) -> Endpoint | None:
+    """The known endpoint that this one is an example of: `GET /orders/42` is `GET /orders/{id}`."""
+    method, path = endpoint.key
+    steps = [("{}", step) if _AN_ID.fullmatch(step) else (step,) for step in path.split("/")]
+    readings = map("/".join, islice(product(*steps), _MOST_READINGS))
+    return next(filter(None, (known.get((method, each)) for each in readings if each != path)), None)

@@ -1,11 +1,11 @@
 """Which tasks account for which elements."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Set
 from typing import NamedTuple
 
 from plans.domain.design import Element, Kind
-from plans.domain.plan import Plan, Status, Task
+from plans.domain.plan import Plan, Question, Status, Task
 
 
 class Coverage(NamedTuple):
@@ -42,7 +42,7 @@ def uncovered(plan: Plan) -> tuple[Element, ...]:
 
 
 def may_cover(task: Task, element: Element) -> bool:
-    """Testing a thing does not build it."""
+    """Whether the task can count as covering the element. A task that only tests a thing does not build it."""
     return element.kind is Kind.TEST or not (task.is_test or task.is_validation)
 
 
@@ -84,3 +84,16 @@ def _extend_to_repeats(plan: Plan, covering: dict[str, tuple[str, ...]]) -> None
             if repeat not in covering:
                 covering[repeat] = covering[original]
                 reached.append(repeat)
+
+
+def tasks_about(plan: Plan, element_ids: Set[str]) -> tuple[Task, ...]:
+    """The tasks that cover or quote one of the elements, or that one of them constrains."""
+    covering = covering_tasks(plan)
+    bound = {task_id for tasks in {covering.get(id_, ()) for id_ in element_ids} for task_id in tasks}
+    return tuple(
+        t for t in plan.tasks if t.id in bound or not element_ids.isdisjoint(t.covers + t.references)
+    )
+
+
+def touched_tasks(plan: Plan, question: Question) -> tuple[Task, ...]:
+    return tasks_about(plan, set(question.elements))

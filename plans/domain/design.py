@@ -23,7 +23,6 @@ LANGUAGES = {
     ".py": "python",
 }
 """The suffixes of the documents that are code."""
-
 GENERATED_ENDING = r"_[0-9a-f]{4}(?:~[0-9]+)?"
 """The pattern that ends an id which Planner made up: a hash, and the number of a repeat."""
 
@@ -90,3 +89,9 @@ class Design:
     """In reading order, each with the class that rules gave it."""
     notices: tuple[str, ...] = ()
     """What the reader left out or was unsure of, to be shown to whoever uploaded the design."""
+
+
+def source_of(element: Element) -> str:
+    """Where an element stands: `design.md:31-32`."""
+    lines = "-".join(map(str, dict.fromkeys(element.lines or ())))
+    return f"{element.document}:{lines}" if element.document and lines else element.document

@@ -5,15 +5,17 @@ from dataclasses import fields, replace
 from typing import Any
 
 from plans.domain.design import Element
-from plans.domain.edits.labels import with_references
+from plans.domain.edits.interfaces import affected_by
+from plans.domain.edits.relabelling import with_references
 from plans.domain.matching import DesignChanges, is_withdrawn, match_elements, onto_design, with_citations
-from plans.domain.phrases import excerpt
-from plans.domain.plan import Overview, Plan, Task
+from plans.domain.plan import Interface, Overview, Plan, Task
 from plans.domain.review import Change, FieldChange, Operation, Subject, Value
+from plans.domain.task_fields import TASK_FIELDS
+from plans.text.phrases import excerpt, listing
 
-TASK_FIELDS = tuple(f.name for f in fields(Task) if f.name not in {"id", "status", "former_ids", "source_id"})
 ELEMENT_FIELDS = ("text", "kind", "needs_work", "applies_to", "same_as")
 OVERVIEW_FIELDS = tuple(f.name for f in fields(Overview))
+INTERFACE_FIELDS = ("definition", "made_by", "assumed")
 PHASE_FIELDS = ("title", "reason", "exit_criteria")
 _LINKS = {"id", "covers", "references", "depends_on"}
 
@@ -28,6 +30,7 @@ def diff(before: Plan, after: Plan) -> tuple[Change, ...]:
         *_compared(Subject.PHASE, _phases(before), _phases(after), PHASE_FIELDS),
         *_compared(Subject.GROUP, _groups(before), _groups(after), ("title",)),
         *_tasks(before, relinked, after, design.moved_ids),
+        *_interfaces(relinked, after),
         *_elements(match_elements(*elements)),
     )
 
@@ -76,6 +79,26 @@ def _only_follows(change: FieldChange, relinked: Task, new_ids: Mapping[str, str
     if isinstance(value, str):
         return with_citations(value, new_ids) == change.after
     return tuple(with_citations(line, new_ids) for line in value) == change.after
+
+
+def _interfaces(relinked: Plan, after: Plan) -> Iterator[Change]:
+    """In `relinked`, a maker that only took a new id has it already."""
+    old, new = relinked.interfaces_by_name, after.interfaces_by_name
+    for name in {**new, **old}:
+        if old.get(name) == new.get(name):
+            continue
+        blank = Interface(name=name)
+        operation = (
+            Operation.ADD if name not in old else Operation.CHANGE if name in new else Operation.REMOVE
+        )
+        affected = affected_by(after, name) if operation is Operation.CHANGE else ()
+        yield Change(
+            operation=operation,
+            subject=Subject.INTERFACE,
+            id=name,
+            title=f"Affects {listing(affected)}" if affected else "",
+            fields=field_changes(old.get(name, blank), new.get(name, blank), INTERFACE_FIELDS),
+        )
 
 
 def _elements(design: DesignChanges) -> Iterator[Change]:

@@ -1,11 +1,15 @@
-"""A short mark of what a plan asks for, by which a challenge can tell that the plan has changed since."""
+"""A hash of what a plan asks for, which shows whether the plan has changed since its last challenge."""
 
 import hashlib
 import json
 
+from plans.domain import task_fields
 from plans.domain.plan import Origin, Plan, Task
 
-_JUDGED = ("title", "objective", "files", "acceptance", "edge_cases", "tests", "gates", "covers", "manual")
+# Stored fingerprints depend on this order. Any other field comes after these.
+_FIRST = ("title", "objective", "files", "acceptance", "edge_cases", "tests", "gates", "covers", "manual")
+_IGNORED = ("depends_on", "references", "owner_type", "complexity")
+_JUDGED = (*_FIRST, *task_fields.without(task_fields.EDITABLE, *_FIRST, *_IGNORED))
 
 
 def fingerprint(plan: Plan) -> str:
@@ -14,8 +18,9 @@ def fingerprint(plan: Plan) -> str:
 
     def judged(task: Task) -> str:
         waits = sorted(titles[id_] for id_ in task.depends_on if id_ in titles)
-        return json.dumps([task.place.phase, waits, *(getattr(task, name) for name in _JUDGED)])
+        return json.dumps([task.place.phase, waits, *task_fields.values_to_hash(task, _JUDGED)])
 
     tasks = sorted(judged(task) for task in plan.tasks if task.id in titles)
     elements = sorted((element.id, element.text) for element in plan.elements if element.needs_work)
-    return hashlib.sha256(json.dumps([tasks, elements]).encode()).hexdigest()[:32]
+    interfaces = sorted((i.name, i.definition, titles.get(i.made_by, "")) for i in plan.interfaces)
+    return hashlib.sha256(json.dumps([tasks, elements, *interfaces]).encode()).hexdigest()[:32]

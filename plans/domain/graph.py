@@ -1,12 +1,14 @@
-"""What waits for what. It takes any plan, sound or not: the checks report what it has to pass over."""
+"""The dependency graph of a plan's tasks. It accepts a broken plan too, and the checks report the faults."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections import defaultdict, deque
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import groupby
 
 from plans.domain.ids import place_of
-from plans.domain.loops import components, shortest_loop
 from plans.domain.plan import Plan, Task
+
+Edges = Mapping[str, Sequence[str]]
 
 
 class Graph:
@@ -61,7 +63,7 @@ class Graph:
 
     @cached_property
     def cycles(self) -> tuple[tuple[str, ...], ...]:
-        """One loop for each knot of tasks. Each task in it waits for the next, and the last for the first."""
+        """One cycle for each set of mutually dependent tasks. Each waits for the next, the last for the first."""
         loops = list(dict.fromkeys(self._own_loops))
         for component in self._components:
             if len(component) > 1:
@@ -91,7 +93,7 @@ class Graph:
 
     @cached_property
     def longest_chain(self) -> tuple[str, ...]:
-        """The most tasks that wait one for another, the first to be done first."""
+        """The longest chain of dependent tasks, in the order in which they must be done."""
         lengths, follower = self._chains
         chain = []
         node = max(self._top, key=lengths.__getitem__, default=None)
@@ -116,6 +118,12 @@ class Graph:
             loose = [task for task in tasks if clashing >> bit[task] & 1] if clashing else []
             found.append(tuple(sorted(loose, key=lambda id_: place_of(id_).order)))
         return found
+
+    def not_waiting(self, pairs: Sequence[tuple[str, str]]) -> set[tuple[str, str]]:
+        """The pairs in which the first task does not wait for the second, directly or through others."""
+        bit = {task: position for position, task in enumerate({second for _, second in pairs})}
+        reach = self._reach(bit) if bit else {}
+        return {(first, second) for first, second in pairs if not reach[first] >> bit[second] & 1}
 
     def _reach(self, bit: Mapping[str, int]) -> dict[str, int]:
         """For each node, a bit set of itself and all that it waits for, directly or not."""
@@ -161,3 +169,46 @@ class Graph:
                 if lengths[node] > lengths[target]:
                     lengths[target], follower[target] = lengths[node], node
         return lengths, follower
+
+
+def components(edges: Edges) -> list[list[str]]:
+    """The sets of nodes that reach each other, each after all that it points to (Kosaraju's method)."""
+    backwards = defaultdict(list)
+    for node, targets in edges.items():
+        for target in targets:
+            backwards[target].append(node)
+    seen: set[str] = set()
+    finished = [node for start in edges if start not in seen for node in _walk(start, backwards, seen)]
+    seen.clear()
+    return [list(_walk(start, edges, seen)) for start in reversed(finished) if start not in seen]
+
+
+def _walk(start: str, edges: Edges, seen: set[str]) -> Iterator[str]:
+    """Yields each unseen node that `start` reaches, after those that the node points to."""
+    seen.add(start)
+    trail = [(start, iter(edges[start]))]
+    while trail:
+        for target in trail[-1][1]:
+            if target not in seen:
+                seen.add(target)
+                trail.append((target, iter(edges[target])))
+                break
+        else:
+            yield trail.pop()[0]
+
+
+def shortest_loop(start: str, component: Iterable[str], edges: Edges) -> list[str]:
+    """The shortest way from a node back to itself, within a component of two or more nodes."""
+    unvisited = set(component) - {start}
+    came_from: dict[str, str] = {}
+    queue = deque([start])
+    while start not in edges[node := queue.popleft()]:
+        for target in edges[node]:
+            if target in unvisited:
+                unvisited.remove(target)
+                came_from[target] = node
+                queue.append(target)
+    loop = [node]
+    while loop[-1] != start:
+        loop.append(came_from[loop[-1]])
+    return loop[::-1]

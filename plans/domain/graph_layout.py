@@ -20,7 +20,7 @@ class Point(NamedTuple):
     y: int
 
 
-class Layout(NamedTuple):
+class GraphLayout(NamedTuple):
     corners: Mapping[str, Point]
     """The top left of each node, in reading order."""
     paths: Mapping[Edge, str]
@@ -44,7 +44,7 @@ class _Slot(NamedTuple):
 _Neighbours = Mapping[_Slot, Sequence[_Slot]]
 
 
-def lay_out(layers: Sequence[Sequence[str]], edges: Iterable[Edge]) -> Layout:
+def lay_out(layers: Sequence[Sequence[str]], edges: Iterable[Edge]) -> GraphLayout:
     """A wide layer takes several rows. An edge is left out if others imply it, or if it does not lead down."""
     kept = _essential(layers, edges)
     rows = _rows(layers, kept)
@@ -57,7 +57,7 @@ def lay_out(layers: Sequence[Sequence[str]], edges: Iterable[Edge]) -> Layout:
         rows[lane.row].append(lane)
     rows = _untangled(rows, above, below)
     middles = _middles(rows, above)
-    return Layout(
+    return GraphLayout(
         {s.node: Point(middles[s] - WIDTH // 2, _top(s)) for row in rows for s in row if not s.lane},
         {edge: _path(route, middles) for edge, route in routes.items()},
         max((x + slot.width // 2 for slot, x in middles.items()), default=0) + _MARGIN,

@@ -80,7 +80,9 @@ def _matcher(patterns: tuple[str, ...]) -> re.Pattern[str]:
 def paths_in(text: str) -> tuple[str, ...]:
     """The repository files that a text names, once each, in order. Addresses and routes are not files."""
     found: dict[str, str] = {}
-    for word in _ADDRESS.sub(" ", text).split():
+    if "." not in text and "file" not in text:
+        return ()
+    for word in (_ADDRESS.sub(" ", text) if "://" in text else text).split():
         if "." in word or "file" in word:
             for token in _TOKEN.findall(word):
                 path = token.rstrip(".").strip("*").rstrip(".").replace("\\", "/").removeprefix("./")

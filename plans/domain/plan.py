@@ -1,8 +1,9 @@
 """A plan as a value. The fields here are the fields of the `json` format."""
 
+import operator
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import cached_property
 
@@ -12,6 +13,9 @@ from plans.domain.design import Element
 from plans.domain.patterns import Pattern
 from plans.domain.repository import Repository
 from plans.domain.review import Challenge, Objection, Ruling
+
+_OMITTED_IF_EMPTY = {"exclude_if": operator.not_}
+"""Tells pydantic to leave a field out of JSON while it is empty."""
 
 
 class Status(StrEnum):
@@ -26,6 +30,25 @@ class Status(StrEnum):
     def settled(self) -> bool:
         """Whether tasks that wait for this one may go ahead."""
         return self in {Status.DONE, Status.SKIPPED}
+
+    @classmethod
+    def unsettled(cls) -> tuple["Status", ...]:
+        return tuple(status for status in cls if not status.settled)
+
+    @classmethod
+    def started(cls) -> tuple["Status", ...]:
+        """Work is under way or delivered, so the task keeps its place in the plan."""
+        return cls.IN_PROGRESS, cls.DONE
+
+    @classmethod
+    def workable(cls) -> tuple["Status", ...]:
+        """The task can be completed, or put on hold."""
+        return cls.TODO, cls.IN_PROGRESS
+
+    @classmethod
+    def stuck(cls) -> tuple["Status", ...]:
+        """Nothing happens to the task until a person retries it."""
+        return cls.FAILED, cls.BLOCKED
 
 
 class Origin(StrEnum):
@@ -63,6 +86,8 @@ class Task:
     references: tuple[str, ...] = ()
     """Elements that need no work, but that its brief should quote."""
     depends_on: tuple[str, ...] = ()
+    uses: tuple[str, ...] = field(default=(), metadata=_OMITTED_IF_EMPTY)
+    """The names of the interfaces that it builds on."""
     files: tuple[str, ...] = ()
     """The files that it writes, relative to the repository."""
     acceptance: tuple[str, ...] = ()
@@ -102,6 +127,19 @@ class Task:
 def in_order(tasks: Iterable[Task]) -> tuple[Task, ...]:
     """As they are read: by phase and group, with each sub-task after its parent."""
     return tuple(sorted(tasks, key=lambda task: task.place.order))
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Interface:
+    """Something that one task makes and others use: a type, a signature, a route, a table or a setting."""
+
+    name: str
+    definition: str = ""
+    """Its exact shape."""
+    made_by: str = ""
+    """The id of the task that makes it."""
+    assumed: bool = False
+    """Whether the plan chose this shape, which the design leaves open."""
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
@@ -159,8 +197,20 @@ class Question:
     """Whether approval must wait for an answer."""
     answer: str = ""
     """What a person said. Accepting the assumption copies it here."""
+    worked_in: str = ""
+    """The answer that its tasks were last brought in line with. Until there is one, they follow the assumption."""
     elements: tuple[str, ...] = ()
     """The passages that it is about. It touches the tasks that cite them."""
+
+    @property
+    def followed(self) -> str:
+        """What its tasks are written to."""
+        return self.worked_in or self.assumption
+
+    @property
+    def awaits_work(self) -> bool:
+        """Whether it has an answer that is not worked into its tasks yet."""
+        return bool(self.answer.strip()) and self.answer.split() != self.followed.split()
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
@@ -182,6 +232,8 @@ class Checkpoint:
     commit: str = ""
     at: str = ""
     """In ISO 8601."""
+    verified: bool = field(default=False, metadata=_OMITTED_IF_EMPTY)
+    """Whether its gates were seen to pass at that commit."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -213,6 +265,7 @@ class Plan:
     """Those of the team's patterns that matched. A brief quotes the ones that concern its task."""
     repository: Repository | None = None
     elements: tuple[Element, ...] = ()
+    interfaces: tuple[Interface, ...] = field(default=(), metadata=_OMITTED_IF_EMPTY)
     phases: tuple[Phase, ...] = ()
     tasks: tuple[Task, ...] = ()
     """One flat list, with each sub-task after its parent."""
@@ -226,8 +279,20 @@ class Plan:
         return {element.id: element for element in self.elements}
 
     @cached_property
+    def interfaces_by_name(self) -> Mapping[str, Interface]:
+        return {interface.name: interface for interface in self.interfaces}
+
+    @cached_property
     def top_level_tasks(self) -> Sequence[Task]:
         return [task for task in self.tasks if task.is_top_level]
+
+    @cached_property
+    def standard_phases(self) -> frozenset[int]:
+        """Those that build nothing but standard tasks. They follow the feature, and are not tested as it is."""
+        work = [task for task in self.top_level_tasks if task.is_test or task.place.group.isdecimal()]
+        feature = [task.place.phase for task in work if task.is_test or task.origin is not Origin.STANDARD]
+        last = max(feature, default=None)
+        return frozenset(task.place.phase for task in work if last is not None and task.place.phase > last)
 
     @property
     def open_objections(self) -> Sequence[Objection]:

@@ -1,11 +1,13 @@
-"""What a plan keeps of the repository that it was made against."""
+"""The facts that a plan records about the repository that it was made for."""
 
-from dataclasses import dataclass
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
 
-from plans.domain.markdown import code
 from plans.domain.paths import file_key
+from plans.text.markdown import code
 
 FileState = Literal["new", "existing", ""]
 
@@ -24,6 +26,11 @@ class Repository:
         """Empty for a file that was added to the plan later, and never looked up."""
         return self._states.get(file_key(path), "")
 
+    def with_made(self, paths: Iterable[str]) -> "Repository":
+        """As it stands once earlier tasks have written these files."""
+        made = [path for path in paths if self.state_of(path) != "existing"]
+        return replace(self, existing=(*self.existing, *made)) if made else self
+
     @cached_property
     def _states(self) -> dict[str, FileState]:
         states: dict[str, FileState] = dict.fromkeys(map(file_key, self.new), "new")
@@ -35,3 +42,8 @@ def marked_file(path: str, repository: Repository | None) -> str:
     """The path as Markdown, with "(new)" or "(existing)" where that is known."""
     state = repository and repository.state_of(path)
     return f"{code(path)} ({state})" if state else code(path)
+
+
+def branch_name(ref: str) -> str:
+    """People also write `main` as `refs/heads/main` or `origin/main`."""
+    return re.sub(r"\A(?:refs/heads/|(?:refs/remotes/)?origin/)", "", ref)

@@ -1,4 +1,4 @@
-"""What a challenge leaves behind: its objections, the changes that they caused, and every turn taken."""
+"""The record of a challenge: its objections, the changes that they caused, and each reviewer's turn."""
 
 from dataclasses import dataclass
 from enum import StrEnum
@@ -19,6 +19,7 @@ class Subject(StrEnum):
     GROUP = "group"
     TASK = "task"
     ELEMENT = "element"
+    INTERFACE = "interface"
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)

@@ -4,8 +4,10 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
+from functools import lru_cache
 from pathlib import PurePosixPath
 
+from plans.domain.contracts import route_mentions
 from plans.domain.ownership import files_of, parts_of
 from plans.domain.paths import file_key, is_exempt, paths_in
 from plans.domain.plan import Origin, Plan, Task
@@ -77,10 +79,9 @@ _PLATFORM_FILES = {
     Platform.DATABASE: re.compile(r"\.(?:sql|prisma)$|(?:^|/)migrations?/"),
 }
 _PLATFORM_OF_OWNER = {"backend": Platform.BACKEND, "frontend": Platform.WEB, "data": Platform.BACKEND}
-_REACH = {
-    Reach.END_TO_END: re.compile(r"\b(?:e2e|end.to.end|playwright|cypress)\b", re.IGNORECASE),
-    Reach.INTEGRATION: re.compile(r"(?i:\bintegration\b)|\b(?:GET|POST|PUT|PATCH|DELETE) /"),
-}
+# For text in lower case, which is searched several times as fast as with IGNORECASE.
+_END_TO_END = re.compile(r"\b(?:e2e|end.to.end|playwright|cypress)\b")
+_INTEGRATION = re.compile(r"\bintegration\b")
 # "`pytest` exits 0" is a gate: it says nothing of what a test must show.
 _ONLY_A_GATE = re.compile(
     r"(?:`[^`]+`|(?:all |the |its |unit )*tests?(?: suite)?) (?:exits? (?:with )?0|pass(?:es)?|succeeds?)"
@@ -141,8 +142,13 @@ def _behaviours(parts: Sequence[Task], kind: TaskType) -> list[str]:
 def _rows(task: Task, behaviours: Sequence[str], test_files: Sequence[str]) -> Iterator[Row]:
     for number, behaviour in enumerate(behaviours, 1):
         path = _test_file(behaviour, test_files)
-        signs = (reach for reach, sign in _REACH.items() if sign.search(f"{path} {task.title} {behaviour}"))
-        reach = next(signs, Reach.INTEGRATION if task.is_test else Reach.UNIT)
+        text = f"{path} {task.title} {behaviour}"
+        if _END_TO_END.search(lower := text.lower()):
+            reach = Reach.END_TO_END
+        elif task.is_test or _INTEGRATION.search(lower) or any(route_mentions(text)):
+            reach = Reach.INTEGRATION
+        else:
+            reach = Reach.UNIT
         yield Row(number=number, behaviour=behaviour, test_type=reach, test_file=path)
 
 
@@ -150,9 +156,13 @@ def _test_file(behaviour: str, test_files: Sequence[str]) -> str:
     """The one that it names, or else the one whose name it shares most words with."""
     if named := [path for path in paths_in(behaviour) if is_test_file(path)]:
         return named[0]
+    if len(test_files) < 2:
+        return "".join(test_files)
+    said = behaviour.lower()
+    return max(test_files, key=lambda path: sum(word in said for word in _words_in_name(path)))
 
-    def shared(path: str) -> int:
-        words = re.findall(r"[A-Z]?[a-z]{3,}", PurePosixPath(path).stem)
-        return sum(word.lower() in behaviour.lower() for word in words if word.lower() != "test")
 
-    return max(test_files, key=shared, default="")
+@lru_cache(maxsize=256)
+def _words_in_name(path: str) -> tuple[str, ...]:
+    words = map(str.lower, re.findall(r"[A-Z]?[a-z]{3,}", PurePosixPath(path).stem))
+    return tuple(word for word in words if word != "test")

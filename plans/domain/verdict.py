@@ -1,12 +1,14 @@
-"""What can honestly be said of a plan. A score means little until one knows what it leaves out."""
+"""What can honestly be said of a plan, and what stands between it and its approval."""
 
 from dataclasses import dataclass
 
-from plans.domain.checks import Report
-from plans.domain.phrases import count
+from plans.domain.checks import Level, Problem, Report
 from plans.domain.plan import Engine, Plan
+from plans.errors import WrongState
+from plans.text.phrases import count, excerpt
 
 MADE_WITHOUT_A_MODEL = "Made without a model: rules arranged the design's own text, and did not judge it."
+_AN_OUTLINE = "An outline: rules cannot judge whether these are the right tasks."
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -17,16 +19,21 @@ class Verdict:
 
 
 def verdict_of(plan: Plan, report: Report) -> Verdict:
-    return Verdict(headline=_headline(report), caveats=_caveats(plan, report))
+    headline = headline_of(len(report.errors), len(report.warnings), plan.engine)
+    return Verdict(headline=headline, caveats=_caveats(plan, report))
 
 
-def _headline(report: Report) -> str:
-    errors, warnings = len(report.errors), len(report.warnings)
+def headline_of(errors: int, warnings: int, engine: str | None) -> str:
+    """An outline's opens with what was not judged, since passing the checks says little of it."""
     if errors:
-        return f"{count(errors, 'error')} to mend" + (
+        checked = f"{count(errors, 'error')} to mend" + (
             f", and {count(warnings, 'warning')}" if warnings else ""
         )
-    return f"Passes the checks, with {count(warnings, 'warning')}" if warnings else "Passes every check"
+    else:
+        checked = (
+            f"Passes the checks, with {count(warnings, 'warning')}" if warnings else "Passes every check"
+        )
+    return f"{_AN_OUTLINE} {checked}" if engine == Engine.BUILTIN else checked
 
 
 def _caveats(plan: Plan, report: Report) -> tuple[str, ...]:
@@ -56,3 +63,37 @@ def _of_the_challenge(plan: Plan, report: Report) -> list[str]:
     if any(problem.code == "stale-review" for problem in report.warnings):
         caveats.append("Changes since the last challenge have not been challenged.")
     return caveats
+
+
+class Refused(WrongState):
+    """A change that the checks do not let through."""
+
+    def __init__(self, what: str, problems: tuple[Problem, ...]) -> None:
+        more = f" ({count(len(problems) - 3, 'more reason')}.)" if len(problems) > 3 else ""
+        super().__init__(f"{what} {' '.join(problem.message for problem in problems[:3])}{more}")
+        self.what, self.problems = what, problems
+
+
+def obstacles(plan: Plan, report: Report) -> tuple[Problem, ...]:
+    questions = (
+        Problem(
+            "blocking-question",
+            Level.ERROR,
+            f"Question {question.id} (“{excerpt(question.text)}”) is blocking. Answer it, or accept its assumption.",
+            elements=question.elements,
+            subject=question.id,
+        )
+        for question in plan.blocking_questions
+    )
+    objections = (
+        Problem(
+            "open-objection",
+            Level.ERROR,
+            f"Objection {objection.id} (“{excerpt(objection.text)}”) is open. Mend it, or dismiss it with a reason.",
+            objection.tasks,
+            objection.elements,
+            objection.id,
+        )
+        for objection in plan.open_objections
+    )
+    return (*report.errors, *questions, *objections)

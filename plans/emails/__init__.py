@@ -1,1 +1,1 @@
-"""The door for email: what each message says, and its sending."""
+"""Outgoing email: the text of each message, and its sending."""

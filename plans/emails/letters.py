@@ -1,4 +1,4 @@
-"""An outbox row as text and HTML. Its links are made here, so the database holds none that opens a door."""
+"""Renders an outbox row as text and HTML. Links are made here, so the database stores no usable link."""
 
 from collections.abc import Mapping
 from typing import NamedTuple
@@ -7,7 +7,7 @@ from django.template.loader import render_to_string
 from django.urls import reverse
 
 from plans.models import Email, User
-from plans.queries.links import absolute, invitation_link, set_password_link
+from plans.queries.accounts import absolute, invitation_link, set_password_link
 
 
 class Letter(NamedTuple):
@@ -27,5 +27,7 @@ def _links(email: Email) -> Mapping[str, str]:
     if email.kind == Email.Kind.PASSWORD_RESET:
         user = User.objects.filter(pk=email.facts["user"], email=email.recipient).first()
         return {"link": set_password_link(user) if user else ""}
-    plan = reverse("plan", args=[email.facts["project"]["slug"]])
-    return {"link": absolute(plan), "settings_link": absolute(reverse("settings"))}
+    page = reverse("plan", args=[email.facts["project"]["slug"]])
+    if email.kind == Email.Kind.QUESTION:
+        page = reverse("task", args=[email.facts["project"]["slug"], email.facts["task"]["key"]])
+    return {"link": absolute(page), "settings_link": absolute(reverse("settings"))}

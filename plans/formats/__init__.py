@@ -1,1 +1,1 @@
-"""Files in and out: designs, reports and plans."""
+"""The syntax that exports and imports share: the plan as JSON, and task lists in Markdown."""

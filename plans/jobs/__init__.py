@@ -1,1 +1,1 @@
-"""The door for background work: the worker, its jobs and the sweeper."""
+"""Background work: the Celery worker, its jobs, and the sweeper that finds abandoned work."""

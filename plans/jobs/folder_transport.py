@@ -23,7 +23,7 @@ class Channel(filesystem.Channel):
     def __init__(self, connection: Any, **options: Any) -> None:
         super().__init__(connection, **options)
         self.folder = Path(self.transport_options["folder"])
-        self.folder.mkdir(exist_ok=True)
+        self.folder.mkdir(mode=0o700, exist_ok=True)
         self.data_folder_in = self.data_folder_out = str(self.folder)
 
     @property

@@ -9,21 +9,22 @@ from dataclasses import dataclass
 from django.conf import settings
 from django.db import InterfaceError, OperationalError, connection
 
-from plans.actions import calls, run_results, run_work
+from plans.actions import run_work
 from plans.actions.run_work import LeaseLost
-from plans.domain.errors import ModelUnavailable, PlannerError
 from plans.domain.plan import Engine, Plan
-from plans.formats.plans import plan_from_data
-from plans.formats.repository import read_snapshot
+from plans.errors import ModelUnavailable, PlannerError
 from plans.models import Run, Snapshot
 from plans.planning import pipeline
-from plans.planning.calls import Answer, Model, Request, Waiting
-from plans.planning.pipeline import Planning
+from plans.planning.call_folder import FolderLog
+from plans.planning.job import Planning
+from plans.planning.llm.calls import Answer, Model, Request, Waiting
+from plans.planning.llm.providers import connect
 from plans.planning.progress import Step
-from plans.planning.providers import connect
 from plans.planning.replan import replan
-from plans.queries.build_state import build_state
-from plans.queries.model_settings import configured_model, configured_review_model
+from plans.queries.edits import build_state
+from plans.queries.projects import RECORDING
+from plans.queries.runs import configured_model, configured_review_model
+from plans.repository import read_snapshot
 
 logger = logging.getLogger(__name__)
 
@@ -34,16 +35,16 @@ def work_run(run_id: int) -> None:
         return
     with suppress(LeaseLost), _keeping_lease(run):
         try:
-            run_results.succeed(run, _result_of(run))
+            run_work.succeed_run(run, _result_of(run))
         except Waiting as waiting:
-            run_results.wait(run, waiting.requests)
+            run_work.wait_for_answers(run, waiting.requests)
         except (LeaseLost, OperationalError, InterfaceError):
             raise  # If the database is away, the lease runs out and the sweeper queues the run again.
         except PlannerError as error:
-            run_results.fail(run, str(error))
+            run_work.fail_run(run, str(error))
         except Exception as error:
             logger.exception("%s failed", run)
-            run_results.fail(
+            run_work.fail_run(
                 run,
                 f"Planner met a fault of its own ({type(error).__name__}). The worker's log has the details.",
             )
@@ -51,9 +52,11 @@ def work_run(run_id: int) -> None:
 
 def _result_of(run: Run) -> Plan:
     job = _planning(run)
+    if run.recorded:
+        FolderLog(RECORDING).bind(job)
     if run.start is None:
         return pipeline.make_plan(job)
-    plan = plan_from_data(run.start)
+    plan = run.start.as_value()
     match Run.Kind(run.kind):
         case Run.Kind.PLAN:
             return replan(job, plan, build_state(run.project))
@@ -108,16 +111,16 @@ class RunRecord:
     run: Run
 
     def replay(self, request: Request) -> Answer | None:
-        return calls.replay_call(self.run, request)
+        return run_work.replay_call(self.run, request)
 
     def asked(self, request: Request) -> None:
-        calls.store_request(self.run, request)
+        run_work.store_request(self.run, request)
 
     def answered(self, request: Request, answer: Answer) -> None:
-        calls.store_answer(self.run, request, answer)
+        run_work.store_answer(self.run, request, answer)
 
     def rejected(self, request: Request, reason: str) -> None:
-        calls.store_rejection(self.run, request, reason)
+        run_work.store_rejection(self.run, request, reason)
 
     def began(self, step: Step) -> None:
         run_work.begin_step(self.run, step)

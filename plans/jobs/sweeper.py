@@ -1,4 +1,4 @@
-"""Finds work that nobody is doing. Any number of sweepers may run at once."""
+"""Periodically picks up work that no worker is doing. Any number of sweepers may run at once."""
 
 import logging
 import threading
@@ -6,8 +6,8 @@ from collections.abc import Callable
 
 from django.db import close_old_connections
 
-from plans.actions.claims import sweep_claims
 from plans.actions.run_work import sweep_runs
+from plans.actions.tasks import sweep_claims
 from plans.emails.sending import send_due_emails
 
 logger = logging.getLogger(__name__)

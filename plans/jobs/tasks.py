@@ -1,8 +1,8 @@
-"""Celery's tasks. Each is told only a row's id."""
+"""Celery's tasks. A message carries only a row's id, and the task reads the rest from the database."""
 
 from celery import shared_task
 
-from plans.actions.waking import WORK_RUN
+from plans.actions.runs import WORK_RUN
 from plans.jobs.runs import work_run
 
 

@@ -10,7 +10,7 @@ from celery.exceptions import SecurityWarning
 from celery.signals import setup_logging
 from django.conf import settings
 
-from planner_site.celery import app
+from plans.broker import app
 
 
 def _end_with_supervisor(pipe: int) -> None:

@@ -1,45 +1,27 @@
-"""What the commands that need Django share."""
+"""What the server's commands share."""
 
 from typing import Any
 
-from django.core.management.base import BaseCommand, CommandParser
+import click
 from django.db import DatabaseError
 
-from plans.domain.errors import PlannerError
-from plans.management.terminal import one_line, refuse
-from plans.statuses import outage_of
+from plans.cli.command import Command
+from plans.web.guards import outage_of
 
 
-class PlannerCommand(BaseCommand):
-    """From a shell, a PlannerError ends it with one line and status 2. `call_command` lets it through."""
+class ServerCommand(Command):
+    """Takes `--data-dir`, and reports a full disk or an absent database in one line."""
 
-    requires_system_checks = []
-    suppressed_base_arguments = {
-        "--force-color",
-        "--no-color",
-        "--pythonpath",
-        "--settings",
-        "--traceback",
-        "--verbosity",
-        "--version",
-    }
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        # planner_site.cli reads the value, before the settings load.
+        about = "The folder for the database, the secret key and the queue."
+        self.params.append(click.Option(["--data-dir"], metavar="DIR", expose_value=False, help=about))
 
-    def create_parser(self, prog_name: str, subcommand: str, **kwargs: Any) -> CommandParser:
-        parser = super().create_parser("planner", subcommand.replace("_", "-"), allow_abbrev=False, **kwargs)
-        if parser.called_from_command_line:
-            parser.error = lambda message: refuse(f"{message}. See `{parser.prog} --help`.")  # type: ignore[method-assign]
-        return parser
-
-    def run_from_argv(self, argv: list[str]) -> None:
+    def invoke(self, ctx: click.Context) -> Any:
         try:
-            super().run_from_argv(argv)
-        except PlannerError as error:
-            refuse(str(error))
+            return super().invoke(ctx)
         except (DatabaseError, OSError) as error:
             if outage := outage_of(error):
-                refuse(str(outage))
+                raise outage from error
             raise
-
-    def note(self, message: str) -> None:
-        """Progress or a warning. It goes to stderr, so that stdout holds only the result."""
-        self.stderr.write(one_line(message), style_func=str)

@@ -1,6 +1,7 @@
 """Opens the database and brings it up to date, for the commands that need one."""
 
 import fcntl
+import glob
 import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -15,17 +16,32 @@ from django.db.migrations.executor import MigrationExecutor
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
-from plans.domain.errors import BadInput, DiskFull
-from plans.statuses import outage_of
+from plans.errors import BadInput, DiskFull
+from plans.models import User
+from plans.web.guards import outage_of
 
 logger = logging.getLogger(__name__)
 
 _MIGRATION_LOCK = int.from_bytes(b"migrate")
 
 
+def open_existing_database() -> None:
+    """For a command that reports on the data. It must not make an empty database, and then report on that."""
+    is_there = connection.vendor != "sqlite" or Path(connection.settings_dict["NAME"]).is_file()
+    with _opening():
+        has_tables = is_there and User._meta.db_table in connection.introspection.table_names()
+    if has_tables:
+        prepare_database()
+    if not (has_tables and User.objects.exists()):
+        raise BadInput(
+            f"There is no Planner data in {connection.settings_dict['NAME']}. Check --data-dir or DATABASE_URL."
+        )
+
+
 def prepare_database() -> None:
     """Safe to run from several processes at once: one migrates while the others wait."""
     with migration_lock():
+        _keep_private()
         executor = MigrationExecutor(connection)
         loader = executor.loader
         if unknown := sorted(
@@ -47,9 +63,14 @@ def prepare_database() -> None:
 
 @contextmanager
 def migration_lock() -> Iterator[None]:
+    with _opening(), _postgres_lock() if connection.vendor == "postgresql" else _file_lock():
+        yield
+
+
+@contextmanager
+def _opening() -> Iterator[None]:
     try:
-        with _postgres_lock() if connection.vendor == "postgresql" else _file_lock():
-            yield
+        yield
     except (DatabaseError, psycopg.Error, OSError) as error:
         cause = f"its disk is full or failing ({error})." if isinstance(outage_of(error), DiskFull) else error
         raise BadInput(f"Cannot open the database {connection.settings_dict['NAME']}: {cause}") from error
@@ -70,9 +91,31 @@ def _file_lock() -> Iterator[None]:
         yield
 
 
+def _keep_private() -> None:
+    """Closes Planner's own files to other users. The folder keeps its mode, since it may hold other things."""
+    paths = [settings.DATA_DIR / name for name in ("secret_key", "queue", "migrate.lock")]
+    if connection.vendor == "sqlite":
+        file = Path(connection.settings_dict["NAME"]).resolve()
+        if not file.exists():
+            file.touch(0o600)  # SQLite gives its log and the log's index the mode of this file.
+        paths += [Path(f"{file}{ending}") for ending in ("", "-wal", "-shm", "-journal")]
+        paths += file.parent.glob(f"{glob.escape(file.stem)}-before-*{glob.escape(file.suffix)}")
+    for path in paths:
+        try:
+            if (mode := path.stat().st_mode) & 0o077:
+                path.chmod(mode & 0o700)
+        except FileNotFoundError:
+            continue
+        except OSError as error:
+            logger.warning(
+                "Other users can read %s, and Planner cannot change that: %s.", path, error.strerror
+            )
+
+
 def _copy_sqlite() -> None:
     file = Path(connection.settings_dict["NAME"])
     copy = file.with_name(f"{file.stem}-before-{timezone.now():%Y%m%d-%H%M%S}{file.suffix}")
+    copy.touch(0o600)
     try:
         with connection.cursor() as cursor:
             cursor.execute("VACUUM INTO %s", [str(copy)])

@@ -3,19 +3,18 @@
 from django.conf import settings
 from django.db import transaction
 
-from plans.actions.approval import approve_plan
-from plans.actions.claims import claim_next
 from plans.actions.documents import Upload
-from plans.actions.progress import complete_task
+from plans.actions.drafts import approve_plan
+from plans.actions.projects import plan_sample
 from plans.actions.reports import submit_report
 from plans.actions.review import answer_question
-from plans.actions.sample import plan_sample
+from plans.actions.tasks import claim_next, complete_task
 from plans.actions.teams import create_team, set_role
-from plans.domain.errors import WrongState
+from plans.errors import WrongState
 from plans.jobs.runs import work_run
 from plans.models import Project, Role, Team, User, Via
 from plans.queries.access import OPERATOR, Actor
-from plans.queries.sample import DEMO_TEAM
+from plans.queries.projects import DEMO_TEAM
 
 LEAD = Actor("The sample's lead", Via.COMMAND)
 AGENTS = Actor("The sample's agents", Via.COMMAND)

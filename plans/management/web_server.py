@@ -5,41 +5,29 @@ import os
 import socket
 import sys
 import threading
-from argparse import ArgumentParser
 from typing import Any
 from urllib.parse import urlsplit
 
 from django.conf import settings
+from django.core.wsgi import get_wsgi_application
 from django.urls import reverse
-from waitress.server import BaseWSGIServer, create_server
+from waitress.server import create_server
 
-from plans.domain.errors import BadInput
-from plans.domain.limits import MB
-from plans.management.request_buffer import Channel
-from plans.queries.links import first_start_link
+from plans.agents import installed_models
+from plans.errors import BadInput
+from plans.limits import MB, WAITING_CLAIMS
+from plans.queries.accounts import first_start_link
+from plans.queries.runs import has_model
 
 _EVERY_ADDRESS = {"0.0.0.0", "::"}
-
-
-def add_data_argument(parser: ArgumentParser) -> None:
-    # planner_site.cli reads this one, before the settings load.
-    parser.add_argument(
-        "--data-dir", metavar="D", help="the folder for the database, the secret key and the queue"
-    )
-
-
-def add_web_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("--host", default="127.0.0.1", help="the address to listen on (default: %(default)s)")
-    parser.add_argument(
-        "--port", default=8000, type=int, help="the port; 0 takes a free one (default: %(default)s)"
-    )
-    add_data_argument(parser)
+# Waitress writes a larger request to a temporary file, and hangs up if the disk is full. A smaller one reaches
+# Django, which answers 507. Every open connection may hold this much before it has signed in, so keep it small.
+_REQUEST_BYTES_IN_MEMORY = 4 * MB
 
 
 def start_web_server(host: str, port: int) -> None:
     """Serves from threads of this process until it ends."""
-    from planner_site.wsgi import application
-
+    application = get_wsgi_application()
     try:
         listener = _listen(host, port)
     except (OSError, OverflowError) as error:
@@ -50,18 +38,18 @@ def start_web_server(host: str, port: int) -> None:
     server = create_server(
         application,
         sockets=[listener],
-        threads=8,
+        threads=8 + WAITING_CLAIMS,
+        channel_request_lookahead=1,  # So that a claim that waits can tell that its caller has hung up.
         connection_limit=500,
         asyncore_use_poll=True,
         max_request_body_size=max(1024 * MB, 4 * settings.LIMITS.file_bytes),
+        inbuf_overflow=_REQUEST_BYTES_IN_MEMORY,
         outbuf_overflow=sys.maxsize,  # An answer never goes through a file, so a full disk stops no export.
         ident="Planner",
         # Behind an HTTPS proxy every request came by HTTPS, whatever its headers say.
         url_scheme=urlsplit(settings.BASE_URL).scheme,
         **_proxy_options(),
     )
-    assert isinstance(server, BaseWSGIServer)
-    server.channel_class = Channel
     warm_up()
     threading.Thread(target=server.run, daemon=True).start()
 
@@ -74,6 +62,11 @@ def warm_up() -> None:
 
 def greeting() -> str:
     lines = [f"Planner is at {settings.BASE_URL}/", f"Its data is in {settings.DATA_DIR}"]
+    if (agents := installed_models()) and not has_model():
+        found = " and ".join(agents.values())
+        lines += [
+            f"Found {found}. To plan with no key, choose an agent at {settings.BASE_URL}{reverse('model')}"
+        ]
     if link := first_start_link():
         lines += ["", "Open this link to create the first account. It works once.", link]
     return "\n".join(lines)

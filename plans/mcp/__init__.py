@@ -1,1 +1,1 @@
-"""The door for coding agents: an MCP server that calls the REST API, and so needs no database of its own."""
+"""The MCP server for coding agents. It calls the REST API, and so needs no database of its own."""

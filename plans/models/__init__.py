@@ -1,19 +1,16 @@
 """The tables. They hold constraints and no behaviour that writes: that is for plans.actions."""
 
-from plans.models.accounts import Invitation, Membership, Role, Team, Token, User
-from plans.models.assessments import Assessment, Problem
-from plans.models.connections import ModelConnection
+from plans.models.accounts import Email, Invitation, Membership, ModelConnection, Role, Team, Token, User
+from plans.models.copies import PlanCopy
 from plans.models.documents import Document, DocumentVersion, Element
-from plans.models.engineering import Pattern, SchemaReport, Snapshot
+from plans.models.engineering import Pattern, SchemaBaseline, SchemaReport, Snapshot
 from plans.models.event_types import EventType
 from plans.models.events import Chain, Event, Via
-from plans.models.findings import Finding, Report
-from plans.models.outbox import Email
+from plans.models.findings import Finding, Report, Sighting
 from plans.models.projects import Project
-from plans.models.reviews import Objection, Question, Waiver
-from plans.models.revisions import Draft, Revision
+from plans.models.reviews import Assessment, Draft, Objection, Problem, Question, Revision, Waiver
 from plans.models.runs import Call, Run, RunStep
-from plans.models.tasks import Dependency, FormerId, Group, Link, Phase, Task, TaskFile, Wait
+from plans.models.tasks import Dependency, FormerId, Group, Interface, Link, Phase, Task, TaskFile, Wait
 
 __all__ = [
     "Assessment",
@@ -30,6 +27,7 @@ __all__ = [
     "Finding",
     "FormerId",
     "Group",
+    "Interface",
     "Invitation",
     "Link",
     "Membership",
@@ -37,6 +35,7 @@ __all__ = [
     "Objection",
     "Pattern",
     "Phase",
+    "PlanCopy",
     "Problem",
     "Project",
     "Question",
@@ -45,7 +44,9 @@ __all__ = [
     "Role",
     "Run",
     "RunStep",
+    "SchemaBaseline",
     "SchemaReport",
+    "Sighting",
     "Snapshot",
     "Task",
     "TaskFile",

@@ -1,9 +1,15 @@
+"""Accounts, teams and tokens, the site's model, and the outbox."""
+
+import base64
 import hashlib
 
+from cryptography.fernet import Fernet
 from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
 from django.contrib.auth.models import PermissionsMixin
 from django.db import models
 from django.db.models.functions import Lower
+from django.utils import timezone
+from django.utils.crypto import salted_hmac
 from django.utils.timezone import now
 
 from plans.models.choices import one_of
@@ -74,6 +80,9 @@ class Invitation(models.Model):
     email = models.EmailField()
     role = models.CharField(max_length=10, choices=Role)
     expires_at = models.DateTimeField()
+    invited_by = models.ForeignKey(
+        User, models.CASCADE, null=True, editable=False, related_name="invitations"
+    )
 
     class Meta:
         ordering = ["email"]
@@ -104,3 +113,67 @@ class Token(models.Model):
     @staticmethod
     def digest_of(secret: str) -> str:
         return hashlib.sha256(secret.encode()).hexdigest()
+
+
+class ModelConnection(models.Model):
+    """The model that a superuser connected in Settings. There is at most one."""
+
+    id = models.PositiveSmallIntegerField(primary_key=True, default=1)
+    model = models.CharField(max_length=200)
+    review_model = models.CharField(max_length=200, blank=True)
+    url = models.CharField(max_length=500, blank=True)
+    context = models.PositiveIntegerField(null=True, blank=True)
+    effort = models.CharField(max_length=10, blank=True)
+    encrypted_key = models.TextField(blank=True)
+
+    class Meta:
+        constraints = [models.CheckConstraint(condition=models.Q(id=1), name="one_model_connection")]
+
+    def __str__(self) -> str:
+        return self.model
+
+    @staticmethod
+    def cipher() -> Fernet:
+        """Made from the secret key, so a copy of the database alone gives no key away."""
+        return Fernet(base64.urlsafe_b64encode(salted_hmac("model key", "", algorithm="sha256").digest()))
+
+
+class Email(models.Model):
+    """A message in the outbox. It holds facts and no links: plans.emails writes those when it is read or sent."""
+
+    class Kind(models.TextChoices):
+        PHASE = "phase", "Phase complete"
+        QUESTION = "question", "Question about a task"
+        INVITATION = "invitation"
+        PASSWORD_RESET = "password_reset", "Password reset"
+
+    class Status(models.TextChoices):
+        QUEUED = "queued"
+        SENT = "sent"
+        FAILED = "failed"
+        KEPT = "kept", "Kept here, and not sent"
+        CANCELLED = "cancelled"
+
+    kind = models.CharField(max_length=20, choices=Kind)
+    occasion = models.CharField(max_length=100, help_text="What it tells of. Nobody is told of one twice.")
+    recipient = models.EmailField()
+    team = models.ForeignKey("Team", models.CASCADE, null=True, related_name="emails")
+    project = models.ForeignKey("Project", models.CASCADE, null=True, related_name="emails")
+    subject = models.TextField()
+    facts = models.JSONField()
+    created_at = models.DateTimeField(default=timezone.now, editable=False)
+
+    status = models.CharField(max_length=10, choices=Status)
+    attempts = models.PositiveIntegerField(default=0)
+    due_at = models.DateTimeField(default=timezone.now, help_text="When it is next tried.")
+    error = models.TextField(blank=True)
+
+    class Meta:
+        ordering = ["-id"]
+        indexes = [models.Index(fields=["status", "due_at"])]
+        constraints = [
+            models.UniqueConstraint(fields=["occasion", "recipient"], name="one_email_an_occasion")
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.subject} to {self.recipient}"

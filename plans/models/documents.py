@@ -1,3 +1,5 @@
+"""A project's design: its documents, and the elements that they are split into."""
+
 from django.db import models
 from django.utils import timezone
 

@@ -4,8 +4,8 @@ from django.db import models
 from django.utils import timezone
 from pydantic import TypeAdapter
 
+from plans.blueprint.schema_diff import MigrationReport, Risk
 from plans.domain import patterns
-from plans.domain.migration import MigrationReport, Risk
 from plans.models.choices import choices_of
 
 REPORT = TypeAdapter(MigrationReport)
@@ -43,8 +43,20 @@ class Snapshot(models.Model):
         return self.name
 
 
+class SchemaBaseline(models.Model):
+    """What a project's schema reports are measured from."""
+
+    project = models.OneToOneField("Project", models.CASCADE, related_name="schema_baseline")
+    tables = models.JSONField(help_text="The plan's tables, without any HIGH change that waits for a lead.")
+    design_versions = models.JSONField(default=list, help_text="The document versions that were last read.")
+    design_tables = models.JSONField(null=True, help_text="Their tables, until a plan is made from them.")
+
+    def __str__(self) -> str:
+        return f"Schema of {self.project}"
+
+
 class SchemaReport(models.Model):
-    """What a new version of the design does to its tables."""
+    """What the plan, its draft or a newer design does to the accepted tables. Its changes are never edited."""
 
     class State(models.TextChoices):
         NOTED = "noted"
@@ -54,6 +66,9 @@ class SchemaReport(models.Model):
 
     project = models.ForeignKey("Project", models.CASCADE, related_name="schema_reports")
     state = models.CharField(max_length=10, choices=State)
+    is_open = models.BooleanField(
+        default=False, help_text="Its change is not in the baseline, nor withdrawn."
+    )
     risk = models.CharField(max_length=6, choices=choices_of(Risk))
     report = models.JSONField()
     tables_before = models.JSONField()
@@ -64,11 +79,6 @@ class SchemaReport(models.Model):
 
     class Meta:
         ordering = ["-id"]
-        constraints = [
-            models.UniqueConstraint(
-                fields=["project"], condition=models.Q(state="pending"), name="one_pending_schema_report"
-            )
-        ]
 
     def __str__(self) -> str:
         return f"Schema report {self.pk}"

@@ -1,3 +1,5 @@
+"""Projects and their settings."""
+
 from django.db import models
 from django.urls import reverse
 from django.utils import timezone
@@ -15,7 +17,7 @@ def default_exempt_files() -> list[str]:
 
 
 def bulk_of(path: str) -> list[str]:
-    """What to defer where a query joins a project, since a join goes round the manager."""
+    """The large columns to defer when a query joins a project, since a join bypasses the manager."""
     return [f"{path}__{name}" for name in _BULKY]
 
 
@@ -41,17 +43,23 @@ class Project(models.Model):
     branch = models.CharField(max_length=255, blank=True)
     guidance = models.TextField(blank=True, help_text="Decisions already made, and context for the planner.")
     require_review = models.BooleanField(default=True, help_text="A finished phase waits for a report.")
+    require_proof = models.BooleanField(
+        default=False, help_text="A token can complete a task only with proof that holds."
+    )
     blueprint = models.BooleanField(
         default=False, help_text="The plan must also pass the blueprint's checks."
     )
     standard_tasks = models.BooleanField(
-        default=True, help_text="Plan CI, deployment, a security scan and the like."
+        default=False, help_text="Plan CI, deployment, a security scan and the like."
     )
     exempt_files = models.JSONField(
         default=default_exempt_files, blank=True, help_text="Patterns of files that any task may write."
     )
     claim_seconds = models.PositiveIntegerField(
         default=1800, help_text="How long a silent agent keeps a task."
+    )
+    timeout_seconds = models.PositiveIntegerField(
+        default=1800, help_text="How long `planner build` gives an agent for one try."
     )
     retries = models.PositiveIntegerField(default=2, help_text="How often a failed task is handed out again.")
     archived = models.BooleanField(default=False)
@@ -96,6 +104,11 @@ class Project(models.Model):
     @property
     def has_plan(self) -> bool:
         return self.state != self.State.EMPTY
+
+    @property
+    def is_as_recorded(self) -> bool:
+        """Whether it is the sample, and every run so far only replayed the recorded answers."""
+        return self.sample and not self.runs.filter(recorded=False).exists()
 
     @property
     def is_approved(self) -> bool:

@@ -1,3 +1,5 @@
+"""Planning runs, and the model calls that they make."""
+
 from django.db import models
 from django.db.models import Q
 from django.urls import reverse
@@ -5,15 +7,10 @@ from django.utils import timezone
 
 from plans.domain.plan import Engine
 from plans.models.choices import choices_of
+from plans.models.copies import PlanCopy
 from plans.models.documents import DocumentVersion
-from plans.planning.calls import Answer
+from plans.planning.llm.calls import Answer
 from plans.planning.progress import Step
-
-
-class RunManager(models.Manager["Run"]):
-    def get_queryset(self) -> models.QuerySet["Run"]:
-        """Without its two copies of the plan, which only its worker reads."""
-        return super().get_queryset().defer("base", "start")
 
 
 class Run(models.Model):
@@ -50,11 +47,21 @@ class Run(models.Model):
     )
     instruction = models.TextField(blank=True, help_text="How to revise the plan, or split the task.")
     subjects = models.JSONField(default=list, blank=True, help_text="The ids of its questions, or its task.")
-    base = models.JSONField(
-        null=True, blank=True, help_text="The live plan, which its result is merged against."
+    base = models.ForeignKey(
+        PlanCopy,
+        models.RESTRICT,
+        null=True,
+        blank=True,
+        related_name="later_runs",
+        help_text="The live plan, which its result is merged against.",
     )
-    start = models.JSONField(
-        null=True, blank=True, help_text="The plan that it works on, unless it starts afresh."
+    start = models.ForeignKey(
+        PlanCopy,
+        models.RESTRICT,
+        null=True,
+        blank=True,
+        related_name="runs",
+        help_text="The plan that it works on, unless it starts afresh.",
     )
 
     status = models.CharField(max_length=10, choices=Status, default=Status.QUEUED)
@@ -72,8 +79,6 @@ class Run(models.Model):
     )
     messages_sent = models.PositiveIntegerField(default=0)
     workers_lost = models.PositiveIntegerField(default=0)
-
-    objects = RunManager()
 
     class Meta:
         ordering = ["-id"]

@@ -1,10 +1,16 @@
+"""A plan's phases, groups and tasks, and the links between them."""
+
 from django.db import models
 from django.db.models import Q
 from django.urls import reverse
+from pydantic import TypeAdapter
 
-from plans.domain import ids
-from plans.domain.plan import Complexity, Origin, Status
+from plans.domain import ids, plan
+from plans.domain.plan import Complexity, Origin, Plan, Status
+from plans.domain.proof import Proof, ProofState
 from plans.models.choices import choices_of, one_of
+
+PROOF = TypeAdapter(Proof)
 
 
 class Phase(models.Model):
@@ -13,6 +19,8 @@ class Phase(models.Model):
         ACTIVE = "active"
         IN_REVIEW = "in_review", "In review"
         COMPLETE = "complete"
+
+    CURRENT = (Status.ACTIVE, Status.IN_REVIEW)
 
     project = models.ForeignKey("Project", models.CASCADE, related_name="phases")
     number = models.PositiveIntegerField()
@@ -40,7 +48,7 @@ class Phase(models.Model):
 
     @property
     def is_current(self) -> bool:
-        return self.status in {self.Status.ACTIVE, self.Status.IN_REVIEW}
+        return self.status in self.CURRENT
 
 
 class Group(models.Model):
@@ -74,6 +82,7 @@ class Task(models.Model):
 
     title = models.TextField()
     objective = models.TextField(blank=True)
+    uses = models.JSONField(default=list, blank=True)
     acceptance = models.JSONField(default=list, blank=True)
     edge_cases = models.JSONField(default=list, blank=True)
     tests = models.JSONField(default=list, blank=True)
@@ -97,6 +106,19 @@ class Task(models.Model):
     )
     agent = models.CharField(max_length=100, blank=True, help_text="Empty where a person holds it.")
     claim_expires_at = models.DateTimeField(null=True, blank=True, db_index=True)
+    briefs = models.JSONField(
+        default=list,
+        editable=False,
+        help_text="What each brief that the claim was given asks for, oldest first.",
+    )
+    follows = models.ForeignKey(
+        "self",
+        models.SET_NULL,
+        null=True,
+        editable=False,
+        related_name="follow_ups",
+        help_text="The done task whose work this one brings up to date.",
+    )
     held_by = models.ForeignKey(
         "SchemaReport", models.SET_NULL, null=True, blank=True, related_name="held_tasks"
     )
@@ -105,6 +127,10 @@ class Task(models.Model):
     started_at = models.DateTimeField(null=True, blank=True)
     finished_at = models.DateTimeField(null=True, blank=True)
     commit = models.CharField(max_length=200, blank=True)
+    verified = models.BooleanField(default=False, editable=False, help_text="It is done, and its proof held.")
+    proof = models.JSONField(default=dict, editable=False, help_text="What came with its completion.")
+    log = models.TextField(blank=True, editable=False, help_text="The end of its agent's output.")
+    question = models.TextField(blank=True, editable=False, help_text="What it is on hold to have answered.")
 
     # Worked out from the graph whenever the plan changes shape, so that no page or claim has to.
     wave = models.PositiveIntegerField(null=True, editable=False)
@@ -114,18 +140,26 @@ class Task(models.Model):
     )
     validates = models.BooleanField(default=False, editable=False, help_text="It is in a V group.")
 
+    around: Plan
+    """No column: the plan as a claim or a heartbeat read it, so that the brief sent is the one recorded."""
+
     PROGRESS_FIELDS = (
         "status",
         "claim",
         "claimed_by",
         "agent",
         "claim_expires_at",
+        "briefs",
         "held_by",
         "failures",
         "note",
         "started_at",
         "finished_at",
         "commit",
+        "verified",
+        "proof",
+        "log",
+        "question",
     )
 
     class Meta:
@@ -152,10 +186,49 @@ class Task(models.Model):
         return ids.place_of(self.key)
 
     @property
+    def proof_state(self) -> ProofState | None:
+        if self.status != Status.DONE:
+            return None
+        return ProofState.VERIFIED if self._proven.verified else ProofState.REPORTED
+
+    @property
+    def proof_value(self) -> Proof:
+        return PROOF.validate_python(self._proven.proof | {"commit": self._proven.commit})
+
+    @property
+    def _proven(self) -> "Task":
+        """A task's gates include those of its steps, so its proof stands for all but the manual ones."""
+        parent = self.parent
+        return parent if parent and parent.verified and not self.manual else self
+
+    @property
     def holder(self) -> str:
         if not self.claimed_by:
             return self.agent or "someone who has left"
         return f"{self.agent}, for {self.claimed_by}" if self.agent else str(self.claimed_by)
+
+
+class Interface(models.Model):
+    """Its maker is named by id, since a draft may name a task that does not exist: the checks report it."""
+
+    project = models.ForeignKey("Project", models.CASCADE, related_name="interfaces")
+    position = models.PositiveIntegerField(editable=False)
+    name = models.TextField()
+    definition = models.TextField(blank=True, help_text="Its exact shape.")
+    made_by = models.TextField(blank=True, help_text="The id of the task that makes it.")
+    assumed = models.BooleanField(default=False, help_text="The design leaves this shape open.")
+
+    class Meta:
+        ordering = ["position"]
+        indexes = [models.Index(fields=["project", "name"]), models.Index(fields=["project", "made_by"])]
+
+    def __str__(self) -> str:
+        return self.name
+
+    def as_value(self) -> plan.Interface:
+        return plan.Interface(
+            name=self.name, definition=self.definition, made_by=self.made_by, assumed=self.assumed
+        )
 
 
 class FormerId(models.Model):

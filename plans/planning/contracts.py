@@ -6,17 +6,17 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from plans.blueprint.contracts import contracts_in
+from plans.blueprint.contracts.excerpt import is_meant
+from plans.blueprint.contracts.merging import merged
 from plans.domain.contracts import Contracts, Endpoint, Source, Table
 from plans.domain.design import Design, Element
 from plans.domain.plan import Category, Plan, Question
-from plans.formats.contracts import contracts_in
-from plans.formats.contracts.merging import merged
-from plans.formats.contracts.passage import is_meant
-from plans.planning.contracts_evidence import names, source_in, states_path
+from plans.planning.contracts_in_prose import names, source_in, states_path
 from plans.planning.phrases import Phrases, phrases_for
 
 if TYPE_CHECKING:
-    from plans.planning.asking import Asker
+    from plans.planning.llm.asking import Asker
 
 _OWN_QUESTION = re.compile(r"QT-[0-9a-f]{6}")
 _MOST_NAMED = 12
@@ -42,7 +42,7 @@ def with_contracts(plan: Plan, design: Design, asker: "Asker | None") -> Plan:
 def _as_classed(plan: Plan, element: Element) -> Element:
     """What a lead or a model has put out of scope is no contract."""
     twin = plan.elements_by_id.get(element.id)
-    if twin is None or twin.text != element.text:
+    if twin is None or twin is element or twin.text != element.text:
         return element
     return replace(element, kind=twin.kind, needs_work=twin.needs_work, same_as=twin.same_as)
 

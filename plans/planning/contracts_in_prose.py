@@ -1,24 +1,23 @@
 """Has a model list the endpoints and tables that a design states in prose. Code checks each against its passage."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 
-from plans.domain.contract_routes import plain_path
-from plans.domain.contracts import Column, Contracts, Endpoint, Table
+from plans.blueprint.contracts.excerpt import is_meant
+from plans.blueprint.contracts.merging import merged
+from plans.blueprint.contracts.names import sql_type
+from plans.domain.contracts import Column, Contracts, Endpoint, Source, Table, plain_path
 from plans.domain.design import Design, Element
-from plans.domain.phrases import excerpt
-from plans.formats.contracts.merging import merged
-from plans.formats.contracts.passage import is_meant
-from plans.formats.contracts.type_names import sql_type
-from plans.planning.asking import Ask, Asker
-from plans.planning.contracts_evidence import names, source_in, states_path
-from plans.planning.lenient_json import Unreadable
-from plans.planning.parts import work_apart
+from plans.planning.llm.asking import Ask, Asker, work_apart
+from plans.planning.llm.quoting import in_pieces, quoted_elements
+from plans.planning.llm.shapes import Shape, Unreadable
 from plans.planning.progress import Step
 from plans.planning.prompts import prompt
-from plans.planning.quoting import in_pieces, quoted_elements
-from plans.planning.shapes import Shape
+from plans.text.phrases import excerpt
 
 _FAULTS_NAMED = 8
+
+_PATH = re.compile(r"(?<![A-Za-z0-9_/:.])/[\w./:~$@{}<>\[\]-]*", re.ASCII)
 
 
 class ListedEndpoint(Shape):
@@ -133,3 +132,23 @@ def _table(listed: ListedTable, element: Element) -> Table:
         partial=listed.exists,
         sources=(source_in(element),),
     )
+
+
+def source_in(element: Element) -> Source:
+    return Source(element=element.id, document=element.document, lines=element.lines, by_model=True)
+
+
+def names(element: Element, word: str) -> bool:
+    """As a whole word outside any path, in the passage or the heading above it."""
+    return bool(
+        word and re.search(rf"(?<![\w/]){re.escape(word)}(?!\w)", _text(element), re.IGNORECASE | re.ASCII)
+    )
+
+
+def states_path(element: Element, path: str) -> bool:
+    """As a path of its own: not as part of a longer one, or of another system's address."""
+    return plain_path(path) in map(plain_path, _PATH.findall(_text(element)))
+
+
+def _text(element: Element) -> str:
+    return "\n".join([*element.section[-1:], element.text])

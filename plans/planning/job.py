@@ -5,16 +5,16 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from plans.domain.design import Document
-from plans.domain.limits import DEFAULT_LIMITS, Limits
 from plans.domain.paths import DEFAULT_EXEMPT
 from plans.domain.patterns import Pattern
 from plans.domain.plan import Engine, Plan
-from plans.formats.repository import Snapshot
-from plans.planning.calls import CallLog, MemoryLog, Model
+from plans.limits import DEFAULT_LIMITS, Limits
 from plans.planning.grounding import Codebase
+from plans.planning.llm.calls import CallLog, MemoryLog, Model
 from plans.planning.patterns import as_guidance
 from plans.planning.progress import NoProgress, Progress
 from plans.planning.standard import standard_guidance
+from plans.repository import Snapshot
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,7 +26,7 @@ class Planning:
     guidance: str = ""
     branch: str = ""
     blueprint: bool = False
-    standard_tasks: bool = True
+    standard_tasks: bool = False
     patterns: Sequence[Pattern] = ()
     """The team's whole library. The plan takes those that match."""
     repository: Snapshot | None = None

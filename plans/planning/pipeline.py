@@ -8,33 +8,39 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from plans.domain.checks import check
+from plans.designs import read_design
+from plans.domain.checks import Report, check
 from plans.domain.design import Design
 from plans.domain.diff import diff
-from plans.domain.errors import BadInput
-from plans.domain.phrases import count, excerpt
 from plans.domain.plan import Engine, Plan
-from plans.formats.documents import read_design
+from plans.errors import BadInput
 from plans.planning.assembly import order_shared_files
-from plans.planning.budget import Budget
-from plans.planning.builtin import plan_design
 from plans.planning.contracts import with_contracts
 from plans.planning.grounding import with_marks, with_real_stack
-from plans.planning.intake.missing_documents import with_missing_documents
 from plans.planning.job import Planning
+from plans.planning.llm.calls import Budget
+from plans.planning.missing_documents import with_missing_documents
+from plans.planning.model.effort import Estimate, estimate_for
+from plans.planning.model.ordering import in_building_order
+from plans.planning.outline import plan_design
 from plans.planning.patterns import matching, with_patterns
 from plans.planning.progress import Step
 from plans.planning.standard import with_standard_tasks
+from plans.text.phrases import count, excerpt
 
 if TYPE_CHECKING:
-    from plans.planning.asking import Asker
+    from plans.planning.llm.asking import Asker
 
 __all__ = [
+    "Estimate",
     "Planning",
     "apply_answers",
     "asker_for",
     "challenge_plan",
     "checked",
+    "checked_with_report",
+    "draft_plan",
+    "estimate",
     "make_plan",
     "revise_plan",
     "split_task",
@@ -57,27 +63,47 @@ def steps_of(engine: Engine, kind: str = "plan") -> tuple[Step, ...]:
 
 
 def make_plan(job: Planning) -> Plan:
+    return checked(job, draft_plan(job))
+
+
+def draft_plan(job: Planning) -> Plan:
+    """Every step of `make_plan` but the last, the checks."""
     design = _read(job)
     plan = _plan_by_rules(job, design) if job.engine == Engine.BUILTIN else _plan_by_model(job, design)
-    if job.standard_tasks:
-        plan = with_standard_tasks(plan, job.codebase)
-    return checked(job, replace(plan, engine=job.engine, branch=job.branch))
+    return replace(plan, title=job.title or plan.title, engine=job.engine, branch=job.branch)
+
+
+def estimate(job: Planning) -> Estimate:
+    """What `make_plan` is likely to take, worked out from the design's size. It asks nothing and tells nobody."""
+    if job.engine == Engine.BUILTIN:
+        return Estimate(calls=0, input_tokens=0, output_tokens=0)
+    asker = asker_for(job)
+    size = estimate_for(read_design(job.documents, job.limits).elements, asker.context, asker.room)
+    # By the call, since a price can depend on a prompt's length. Of two models, the dearer is taken.
+    prices = [
+        model.price(size.input_tokens // size.calls, size.output_tokens // size.calls)
+        for model in filter(None, [asker.model, asker.model and job.review_model])
+    ]
+    known = [price for price in prices if price is not None]
+    return replace(size, cost=max(known) * size.calls) if known and known == prices else size
 
 
 def challenge_plan(job: Planning, plan: Plan) -> Plan:
     """With `builtin` the checks run alone, and the plan comes back as it was."""
-    return checked(job, plan if job.engine == Engine.BUILTIN else _challenged(job, plan, Budget(job.limits)))
+    if job.engine == Engine.BUILTIN:
+        return checked(job, plan)
+    return checked(job, _challenged(job, plan, Budget(job.limits), must_review=True))
 
 
 def apply_answers(job: Planning, plan: Plan, question_ids: Sequence[str]) -> Plan:
-    """Changes only the tasks that these questions touch. An answer that is the assumption costs no call."""
+    """Changes only the tasks that these questions touch. An answer that they follow already costs no call."""
     from plans.planning.revising import with_answers
 
     known = {question.id: question for question in plan.questions}
     if unknown := [id_ for id_ in question_ids if id_ not in known]:
         raise BadInput(f"{excerpt(unknown[0])} is no question of this plan. Name one that it has.")
     asked = (known[id_] for id_ in dict.fromkeys(question_ids))
-    news = [q for q in asked if q.answer.strip() and q.answer.split() != q.assumption.split()]
+    news = [q for q in asked if q.awaits_work]
     if not news and job.engine == Engine.BUILTIN:
         return checked(job, plan)
     return _revising(
@@ -109,7 +135,7 @@ def split_task(job: Planning, plan: Plan, task_id: str, instruction: str = "") -
 
 def asker_for(job: Planning, budget: Budget | None = None, *, review: bool = False) -> "Asker":
     """The askers of one run share one budget."""
-    from plans.planning.asking import Asker
+    from plans.planning.llm.asking import Asker
 
     relay = job.engine == Engine.RELAY
     model = job.review_model if review and job.review_model else job.model
@@ -136,32 +162,38 @@ def _read(job: Planning) -> Design:
 def _plan_by_rules(job: Planning, design: Design) -> Plan:
     job.progress.began(Step.DRAFT)
     plan = plan_design(design, title=design.title, codebase=job.codebase, exempt_files=job.exempt_files)
-    job.progress.ended(Step.DRAFT, f"{count(len(plan.top_level_tasks), 'task')}, made by rules")
+    job.progress.ended(Step.DRAFT, f"an outline of {count(len(plan.top_level_tasks), 'task')}, made by rules")
     plan = replace(plan, questions=with_missing_documents(plan.questions, design))
     return _furnished(job, plan, design, None)
 
 
 def _plan_by_model(job: Planning, design: Design) -> Plan:
-    from plans.planning.model_engine.run import plan_with_model
+    from plans.planning.model.run import plan_with_model
 
     budget = Budget(job.limits)
     asker = asker_for(job, budget)
     stack = job.codebase.stack if job.codebase else ()
     guidance = job.guidance_for(Plan(patterns=matching(job.patterns, stack, design.elements)))
     plan = with_real_stack(plan_with_model(design, guidance, asker, job.codebase), job.codebase)
-    plan = order_shared_files(plan, job.exempt_files)
-    return _challenged(job, _furnished(job, plan, design, asker), budget)
+    plan = in_building_order(order_shared_files(plan, job.exempt_files))
+    return in_building_order(_challenged(job, _furnished(job, plan, design, asker), budget))
 
 
 def _furnished(job: Planning, plan: Plan, design: Design, asker: "Asker | None") -> Plan:
-    return with_contracts(with_patterns(replace(plan, blueprint=job.blueprint), job.patterns), design, asker)
+    """With all that code adds to a draft, so that the challenge sees it."""
+    plan = with_contracts(with_patterns(replace(plan, blueprint=job.blueprint), job.patterns), design, asker)
+    return with_standard_tasks(plan, job.codebase) if job.standard_tasks or job.blueprint else plan
 
 
-def _challenged(job: Planning, plan: Plan, budget: Budget) -> Plan:
+def _challenged(job: Planning, plan: Plan, budget: Budget, *, must_review: bool = False) -> Plan:
     from plans.planning.challenge import challenge_with_model
 
     return challenge_with_model(
-        plan, job.guidance_for(plan), asker_for(job, budget, review=True), job.codebase
+        plan,
+        job.guidance_for(plan),
+        asker_for(job, budget, review=True),
+        job.codebase,
+        must_review=must_review,
     )
 
 
@@ -176,10 +208,14 @@ def _revising(job: Planning, step: Step, plan: Plan, revise: Callable[["Asker"],
 
 def checked(job: Planning, plan: Plan) -> Plan:
     """The last step of every job."""
+    return checked_with_report(job, plan)[0]
+
+
+def checked_with_report(job: Planning, plan: Plan) -> tuple[Plan, Report]:
     job.progress.began(Step.CHECK)
     job.limits.require_room_for(len(plan.tasks))
     report = check(plan, exempt_files=job.exempt_files)
     job.progress.ended(
         Step.CHECK, f"{count(len(report.errors), 'error')}, {count(len(report.warnings), 'warning')}"
     )
-    return with_marks(plan, job.codebase)
+    return with_marks(plan, job.codebase), report

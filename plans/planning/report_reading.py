@@ -1,23 +1,24 @@
-"""Has a model read a report in free prose. Code checks that all it lists stands in the report."""
+"""Has a model read free prose, or the rest of a review. Code checks that all it lists stands in the report."""
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
-from plans.domain.errors import BadInput
 from plans.domain.findings import Finding, FindingKind, Severity, State
-from plans.domain.limits import DEFAULT_LIMITS, Limits
-from plans.domain.phrases import excerpt
-from plans.formats.reports import ReadReport, Unrecognised, fit_to_store
-from plans.formats.reports.checkout import relative
-from plans.formats.reports.report import check_count
-from plans.planning.asking import Ask, Asker, Unusable
-from plans.planning.budget import Budget
-from plans.planning.calls import CallLog, Model
-from plans.planning.lenient_json import Unreadable
+from plans.errors import BadInput, PlannerError
+from plans.limits import DEFAULT_LIMITS, Limits
+from plans.planning.llm.asking import Ask, Asker, Unusable
+from plans.planning.llm.calls import Budget, CallLog, Model
+from plans.planning.llm.quoting import quoted
+from plans.planning.llm.shapes import Shape, Unreadable
 from plans.planning.progress import NoProgress, Step
 from plans.planning.prompts import prompt
-from plans.planning.quoting import quoted
-from plans.planning.shapes import Shape
+from plans.reports import ReadReport, Unrecognised, fit_to_store
+from plans.reports.checkout import relative
+from plans.reports.markdown.verdicts import rejection
+from plans.reports.report import check_count
+from plans.text.phrases import excerpt
+from plans.text.secrets import mask
 
 _SHORTEST_QUOTE = 10
 _SHORTEST_CLEAN_QUOTE = 4
@@ -44,14 +45,14 @@ class ListedFinding(Shape):
     """The last line, or 0."""
 
 
-class Reading(Shape):
+class ReportAnswer(Shape):
     findings: list[ListedFinding]
     """In the report's order."""
     clean_quote: str = ""
     """With no findings, the words in which the report says that nothing was found."""
 
 
-class _ReportAsk(Ask[Reading]):
+class _ReportAsk(Ask[ReportAnswer]):
     @property
     def system(self) -> str:
         return prompt("report_system", fields=self.shape.described())
@@ -61,11 +62,12 @@ def read_prose(
     name: str, text: str, model: Model, log: CallLog, limits: Limits = DEFAULT_LIMITS
 ) -> ReadReport:
     """Raises BadInput if the model's reading cannot be borne out, and ModelUnavailable or OverBudget."""
+    text = mask(text)  # The model can only quote what it is shown.
     ask = _ReportAsk(
         name="report",
         step=Step.READ,
         prompt=prompt("report", report=quoted("section", text)),
-        shape=Reading,
+        shape=ReportAnswer,
         vet=lambda reading: _vet(reading, text),
     )
     reading = Asker(model=model, log=log, progress=NoProgress(), budget=Budget(limits)).ask(ask)
@@ -81,17 +83,48 @@ def read_prose(
     findings = tuple(dict.fromkeys(_finding(listed, text) for listed in reading.findings))
     check_count(name, len(findings), limits)
     said = "" if findings else f" It took this for a clean result: “{excerpt(reading.clean_quote, 200)}”"
-    return fit_to_store(
-        ReadReport("prose", findings, (f"{name} is free prose, so {model.name} read it.{said}",))
+    warning = f"{name} is free prose, so {model.name} read it.{said}"
+    return fit_to_store(ReadReport("prose", findings, (warning,), doubt=rejection(name, text.splitlines())))
+
+
+def rate_strays(
+    name: str, report: ReadReport, model: Model, log: CallLog, limits: Limits = DEFAULT_LIMITS
+) -> ReadReport:
+    """Has the model rate what stands outside a review's main list. What it passes over still waits for triage."""
+    passages = {each: mask(f"{each.title}\n{each.detail}") for each in report.strays}
+    text = "\n\n".join(passages.values())
+    listed = mask("\n".join(f"- {each.title}" for each in report.findings if each not in passages))
+    ask = _ReportAsk(
+        name="report",
+        step=Step.READ,
+        prompt=prompt("report_strays", listed=quoted("section", listed), passages=quoted("section", text)),
+        shape=ReportAnswer,
+        vet=lambda reading: _vet(reading, text),
     )
+    try:
+        reading = Asker(model=model, log=log, progress=NoProgress(), budget=Budget(limits)).ask(ask)
+    except PlannerError as error:
+        reading = Unusable(str(error))
+    if isinstance(reading, Unusable):
+        warning = f"The model could not rate what stands outside the main list of {name}. {reading.reason}"
+        return fit_to_store(replace(report, warnings=(*report.warnings, warning)))
+    rated = {
+        stray: replace(stray, severity=said.severity)
+        for said in reading.findings
+        for stray, passage in passages.items()
+        if _plain(said.quote) in _plain(passage)
+    }
+    warning = f"{model.name} rated {len(rated):,} of the findings outside the main list of {name}."
+    findings = tuple(rated.get(each, each) for each in report.findings)
+    return replace(report, findings=findings, warnings=(*report.warnings, warning))
 
 
-def _vet(reading: Reading, text: str) -> None:
+def _vet(reading: ReportAnswer, text: str) -> None:
     if faults := list(_faults(reading, text)):
         raise Unreadable(" ".join(faults[:_FAULTS_NAMED]))
 
 
-def _faults(reading: Reading, text: str) -> Iterator[str]:
+def _faults(reading: ReportAnswer, text: str) -> Iterator[str]:
     report = _plain(text)
     for at, listed in enumerate(reading.findings):
         if len(_plain(listed.quote)) < _SHORTEST_QUOTE or _plain(listed.quote) not in report:

@@ -6,22 +6,19 @@ from typing import NoReturn
 
 from pydantic import Field
 
+from plans.domain.coverage import touched_tasks
 from plans.domain.edits.state import open_task
-from plans.domain.errors import PlannerError, WrongState
 from plans.domain.plan import Plan, Question, Status, Task
-from plans.domain.touching import touched_tasks
-from plans.domain.words import subjects
-from plans.planning.asking import Ask, Asker, S, Unusable
-from plans.planning.dossier import Dossier, open_tasks, sitting_on
-from plans.planning.lenient_json import Unreadable
-from plans.planning.model_engine.mends import mended
-from plans.planning.model_engine.patches import NewTask, Patch, Split
-from plans.planning.model_engine.sitting import Sitting
-from plans.planning.parts import work_through
+from plans.errors import PlannerError, WrongState
+from plans.planning.llm.asking import Ask, Asker, S, Unusable, work_through
+from plans.planning.llm.quoting import quoted
+from plans.planning.llm.shapes import Shape, Unreadable
+from plans.planning.model.patches import NewTask, Patch, Split, mended
+from plans.planning.model.plan_text import PlanText, open_tasks, session_on
+from plans.planning.model.session import Session
 from plans.planning.progress import Step
 from plans.planning.prompts import prompt
-from plans.planning.quoting import quoted
-from plans.planning.shapes import Shape
+from plans.text.words import subjects
 
 
 class NotRevised(PlannerError):
@@ -43,20 +40,22 @@ def with_answers(plan: Plan, questions: Sequence[Question], guidance: str, asker
     items = [task.id for task in open_tasks(plan) if task.id in touched]
     if done := [t.id for t in plan.top_level_tasks if t.id in touched and t.status is Status.DONE]:
         asker.progress.noted(f"Done already, and so left as built: {', '.join(done)}.")
-    work = _Answers(sitting_on(plan, guidance, asker), plan, questions, items, done)
+    work = _Answers(session_on(plan, guidance, asker), plan, questions, items, done)
     work_through([work], asker)
-    return work.plan
+    worked = {question.id for question in questions}
+    marked = (replace(q, worked_in=q.answer) if q.id in worked else q for q in work.plan.questions)
+    return replace(work.plan, questions=tuple(marked))
 
 
 def revised(plan: Plan, instruction: str, guidance: str, asker: Asker) -> Plan:
-    dossier = Dossier(sitting_on(plan, _guided(guidance, instruction), asker), plan)
-    focus = _closest(dossier, instruction, asker.room // 3)
+    plan_text = PlanText(session_on(plan, _guided(guidance, instruction), asker), plan)
+    focus = _closest(plan_text, instruction, asker.room // 3)
     answer = _answer(
         asker,
         Ask(
             name="revise", step=Step.REVISE, prompt="", shape=Revision, vet=lambda patch: mended(plan, patch)
         ),
-        lambda spare: prompt("revise", patching=prompt("patching"), dossier=dossier.on(focus, spare)),
+        lambda spare: prompt("revise", patching=prompt("patching"), plan_text=plan_text.on(focus, spare)),
     )
     after = mended(plan, answer)
     if after == plan:
@@ -70,28 +69,29 @@ def split(plan: Plan, task_id: str, instruction: str, guidance: str, asker: Aske
     task = open_task(plan, task_id)
     if task.status is Status.SKIPPED:
         raise WrongState(f"{task.id} is skipped, so it holds no work to split.")
-    dossier = Dossier(sitting_on(plan, _guided(guidance, instruction), asker), plan)
+    plan_text = PlanText(session_on(plan, _guided(guidance, instruction), asker), plan)
 
     def made(answer: Parts) -> Plan:
         return mended(plan, Patch(split=[Split(task=task.id, parts=answer.parts)]))
 
     ask = Ask(name=f"split-{task.id}", step=Step.SPLIT, prompt="", shape=Parts, vet=made)
     return made(
-        _answer(asker, ask, lambda spare: prompt("split", id=task.id, dossier=dossier.on([task], spare)))
+        _answer(asker, ask, lambda spare: prompt("split", id=task.id, plan_text=plan_text.on([task], spare)))
     )
 
 
 @dataclass
 class _Answers:
-    sitting: Sitting
+    session: Session
     plan: Plan
     questions: Sequence[Question]
     items: Sequence[str]
     done: Sequence[str]
 
     def ask(self, items: Sequence[str], spare: int) -> Ask[Revision]:
-        lines = [f"- {q.text}\n  Assumed: {q.assumption}\n  Answer: {q.answer}" for q in self.questions]
-        lines += [f"Built on the assumptions, and done: {', '.join(self.done)}"] if self.done else []
+        lines = [f"- {q.text}\n  Assumed: {q.followed}\n  Answer: {q.answer}" for q in self.questions]
+        if self.done:
+            lines.append(f"Done: {', '.join(self.done)}. Planner follows these up, so add no task for them.")
         tasks = [task for task in self.plan.tasks if task.id in items]
         about = [id_ for question in self.questions for id_ in question.elements]
         text = prompt(
@@ -99,7 +99,7 @@ class _Answers:
             ids=f"only {', '.join(items)}" if items else "no task",
             patching=prompt("patching"),
             questions=quoted("questions", "\n".join(lines)),
-            dossier=Dossier(self.sitting, self.plan).on(tasks, spare, about),
+            plan_text=PlanText(self.session, self.plan).on(tasks, spare, about),
         )
         return Ask(
             name="answers", step=Step.ANSWERS, prompt=text, shape=Revision, vet=lambda p: self._made(items, p)
@@ -108,7 +108,7 @@ class _Answers:
     def keep(self, items: Sequence[str], answer: Revision) -> None:
         self.plan = self._made(items, answer)
         if answer.note:
-            self.sitting.asker.progress.noted(answer.note)
+            self.session.asker.progress.noted(answer.note)
 
     def give_up(self, items: Sequence[str], name: str, reason: str) -> None:
         _fail(name, reason)
@@ -140,15 +140,15 @@ def _guided(guidance: str, instruction: str) -> str:
     return f"{guidance}\n\n{' '.join(instruction.split())}".strip()
 
 
-def _closest(dossier: Dossier, instruction: str, tokens: int) -> list[Task]:
+def _closest(plan_text: PlanText, instruction: str, tokens: int) -> list[Task]:
     """The open tasks that fit: first those that the instruction names, then those that share its words."""
     wanted, taken = subjects(instruction), []
 
     def closeness(task: Task) -> tuple[bool, int]:
         return task.id in instruction, len(wanted & subjects(f"{task.title} {task.objective}"))
 
-    for task in sorted(open_tasks(dossier.plan), key=closeness, reverse=True):
-        if (tokens := tokens - dossier.size_of(task)) < 0:
+    for task in sorted(open_tasks(plan_text.plan), key=closeness, reverse=True):
+        if (tokens := tokens - plan_text.size_of(task)) < 0:
             break
         taken.append(task)
     return taken

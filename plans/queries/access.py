@@ -1,13 +1,12 @@
-"""Who is acting, and what they may reach. To an outsider, a team's things do not exist."""
+"""Who is acting, and what they may access. To an outsider, a team's objects appear not to exist."""
 
 from dataclasses import dataclass
 from typing import Self
 
 from django.db.models import QuerySet
 
-from plans.domain.errors import NotAllowed, NotFound
+from plans.errors import NotAllowed, NotFound
 from plans.models import Membership, Project, Role, Team, Token, User, Via
-from plans.queries.prepared import first, prepared
 
 
 @dataclass(frozen=True)
@@ -29,7 +28,7 @@ OPERATOR = Actor("The operator", Via.COMMAND)
 
 
 def actor_with_token(secret: str) -> Actor | None:
-    token = first(_token(Token.digest_of(secret)))
+    token = Token.objects.select_related("user").filter(digest=Token.digest_of(secret)).first()
     if token is None or not token.user.is_active:
         return None
     return Actor(token.user.email, Via.API, token.user, token.project_id)
@@ -46,13 +45,11 @@ def visible_projects(actor: Actor) -> QuerySet[Project]:
     return projects.filter(pk=actor.only_project_id) if actor.only_project_id else projects
 
 
-def get_project(actor: Actor, slug: str) -> Project:
-    project = (
-        first(_project_of_member(slug, actor.user.pk))
-        if actor.user
-        else Project.objects.filter(slug=slug).first()
-    )
-    if project is None or actor.only_project_id not in {None, project.pk}:
+def get_project(actor: Actor, slug: str, *, whole: bool = True) -> Project:
+    """An action reads its project again under the lock, so a caller that only passes it on needs little of it."""
+    found = visible_projects(actor).filter(slug=slug)
+    project = (found.select_related("team") if whole else found.only("slug", "name", "team", "chain")).first()
+    if project is None:
         raise NotFound(f"There is no project {slug!r} in your teams.")
     return project
 
@@ -73,7 +70,11 @@ def teams_to_plan_in(actor: Actor) -> QuerySet[Team]:
 def role_in(actor: Actor, team_id: int) -> Role:
     if actor.user is None or (actor.via == Via.ADMIN and actor.user.is_superuser):
         return Role.LEAD
-    if role := first(_role(team_id, actor.user.pk)):
+    if (
+        role := Membership.objects.filter(team=team_id, user=actor.user)
+        .values_list("role", flat=True)
+        .first()
+    ):
         return Role(role)
     raise NotFound("That does not exist in your teams.")
 
@@ -88,18 +89,3 @@ def require_whole_account(actor: Actor) -> None:
     """Refuses a token that was limited to one project."""
     if actor.only_project_id:
         raise NotAllowed("This token opens one project only. Use a token without that limit.")
-
-
-@prepared
-def _token(digest: str) -> QuerySet[Token]:
-    return Token.objects.select_related("user").filter(digest=digest)
-
-
-@prepared
-def _project_of_member(slug: str, user: int) -> QuerySet[Project]:
-    return Project.objects.select_related("team").filter(slug=slug, team__memberships__user=user)
-
-
-@prepared
-def _role(team: int, user: int) -> QuerySet[Membership, str]:
-    return Membership.objects.filter(team=team, user=user).values_list("role", flat=True)

@@ -1,3 +1,5 @@
+"""Reads the audit history."""
+
 from collections.abc import Iterator
 from functools import reduce
 from operator import or_
@@ -13,13 +15,31 @@ def events_of(project: Project, *, actor: str = "", task: str = "", kind: str = 
     if task:
         # By its row too, so that a task's history follows it through a move.
         rows = project.tasks.filter(Q(key=task) | Q(former_ids__key=task)).values_list("pk", flat=True)
+        found = list(rows)
+        if not found and (removal := removal_of(project, task)) and removal.task_id:
+            found = [removal.task_id]
         # Not by the chain too, or the database would read all of it in order.
-        events = Event.objects.filter(task__in=found) if (found := list(rows)) else events.filter(target=task)
+        events = Event.objects.filter(task__in=found) if found else events.filter(target=task)
     if actor:
         events = events.filter(actor=actor)
     if kind:
         events = events.filter(action__in=_actions_of(kind))
     return events
+
+
+def removal_of(project: Project, key: str) -> Event | None:
+    """The event that removed the last task to have that id, whether then or before a move."""
+    events = Event.objects.filter(chain=project.chain_id)
+    moved = events.filter(action=EventType.TASK_MOVED, before__id=key).values("task")
+    return events.filter(Q(target=key) | Q(task__in=moved), action=EventType.TASK_REMOVED).first()
+
+
+def last_import(project: Project) -> Event | None:
+    """Its `notices` are the import's report. Each action is asked for apart, as in `newest_among`."""
+    events = Event.objects.filter(chain=project.chain_id)
+    actions = [EventType.PLAN_IMPORTED, EventType.DRAFT_IMPORTED]
+    newest = (Q(pk__in=events.filter(action=action).values("pk")[:1]) for action in actions)
+    return Event.objects.filter(reduce(or_, newest)).first()
 
 
 def newest_among(events: QuerySet[Event], kind: str, most: int) -> list[Event]:

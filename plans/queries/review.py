@@ -11,8 +11,10 @@ from plans import models
 from plans.domain.checks import Problem, check
 from plans.domain.plan import Category, Question, Waiver
 from plans.domain.review import Challenge, Objection, Ruling
-from plans.queries.drafts import Preview
-from plans.queries.plan_values import CHALLENGE
+from plans.models import Project
+from plans.queries.cache import cached
+from plans.queries.drafts import Comparison, Preview, compare_plans, digest_of, preview_of
+from plans.store.loading import CHALLENGE
 
 
 class Obstacles(NamedTuple):
@@ -38,6 +40,16 @@ class Review:
     challenge: Challenge | None
     is_stale: bool
     """Whether the plan has changed since its challenge."""
+
+    @property
+    def worked_into_draft(self) -> set[str]:
+        """The ids of the questions whose answers the pending draft follows, and the live plan does not yet."""
+        waiting = {q.text for q in self.preview.live.questions if q.awaits_work} if self.preview else set()
+        return {q.id for q in self.questions if q.text in waiting and not q.awaits_work}
+
+    @property
+    def unworked_answers(self) -> int:
+        return sum(question.awaits_work for question in self.questions)
 
     @property
     def obstacles(self) -> Obstacles:
@@ -123,3 +135,37 @@ def live_keys(project: models.Project, keys: Collection[str]) -> set[str]:
 
 def _by_category(questions: Iterable[Question]) -> list[Question]:
     return sorted(questions, key=lambda question: list(Category).index(question.category))
+
+
+@dataclass(frozen=True)
+class Pending:
+    review: Review
+    comparison: Comparison | None = None
+    """None if the draft has just been decided."""
+    watched: Collection[str] = ()
+
+
+def pending_in(project: Project) -> Pending:
+    preview = preview_of(project)
+    if preview is None:
+        return Pending(review_of_live(project))
+    review, comparison = review_of_draft(project, preview), compare_plans(preview.live, preview.plan)
+    return Pending(review, comparison, _at_stake(preview, review, comparison))
+
+
+def digest_shown(project: Project) -> str | None:
+    """As `digest_of`, for a reader, from the preview that pages share."""
+    return digest_of(project, lambda project: cached(pending_in, project).review.preview)
+
+
+def _at_stake(preview: Preview, review: Review, comparison: Comparison) -> set[str]:
+    """The tasks that the draft changes, clashes with, leaves with a problem, or gives other words to build."""
+    named = {
+        *(clash.subject for clash in preview.clashes),
+        *(key for problem in review.problems for key in problem.tasks),
+        *(task.id for task in comparison.affected),
+    }
+    merged = preview.plan.tasks_by_id
+    return {
+        task.place.top_id for task in preview.live.tasks if task.id in named or merged.get(task.id) != task
+    }

@@ -5,9 +5,8 @@ from dataclasses import dataclass
 from django.db.models import Q
 
 from plans.models import Element, Finding, Project, Task
-from plans.queries.findings import findings_of
-from plans.queries.task_list import TaskFilter, find_tasks
-from plans.queries.triage import ANY_STATE, FindingFilter, find_findings
+from plans.queries.findings import ANY_STATE, FindingFilter, find_findings, findings_of
+from plans.queries.tasks import TaskFilter, find_tasks
 
 
 @dataclass(frozen=True)

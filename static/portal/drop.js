@@ -12,18 +12,36 @@ async function* filesUnder(entry) {
   }
 }
 
+async function isSame(one, other) {
+  if (one.size !== other.size) return false;
+  // A file that was saved again after it was chosen can no longer be read.
+  const read = (file) => file.arrayBuffer().then((buffer) => new Uint8Array(buffer), () => null);
+  const [ours, theirs] = await Promise.all([one, other].map(read));
+  return Boolean(ours && theirs) && ours.every((byte, at) => byte === theirs[at]);
+}
+
 function setUp(zone) {
   const input = zone.querySelector("input[name]");
   const folderInput = zone.querySelector("[data-folder]");
   const suffixes = zone.dataset.drop.split(",");
   const chosen = new Map();
   const leftOut = new Set();
+  const renamed = new Map();
 
   // A file given by itself is always sent, so that the server can say what is wrong with it.
-  function add(path, file) {
+  async function add(path, file) {
     const isDesign = suffixes.some((suffix) => path.toLowerCase().endsWith(suffix));
-    if (path.includes("/") && !isDesign) leftOut.add(path);
-    else chosen.set(path, new File([file], path));
+    if (path.includes("/") && !isDesign) {
+      leftOut.add(path);
+      return;
+    }
+    let name = path;
+    for (let number = 2; chosen.has(name); number++) {
+      if (await isSame(chosen.get(name), file)) return;
+      name = path.replace(/(\.[^./]*)?$/, ` (${number})$1`);
+    }
+    chosen.set(name, new File([file], name));
+    if (name !== path) renamed.set(name, `Another file was called ${path}, so this one is sent as ${name}.`);
   }
 
   function row(path) {
@@ -33,7 +51,11 @@ function setUp(zone) {
       className: "button quiet",
       textContent: "Remove",
       ariaLabel: `Remove ${path}`,
-      onclick: () => chosen.delete(path) && show(),
+      onclick: () => {
+        chosen.delete(path);
+        renamed.delete(path);
+        show();
+      },
     });
     item.append(Object.assign(document.createElement("span"), { textContent: path }), remove);
     return item;
@@ -44,6 +66,10 @@ function setUp(zone) {
     for (const file of chosen.values()) transfer.items.add(file);
     input.files = transfer.files;
     zone.querySelector(".chosen").replaceChildren(...[...chosen.keys()].map(row));
+    Object.assign(zone.querySelector("[data-renamed]"), {
+      hidden: !renamed.size,
+      textContent: [...renamed.values()].join(" "),
+    });
     const note = zone.querySelector("[data-left-out]");
     const more = leftOut.size > 5 ? ` and ${leftOut.size - 5} more` : "";
     note.hidden = !leftOut.size;
@@ -51,8 +77,8 @@ function setUp(zone) {
   }
 
   for (const picker of [input, folderInput]) {
-    picker.addEventListener("change", () => {
-      for (const file of picker.files) add(file.webkitRelativePath || file.name, file);
+    picker.addEventListener("change", async () => {
+      for (const file of [...picker.files]) await add(file.webkitRelativePath || file.name, file);
       folderInput.value = "";
       show();
     });
@@ -71,8 +97,8 @@ function setUp(zone) {
     event.preventDefault();
     zone.classList.remove("over");
     for (const [entry, file] of items.map((item) => [item.webkitGetAsEntry(), item.getAsFile()])) {
-      if (entry?.isDirectory) for await (const found of filesUnder(entry)) add(...found);
-      else add(file.name, file);
+      if (entry?.isDirectory) for await (const found of filesUnder(entry)) await add(...found);
+      else await add(file.name, file);
     }
     show();
   });

@@ -1,6 +1,8 @@
 // Keeps a page in step with the server: after one of its forms is sent, and when someone else changes the project.
 // It patches the page rather than replace it, so that typing, focus, open folds and the scroll stay as they are.
 
+import { Idiomorph } from "../vendor/idiomorph/idiomorph.esm.js";
+
 const main = document.getElementById("main");
 const TYPED = "form[data-typed]";
 const READERS_OWN = new Set(["open", "aria-current"]);
@@ -8,36 +10,37 @@ let latest = 0;
 let unanswered = 0;
 let owed = false; // A form has been accepted, and the page does not show its outcome yet.
 
-const keyOf = (element) => `${element.tagName} ${element.id || element.getAttribute("action") || element.classList[0]}`;
+// Idiomorph pairs elements by id, or else by tag alone. These hold state, and must not be taken for a neighbour.
+const STATEFUL = "form, details, [form], [hx-get], [data-error], [data-copy], [data-as-opened]";
 
-function patch(old, fresh) {
-  if (old.isEqualNode(fresh) || old.matches(`${TYPED}, [data-error], [data-copy]`)) return;
-  for (const name of new Set([...old.getAttributeNames(), ...fresh.getAttributeNames()])) {
-    const value = fresh.getAttribute(name);
-    if (READERS_OWN.has(name) || value === old.getAttribute(name)) continue;
-    if (value === null) old.removeAttribute(name);
-    else old.setAttribute(name, value);
+function giveIds(root) {
+  const seen = new Map();
+  for (const element of root.querySelectorAll(`:is(${STATEFUL}):is(:not([id]), [id^="live:"])`)) {
+    const within = element.parentElement.closest("[id]")?.getAttribute("id") ?? "";
+    const purpose = element.matches("[form]") ? element.value : (element.getAttribute("action") ?? element.getAttribute("href"));
+    const key = `live:${within}:${element.tagName}:${encodeURIComponent(purpose ?? element.classList[0] ?? "")}`;
+    seen.set(key, (seen.get(key) ?? 0) + 1);
+    element.setAttribute("id", `${key}:${seen.get(key)}`);
   }
-  patchChildren(old, fresh);
 }
 
-function patchChildren(old, fresh) {
-  const spare = Map.groupBy(old.children, keyOf);
-  const wanted = [...fresh.childNodes].map((node) => {
-    const twin = node.tagName && spare.get(keyOf(node))?.shift();
-    if (twin) patch(twin, node);
-    return twin || node;
-  });
-  const kept = new Set(wanted);
-  for (const node of [...old.childNodes]) {
-    if (!kept.has(node) && !node.matches?.(`${TYPED}, :has(${TYPED})`)) node.remove();
+const isInUse = (node) => node.matches?.(`${TYPED}, [data-error], [data-copy]`) || node.form?.matches(TYPED);
+
+const callbacks = {
+  beforeNodeMorphed: (old, fresh) => !old.isEqualNode(fresh) && !isInUse(old),
+  beforeNodeRemoved: (old) => !old.matches?.(`${TYPED}, :has(${TYPED})`),
+  beforeAttributeUpdated: (name) => !READERS_OWN.has(name),
+};
+
+function patch(old, fresh) {
+  [old, fresh].forEach(giveIds);
+  for (const { id, value } of old.querySelectorAll("[data-as-opened]")) {
+    fresh.ownerDocument.getElementById(id)?.setAttribute("value", value);
   }
-  let next = old.firstChild;
-  for (const node of wanted) {
-    while (next && !kept.has(next)) next = next.nextSibling;
-    if (node === next) next = next.nextSibling;
-    else old.insertBefore(node, next);
-  }
+  const typed = old.querySelectorAll(TYPED);
+  Idiomorph.morph(old, fresh, { callbacks });
+  // Idiomorph does not ask before it removes an element from which it has moved something else.
+  old.append(...[...typed].filter((form) => !form.isConnected));
 }
 
 async function refresh() {

@@ -1,12 +1,11 @@
 import pytest
 
-from plans.actions.accounts import create_first_account, enrol
+from plans.actions.accounts import create_first_account, create_token, enrol, revoke_token
 from plans.actions.teams import set_role
-from plans.actions.tokens import create_token, revoke_token
-from plans.domain.errors import BadInput, NotAllowed, NotFound, WrongState
+from plans.errors import BadInput, NotAllowed, NotFound, WrongState
 from plans.models import Event, Role, Token, User
 from plans.queries.access import actor_with_token
-from plans.queries.links import first_start_link
+from plans.queries.accounts import first_start_link
 from tests.stack import PASSWORD
 
 

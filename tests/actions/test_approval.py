@@ -3,21 +3,17 @@ from dataclasses import replace
 import pytest
 
 from plans.actions import edits, review
-from plans.actions.approval import approve_plan
-from plans.actions.claims import claim_task
 from plans.actions.documents import Upload, upload_documents
-from plans.actions.drafts import reject_draft
-from plans.actions.imports import import_plan
-from plans.actions.progress import complete_task, skip_task
-from plans.actions.revisions import restore_revision
+from plans.actions.drafts import approve_plan, import_plan, reject_draft, restore_revision
 from plans.actions.runs import start_run
-from plans.domain.errors import BadInput, NotAllowed, WrongState
-from plans.domain.gate import Refused
+from plans.actions.tasks import claim_task, complete_task, skip_task
 from plans.domain.plan import Waiver
+from plans.domain.verdict import Refused
+from plans.errors import BadInput, NotAllowed, WrongState
 from plans.queries.access import PLANNER
 from plans.queries.drafts import get_preview, pending_draft, plan_in_view
-from plans.queries.plan_values import load_plan
-from plans.queries.ready import ready_in
+from plans.queries.tasks import ready_in
+from plans.store.loading import load_plan
 from tests import scenes
 from tests.builders import element, sound_plan, task
 from tests.cast import SAMPLE, work_queued_runs
@@ -46,7 +42,7 @@ def test_approval_waits_for_errors_questions_and_objections(lead, member):
     review.waive_check(lead, project, "uncovered-element", "R1", "Another team builds it.")
 
     revision = approve_plan(lead, project)
-    assert (revision.cause, revision.plan["waivers"][0]["by"]) == ("approval", lead.name)
+    assert (revision.cause, revision.plan.data["waivers"][0]["by"]) == ("approval", lead.name)
     assert scenes.phases(project) == ["active"]
     with pytest.raises(WrongState, match="already approved"):
         approve_plan(lead, project)
@@ -147,34 +143,33 @@ def test_restoring_brings_back_the_text_and_undoes_no_progress(lead):
     scenes.send(lead, project, scenes.review("`shop/a.py:1` drops cents"))
     revision, _ = restore_revision(lead, project, 2)
     assert (revision.number, project.tasks.get(key="P1.1.2").title) == (4, "As approved")
-    assert "As edited" in str(project.revisions.get(cause="edits").plan)
+    assert "As edited" in str(project.revisions.get(cause="edits").plan.data)
     assert (statuses(project)["P1.1.1"], statuses(project)["P1.F.1"]) == ("done", "todo")
 
 
 def without_its_second_task(lead):
-    """Revision 2 has P1.1.2, which was begun. Revision 4 is an approved draft that takes it away."""
+    """Revision 2 has P1.1.2, which was begun. An edit takes it away."""
     email = [task("P1.1.2", "Email the receipt"), task("P1.1.2.1", "Write it"), task("P1.1.2.2", "Send it")]
     project = approved(lead, task("P1.1.1"), *email, task("P2.1.1", "Export a month"), require_review=False)
     claim_task(lead, project, "P1.1.2")
     complete_task(lead, project, "P1.1.2.1")
-    import_plan(lead, project, [plan_file(sound_plan(task("P1.1.1"), task("P2.1.1", "Export a month")))])
-    approve_plan(lead, project)
+    edits.remove_task(lead, project, "P1.1.2")
     assert statuses(project)["P1.1.2"] == "skipped"
     return project
 
 
-def test_restoring_reopens_what_a_draft_skipped_and_can_be_undone(lead):
+def test_restoring_reopens_what_was_removed_and_can_be_undone(lead):
     project = without_its_second_task(lead)
     skip_task(lead, project, "P1.1.1", "The bank does it.")
     skipped = statuses(project)
     restore_revision(lead, project, 2)
-    assert statuses(project) == skipped | {"P1.1.2": "todo", "P1.1.2.3": "todo"}
+    assert statuses(project) == skipped | {"P1.1.2": "todo", "P1.1.2.2": "todo"}
     assert (statuses(project)["P1.1.2.1"], "P1.1.2" in [row.key for row in ready_in(project)]) == (
         "done",
         True,
     )
     assert project.tasks.get(key="P1.1.2").events.first().action == "task.reopened"
-    restore_revision(lead, project, 4)
+    restore_revision(lead, project, 3)
     assert statuses(project) == skipped
 
 
@@ -215,23 +210,6 @@ def test_a_waiver_is_withdrawn_with_its_reason(lead):
     review.withdraw_waiver(lead, project, "uncovered-element", "R1", "They will not.")
     assert obstacles(lead, project) == [("uncovered-element", "R1")]
     assert project.chain.events.first().reason == "They will not."
-
-
-def test_planning_afresh_keeps_the_edited_plan_as_a_revision(lead, project):
-    edits.change_task(lead, project, project.tasks.first().key, {"title": "As edited"})
-    start_run(lead, project, afresh=True)
-    work_queued_runs()
-    assert not project.tasks.filter(title="As edited").exists()
-    assert "As edited" in str(project.revisions.get(cause="edits").plan)
-
-
-def test_a_draft_says_that_it_takes_away_work_in_progress(lead):
-    project = approved(lead, task("P1.1.1"), task("P1.1.2", "Email the receipt"))
-    claim_task(lead, project, "P1.1.2")
-    import_plan(lead, project, [plan_file(sound_plan(task("P1.1.1")))])
-    assert [clash.subject for clash in get_preview(project).clashes if "in progress" in clash.message] == [
-        "P1.1.2"
-    ]
 
 
 def test_planning_afresh_after_approval_keeps_finished_work_and_peoples_tasks(lead, project):

@@ -2,7 +2,7 @@ import pytest
 from django.db import connection
 
 from plans.actions.changes import changing_project
-from plans.domain.errors import NotAllowed, NotFound
+from plans.errors import NotAllowed, NotFound
 from plans.models import Event, EventType, Project
 from plans.queries.history import events_of, first_break
 

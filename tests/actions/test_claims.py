@@ -1,12 +1,13 @@
 import pytest
 from django.utils import timezone
 
-from plans.actions import claims, progress
-from plans.actions.discussion import assign_task
+from plans.actions import tasks
+from plans.actions.tasks import assign_task
 from plans.actions.teams import remove_member, set_role
-from plans.domain.errors import NotAllowed, WrongState
+from plans.errors import NotAllowed, WrongState
 from plans.models import Role
-from plans.queries.ready import ready_in, why_nothing_is_ready
+from plans.queries.phases import why_nothing_is_ready
+from plans.queries.tasks import ready_in
 from tests.builders import plan, task
 from tests.scenes import approved, drafted, review, send, statuses, work_all
 
@@ -17,15 +18,15 @@ def ready(project):
 
 def go_silent(project):
     project.tasks.exclude(claim_expires_at=None).update(claim_expires_at=timezone.now())
-    claims.sweep_claims()
+    tasks.sweep_claims()
 
 
 def test_nothing_is_worked_before_approval(lead):
     project = drafted(lead, plan(task("P1.1.1")))
-    assert claims.claim_next(lead, project, "agent") is None
+    assert tasks.claim_next(lead, project, "agent") is None
     assert "not approved" in why_nothing_is_ready(project)
     with pytest.raises(WrongState, match="not approved"):
-        progress.complete_task(lead, project, "P1.1.1")
+        tasks.complete_task(lead, project, "P1.1.1")
 
 
 def test_fixes_go_first_then_the_longest_chain_and_validation_last(lead):
@@ -43,12 +44,12 @@ def test_a_sub_task_waits_and_holds_files_for_its_parent(lead):
         task("P1.1.3"),
         task("P1.1.3.1", after=["P1.1.2.1"]),
     )
-    claims.claim_task(lead, project, "P1.1.1")
+    tasks.claim_task(lead, project, "P1.1.1")
     assert ready(project) == ["P1.T.1"]
     with pytest.raises(WrongState, match=r"P1\.1\.1 is in progress and holds a file"):
-        claims.claim_task(lead, project, "P1.1.2")
-    progress.complete_task(lead, project, "P1.1.1")
-    progress.complete_task(lead, project, "P1.1.2")
+        tasks.claim_task(lead, project, "P1.1.2")
+    tasks.complete_task(lead, project, "P1.1.1")
+    tasks.complete_task(lead, project, "P1.1.2")
     assert statuses(project)["P1.1.2.1"] == "done"
     assert "P1.1.3" in ready(project)
 
@@ -59,17 +60,17 @@ def test_a_sub_task_waits_and_holds_files_for_its_parent(lead):
 def test_a_task_is_not_completed_out_of_turn(lead, key, cause):
     project = approved(lead, task("P1.1.1"), task("P1.1.2", after=["P1.1.1"]), task("P2.1.1"))
     with pytest.raises(WrongState, match=cause):
-        progress.complete_task(lead, project, key)
+        tasks.complete_task(lead, project, key)
 
 
 def test_only_its_holder_completes_a_task_and_may_say_so_twice(lead, member):
     project = approved(lead)
-    held = claims.claim_next(member, project, "agent")
+    held = tasks.claim_next(member, project, "agent")
     for actor, claim in [(member, "another"), (lead, "")]:
         with pytest.raises(WrongState, match=r"claim|held by"):
-            progress.complete_task(actor, project, held.key, claim=claim)
+            tasks.complete_task(actor, project, held.key, claim=claim)
     for _ in range(2):
-        done = progress.complete_task(member, project, held.key, claim=held.claim, commit="abc123").task
+        done = tasks.complete_task(member, project, held.key, claim=held.claim, commit="abc123").task
     assert (done.commit, done.events.filter(action="task.completed").count()) == ("abc123", 1)
     assert done.finished_at
 
@@ -77,40 +78,40 @@ def test_only_its_holder_completes_a_task_and_may_say_so_twice(lead, member):
 def test_a_task_fails_for_good_once_its_retries_are_spent(lead, member):
     project = approved(lead, retries=1)
     for expected in ["todo", "failed"]:
-        held = claims.claim_task(member, project, "P1.1.1", "agent")
-        assert claims.fail_task(member, project, held.key, held.claim, "No network").status == expected
+        held = tasks.claim_task(member, project, "P1.1.1", "agent")
+        assert tasks.fail_task(member, project, held.key, held.claim, "No network").status == expected
     assert work_all(member, project) == ["P1.T.1"]
     assert "Failed: P1.1.1" in why_nothing_is_ready(project)
     with pytest.raises(NotAllowed):
-        progress.skip_task(member, project, "P1.1.1")
-    assert progress.retry_task(member, project, "P1.1.1").failures == 0
+        tasks.skip_task(member, project, "P1.1.1")
+    assert tasks.retry_task(member, project, "P1.1.1").failures == 0
 
 
 def test_an_agents_claim_runs_out_and_a_persons_does_not(lead):
     project = approved(lead)
-    claims.claim_task(lead, project, "P1.1.1", "agent")
-    claims.claim_task(lead, project, "P1.T.1")
+    tasks.claim_task(lead, project, "P1.1.1", "agent")
+    tasks.claim_task(lead, project, "P1.T.1")
     go_silent(project)
     assert statuses(project) == {"P1.1.1": "todo", "P1.T.1": "in_progress", "P1.V.1": "todo"}
 
 
 def test_a_heartbeat_keeps_a_claim(lead):
     project = approved(lead)
-    held = claims.claim_next(lead, project, "agent")
+    held = tasks.claim_next(lead, project, "agent")
     project.tasks.filter(pk=held.pk).update(claim_expires_at=timezone.now())
-    claims.renew_claim(lead, project, held.key, held.claim)
-    claims.sweep_claims()
+    tasks.renew_claim(lead, project, held.key, held.claim)
+    tasks.sweep_claims()
     assert statuses(project)[held.key] == "in_progress"
 
 
 def test_a_slow_agent_may_finish_only_what_nobody_else_has_taken(lead):
     project = approved(lead)
-    first, second = (claims.claim_next(lead, project, "slow") for _ in range(2))
+    first, second = (tasks.claim_next(lead, project, "slow") for _ in range(2))
     go_silent(project)
-    claims.claim_task(lead, project, second.key, "quick")
-    progress.complete_task(lead, project, first.key, claim=first.claim)
+    tasks.claim_task(lead, project, second.key, "quick")
+    tasks.complete_task(lead, project, first.key, claim=first.claim)
     with pytest.raises(WrongState, match="not the current claim"):
-        progress.complete_task(lead, project, second.key, claim=second.claim)
+        tasks.complete_task(lead, project, second.key, claim=second.claim)
 
 
 @pytest.mark.parametrize("stays_to_read", [False, True])
@@ -119,7 +120,7 @@ def test_an_assigned_task_goes_to_its_assignee_until_they_leave(lead, member, te
     assign_task(lead, project, "P1.1.1", member.name)
     assert work_all(lead, project) == ["P1.T.1"]
     assert member.name in why_nothing_is_ready(project)
-    claims.claim_task(member, project, "P1.1.1")
+    tasks.claim_task(member, project, "P1.1.1")
     if stays_to_read:
         set_role(lead, team, member.user, Role.VIEWER)
     else:
@@ -129,16 +130,16 @@ def test_an_assigned_task_goes_to_its_assignee_until_they_leave(lead, member, te
 
 def test_a_hold_keeps_a_task_back_until_it_is_lifted(lead):
     project = approved(lead)
-    progress.block_task(lead, project, "P1.1.1", "Waiting for the bank's keys")
+    tasks.block_task(lead, project, "P1.1.1", "Waiting for the bank's keys")
     assert "P1.1.1" not in ready(project)
-    progress.retry_task(lead, project, "P1.1.1")
+    tasks.retry_task(lead, project, "P1.1.1")
     assert "P1.1.1" in ready(project)
 
 
 def test_completing_says_what_to_test_again_and_what_lay_outside(lead):
     project = approved(lead, task("P1.1.1", files=["shop/a.py"]), task("P1.1.2", files=["shop/b.py"]))
-    progress.complete_task(lead, project, "P1.1.1")
-    impact = progress.complete_task(
+    tasks.complete_task(lead, project, "P1.1.1")
+    impact = tasks.complete_task(
         lead, project, "P1.1.2", files_changed=["shop/b.py", "./shop/a.py", "README.md"]
     ).impact
     assert impact == (["P1.1.1"], ["./shop/a.py"])
@@ -146,38 +147,38 @@ def test_completing_says_what_to_test_again_and_what_lay_outside(lead):
 
 def test_a_tick_is_taken_back_only_while_nothing_stands_on_it(lead):
     project = approved(lead, task("P1.1.1"), task("P1.1.1.1"), task("P1.1.2", after=["P1.1.1"]))
-    progress.complete_task(lead, project, "P1.1.1")
-    progress.reopen_task(lead, project, "P1.1.1")
+    tasks.complete_task(lead, project, "P1.1.1")
+    tasks.reopen_task(lead, project, "P1.1.1")
     assert set(statuses(project).values()) == {"todo"}
-    progress.complete_task(lead, project, "P1.1.1")
-    claims.claim_task(lead, project, "P1.1.2")
+    tasks.complete_task(lead, project, "P1.1.1")
+    tasks.claim_task(lead, project, "P1.1.2")
     with pytest.raises(WrongState, match=r"P1\.1\.2 went ahead"):
-        progress.reopen_task(lead, project, "P1.1.1")
+        tasks.reopen_task(lead, project, "P1.1.1")
 
 
 def test_a_validation_that_has_begun_can_end_though_a_fix_arrives(lead):
     project = approved(lead, task("P1.1.1", files=["a.py"]), task("P1.V.1", files=["a.py"]))
     for key in ["P1.1.1", "P1.T.1"]:
-        progress.complete_task(lead, project, key)
-    held = claims.claim_next(lead, project, "agent")
+        tasks.complete_task(lead, project, key)
+    held = tasks.claim_next(lead, project, "agent")
     send(lead, project, review("`a.py:3` rounds cents away"))
-    progress.complete_task(lead, project, held.key, claim=held.claim)
+    tasks.complete_task(lead, project, held.key, claim=held.claim)
     assert work_all(lead, project) == ["P1.F.1", "P1.V.2"]
 
 
 def test_completing_a_parent_lifts_no_hold_and_ticks_no_manual_step(lead):
     project = approved(lead, task("P1.1.1"), task("P1.1.1.1"), task("P1.1.1.2", manual=True))
-    progress.block_task(lead, project, "P1.1.1.1", "Not yet")
+    tasks.block_task(lead, project, "P1.1.1.1", "Not yet")
     with pytest.raises(WrongState, match=r"P1\.1\.1\.1 is on hold"):
-        progress.complete_task(lead, project, "P1.1.1")
-    progress.retry_task(lead, project, "P1.1.1.1")
-    progress.complete_task(lead, project, "P1.1.1")
+        tasks.complete_task(lead, project, "P1.1.1")
+    tasks.retry_task(lead, project, "P1.1.1.1")
+    tasks.complete_task(lead, project, "P1.1.1")
     assert statuses(project)["P1.1.1.2"] == "todo"
-    assert progress.complete_task(lead, project, "P1.1.1.2").task.status == "done"
+    assert tasks.complete_task(lead, project, "P1.1.1.2").task.status == "done"
 
 
 def test_only_a_lead_takes_back_a_skip(lead, member):
     project = approved(lead)
-    progress.skip_task(lead, project, "P1.1.1")
+    tasks.skip_task(lead, project, "P1.1.1")
     with pytest.raises(NotAllowed):
-        progress.reopen_task(member, project, "P1.1.1")
+        tasks.reopen_task(member, project, "P1.1.1")

@@ -1,9 +1,9 @@
 import pytest
 
-from plans.actions.model_connection import Connection, connect_model, disconnect_model, try_connection
-from plans.domain.errors import ModelUnavailable, NotAllowed
+from plans.actions.accounts import Connection, connect_model, disconnect_model, try_connection
+from plans.errors import BadInput, ModelUnavailable, NotAllowed
 from plans.models import Event, ModelConnection, Role
-from plans.queries.model_settings import configured_model
+from plans.queries.runs import configured_model
 from tests.cast import join
 from tests.model_server import KEY, ModelServer, Reply
 
@@ -24,15 +24,32 @@ def test_only_a_superuser_connects_a_model(lead):
             attempt()
 
 
-def test_the_key_is_stored_encrypted_and_follows_no_new_address(admin):
+def test_the_key_is_stored_encrypted_and_kept_while_the_host_stays(admin):
     connect_model(admin, Connection(model="openai:a", url=URL, key=KEY))
     assert KEY not in str([*ModelConnection.objects.values(), *Event.objects.values()])
-    connect_model(admin, Connection(model="openai:b", url=URL))
+    connect_model(admin, Connection(model="openai:b", url=f"{URL}/v1"))
     assert (configured_model().model, configured_model().key) == ("openai:b", KEY)
-    connect_model(admin, Connection(model="openai:b", url=f"{URL}9"))
-    assert configured_model().key == ""
     disconnect_model(admin)
     assert configured_model() is None
+
+
+@pytest.mark.parametrize(
+    ("model", "url"),
+    [
+        ("openai:a", f"{URL}9"),
+        ("openai:a", URL.replace("http", "https")),
+        ("openai:a", "http://localhost:9"),
+        ("openai:a", ""),
+        ("anthropic:a", URL),
+    ],
+)
+def test_the_key_is_asked_for_again_before_it_would_go_elsewhere(admin, model, url):
+    connect_model(admin, Connection(model="openai:a", url=URL, key=KEY))
+    with pytest.raises(BadInput, match="Enter the key again"):
+        connect_model(admin, Connection(model=model, url=url))
+    assert (configured_model().url, configured_model().key) == (URL, KEY)
+    connect_model(admin, Connection(model=model, url=url, key="another"))
+    assert configured_model().key == "another"
 
 
 def test_the_environment_wins(admin, monkeypatch):

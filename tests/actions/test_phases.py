@@ -2,11 +2,11 @@ import pytest
 
 from plans.actions.accounts import change_account
 from plans.actions.phases import close_phase
-from plans.actions.progress import complete_task
-from plans.domain.errors import NotAllowed, WrongState
+from plans.actions.tasks import complete_task
 from plans.domain.plan import Status
+from plans.errors import NotAllowed, WrongState
 from plans.models import Email
-from plans.queries.ready import why_nothing_is_ready
+from plans.queries.phases import why_nothing_is_ready
 from tests.builders import task
 from tests.scenes import CLEAN, approved, phases, review, send, statuses, work_all
 

@@ -2,9 +2,8 @@
 
 import pytest
 
-from plans.actions.claims import claim_next
-from plans.actions.progress import complete_task
 from plans.actions.projects import ProjectSettings, create_project
+from plans.actions.tasks import claim_next, complete_task
 from plans.models import Email
 from plans.queries.history import events_of, first_break
 from tests.builders import task

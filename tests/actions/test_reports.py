@@ -2,13 +2,12 @@ import json
 
 import pytest
 
-from plans.actions.claims import claim_task
 from plans.actions.documents import Upload
 from plans.actions.findings import dismiss_finding, promote_finding
-from plans.actions.progress import complete_task
 from plans.actions.reports import submit_report
-from plans.domain.errors import BadInput, NotAllowed, WrongState
-from plans.queries.plan_values import load_brief
+from plans.actions.tasks import claim_task, complete_task
+from plans.errors import BadInput, NotAllowed, WrongState
+from plans.queries.briefs import brief_of
 from tests.builders import element, sound_plan, task
 from tests.scenes import CLEAN, approved, drafted, phases, review, send, statuses, work_all
 
@@ -32,8 +31,8 @@ def test_a_finding_becomes_a_task_that_knows_its_file_and_its_design(lead, proje
         40,
         52,
     )
-    brief = load_brief(finding.task)
-    assert (brief.files, brief.references[0].id) == (("shop/refunds.py",), "R1")
+    brief = brief_of(finding.task)
+    assert (brief.files, brief.references[0].id) == (("shop/refunds.py", "tests/test_refunds.py"), "R1")
     assert project.assessment.ok
 
 
@@ -73,7 +72,7 @@ def test_a_red_run_from_another_branch_is_stored_and_closes_no_phase(lead, proje
 def test_a_commit_that_was_reported_before_the_fix_makes_no_task(lead, project):
     send(lead, project, RED, commit="aaa")
     complete_task(lead, project, "P1.F.1", commit="bbb")
-    assert "before the fix P1.F.1" in send(lead, project, RED, commit="aaa").report.set_aside
+    assert send(lead, project, RED, commit="aaa").report.sightings.get().outcome == "before_fix"
     assert send(lead, project, RED, commit="bbb").created_tasks == ["P1.F.2"]
 
 
@@ -153,7 +152,7 @@ def test_in_every_corpus_report_exactly_the_open_grave_findings_get_tasks(lead, 
 )
 def test_a_bare_name_or_another_machines_path_finds_the_plans_file(lead, project, given, found):
     send(lead, project, review(f"`{given}:4` drops cents"))
-    assert load_brief(project.findings.get().task).files == (found,)
+    assert brief_of(project.findings.get().task).files[0] == found
 
 
 def test_the_same_run_again_counts_when_its_test_has_gone_the_other_way_since(lead, project):
@@ -169,8 +168,8 @@ def test_a_finding_dismissed_as_low_makes_a_task_when_it_is_rated_high(member, p
     assert send(member, project, ROUNDING).created_tasks == ["P1.F.1"]
 
 
-def test_a_commit_is_known_in_short_and_a_clean_report_for_it_still_counts(lead, project):
+def test_a_commit_is_known_in_short_and_in_either_case(lead, project):
     send(lead, project, RED, commit="abc1234")
     complete_task(lead, project, "P1.F.1")
-    assert send(lead, project, RED, commit="abc1234" + "0" * 33).report.set_aside
-    assert not send(lead, project, CLEAN, commit="abc1234").report.set_aside
+    assert send(lead, project, RED, commit="ABC1234" + "0" * 33).created_tasks == []
+    assert send(lead, project, RED, commit="abc1235" + "0" * 33).created_tasks == ["P1.F.2"]

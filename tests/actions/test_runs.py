@@ -1,12 +1,11 @@
 import pytest
 from django.utils import timezone
 
-from plans.actions import run_results, run_work
+from plans.actions import run_work
 from plans.actions.documents import upload_documents
-from plans.actions.run_control import cancel_run, resume_run
-from plans.actions.runs import start_run
-from plans.domain.errors import BadInput, WrongState
+from plans.actions.runs import cancel_run, resume_run, start_run
 from plans.domain.plan import Engine, Plan
+from plans.errors import BadInput, WrongState
 from plans.models import Run
 from tests.cast import sample_uploads, work_queued_runs
 
@@ -62,7 +61,7 @@ def test_a_worker_that_lost_its_lease_commits_nothing(run):
     assert let_time_pass().status == "queued"
     run_work.claim_run(run.pk)
     with pytest.raises(run_work.LeaseLost):
-        run_results.succeed(slow, Plan(title="Stale"))
+        run_work.succeed_run(slow, Plan(title="Stale"))
     assert not run.project.revisions.exists()
 
 

@@ -7,8 +7,8 @@ from playwright.sync_api import expect
 
 from tests.browser.visits import make_the_first_account, tour
 from tests.peers.tools import PEERS
-from tests.views.test_access import PAGES
-from tests.views.test_markup import DOWNLOADS
+from tests.web.portal.test_access import PAGES
+from tests.web.portal.test_markup import DOWNLOADS
 
 AXE = PEERS / "node_modules" / "axe-core" / "axe.min.js"
 SAMPLE = "/projects/refunds-sample/"
@@ -84,7 +84,7 @@ def test_no_page_has_a_serious_violation_or_overflows_a_phone(page, stack):
     make_the_first_account(page, stack)
     invitation = add_what_the_demo_lacks(page, stack)
 
-    starts, routes = ["tasks/P3.1.1/", "search/?q=refund", "findings/?state=any", "problems/"], set()
+    starts, routes = ["tasks/P2.3.2/", "search/?q=refund", "findings/?state=any", "problems/"], set()
     for route in tour(page, stack.url, *(SAMPLE + start for start in starts), "/"):
         audit(route)
         routes.add(route)

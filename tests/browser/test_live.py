@@ -99,3 +99,13 @@ def test_a_refusal_shows_and_stays_when_someone_else_was_quicker(page, api):
     expect(page.get_by_role("button", name="Reopen")).to_be_visible()
     expect(page.get_by_role("button", name="Start")).to_have_count(0)
     expect(page.get_by_role("alert")).to_contain_text("P1.1.1")
+
+
+def test_what_is_typed_outlasts_changes_by_others_even_when_its_form_is_withdrawn(page, api):
+    page.locator("#act-complete > summary").click()
+    files = page.get_by_label("Files changed")
+    files.fill("half_typed.py")
+    api.post(f"{TASK}/complete", json={}).raise_for_status()
+    expect(page.get_by_role("button", name="Reopen")).to_be_visible()
+    expect(files).to_have_value("half_typed.py")
+    expect(files).to_be_focused()

@@ -2,7 +2,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.browser.visits import import_refunds, sign_in, watch
-from tests.views.examples import REPORT, challenged_plan
+from tests.web.portal.examples import REPORT, challenged_plan
 
 pytestmark = pytest.mark.browser
 

@@ -4,9 +4,9 @@ from urllib.parse import urldefrag, urlsplit
 
 from django.urls import resolve
 
-from plans.formats.plans import export_plan
-from tests.cast import PASSWORD
-from tests.views.test_markup import DOWNLOADS
+from plans.exports import export_plan
+from tests.stack import PASSWORD
+from tests.web.portal.test_markup import DOWNLOADS
 
 FIRST_ACCOUNT = {"Your name": "Lead", "Email": "lead@example.com", "Password": PASSWORD, "Team": "Shop"}
 

@@ -6,7 +6,8 @@ from random import Random
 import pytest
 
 from plans.domain.checks import check
-from plans.domain.merge import aligned, merge, restored
+from plans.domain.diff import diff
+from plans.domain.merge import aligned, as_proposal, handwork_in, losses, merge, restored
 from plans.domain.plan import Origin, Status
 from tests.builders import element, sound_plan, task
 from tests.changing import edited, progressed, state_of
@@ -98,3 +99,27 @@ def play(seed):
 @pytest.mark.parametrize("seed", range(15))
 def test_nothing_is_lost_reused_or_broken(seed):
     play(seed)
+
+
+def replay(seed):
+    """The same plan again, another, and the first once more."""
+    rng, live, history = Random(seed), START, []
+    for _ in range(rng.randrange(1, 9)):
+        before, live = live, edited(rng, live, state_of(live))
+        history += diff(before, live)
+    for _ in range(rng.randrange(4)):
+        live = progressed(rng, live)
+    state, other = state_of(live), worked_on(rng, START, 6, progress=False)
+    for new in (START, other, START):
+        work = handwork_in(live, history)
+        after = merge(*as_proposal(new, live, work, state), live, state).plan
+        assert_follows(live, after, state)
+        lost = [clash.message for clash in losses(live, after, work) if clash.subject in live.tasks_by_id]
+        # Reordering phases moves all their tasks, and does not make each worth keeping.
+        assert set(lost) <= {"This task is removed. It was moved by hand."}
+        live = after
+
+
+@pytest.mark.parametrize("seed", range(15))
+def test_a_new_plan_loses_no_edit_to_a_task(seed):
+    replay(seed)

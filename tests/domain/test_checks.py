@@ -5,7 +5,7 @@ import pytest
 
 from plans.domain.checks import CHECKS, check
 from plans.domain.contracts import Contracts, Table
-from plans.domain.plan import Origin, Overview, Phase, Plan, Status, Waiver
+from plans.domain.plan import Interface, Origin, Overview, Phase, Plan, Status, Waiver
 from plans.domain.review import Challenge
 from tests.builders import element, plan, sound_plan, task
 
@@ -46,6 +46,12 @@ FAULTY = {
     "error file-conflict": rivals(),
     "error no-acceptance": one(acceptance=[" "]),
     "error no-tests": plan(task("P1.1.1"), task("P1.T.1")),
+    "error interface-maker": sound_plan(interfaces=(Interface(name="Refund"),)),
+    "error interface-order": sound_plan(
+        task("P1.1.1", uses=("Refund",)),
+        task("P1.1.2"),
+        interfaces=(Interface(name="Refund", made_by="P1.1.2"),),
+    ),
     "error contract-gap": blueprint(contracts=Contracts(tables=(Table(name="refund"),))),
     "error no-test-contract": blueprint(task("P1.1.1")),
     "error unowned-file": blueprint(task("P1.1.1", files=["shop/*.py"], tests=["It is stored"])),
@@ -55,11 +61,13 @@ FAULTY = {
     "warning oversized-task": one(files=[f"{number}.py" for number in range(11)]),
     "warning no-files": one(files=[]),
     "warning undeclared-file": one(objective="Then update `shop/urls.py`."),
+    "warning unknown-interface": one(uses=("Refund",)),
     "warning weak-link": citing("Passwords are hashed with Argon2."),
     "warning non-goal": citing("Refunds by cheque.", kind="non_goal"),
     "warning stale-review": sound_plan(challenge=Challenge(fingerprint="of another plan")),
 }
 WAIVABLE = ["uncovered-element", "untraced-task", "file-conflict", "no-acceptance", "no-tests"]
+WAIVABLE += ["interface-maker", "interface-order"]
 WAIVABLE += ["contract-gap", "no-test-contract", "unowned-file", "invalid-handoff"]
 
 
@@ -75,7 +83,7 @@ def test_each_fault_raises_its_own_problem_alone(expected):
 
 
 def test_every_check_is_tried_and_documented():
-    manual = (Path(__file__).parents[2] / "docs/checks.md").read_text(encoding="utf-8")
+    manual = (Path(__file__).parents[2] / "docs/reference/checks.md").read_text(encoding="utf-8")
     assert [name.split()[1] for name in FAULTY] == list(CHECKS)
     assert [code for code in CHECKS if f"| `{code}` |" not in manual] == []
 
@@ -180,10 +188,11 @@ def test_work_without_code_needs_no_file(fields):
     assert found(one(files=[], **fields)) == []
 
 
-@pytest.mark.parametrize(("elements", "expected"), [(12, []), (13, ["warning oversized-task"])])
-def test_twelve_elements_and_ten_files_are_the_most(elements, expected):
-    ids = [f"R{number}" for number in range(elements)]
-    big = task("P1.1.1", covers=ids, files=[f"{number}.py" for number in range(10)])
+@pytest.mark.parametrize(("criteria", "expected"), [(12, []), (13, ["warning oversized-task"])])
+def test_twelve_criteria_and_ten_files_are_the_most_whatever_is_cited(criteria, expected):
+    ids = [f"R{number}" for number in range(40)]
+    cases = [f"Case {number} exits 0" for number in range(criteria)]
+    big = task("P1.1.1", covers=ids, files=[f"{number}.py" for number in range(10)], acceptance=cases)
     assert found(sound_plan(big, elements=[element(id_) for id_ in ids])) == expected
 
 

@@ -6,9 +6,9 @@ from plans.domain import edits
 from plans.domain.checks import check
 from plans.domain.design import Kind
 from plans.domain.edits import BuildState
-from plans.domain.errors import BadInput, WrongState
 from plans.domain.plan import Status, Waiver
 from plans.domain.review import Audit, Objection, Reviewer
+from plans.errors import BadInput, WrongState
 from tests.builders import element, sound_plan, task, with_task
 
 PLAN = sound_plan(

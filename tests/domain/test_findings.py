@@ -41,16 +41,11 @@ def test_a_location_that_is_no_repository_path_stays_in_the_text(file):
     ("old", "new"),
     [
         ("Cents are dropped at line 40", "Cents are dropped at line 71"),
-        ("Cents are dropped when rounding", "Rounding drops the cents"),
+        ("Cents are dropped (`shop/refunds.py:40-52`)", "**Cents are dropped** (shop/refunds.py:71)."),
         ("SQL injection in the login query", "Possible SQL injection in `login` query"),
-        (
-            "The refund total is not checked against the order's balance",
-            "Refund total is not validated against the order balance",
-        ),
-        ("The refund rounding drops cents", "The refund rounding loses cents"),
     ],
 )
-def test_a_finding_is_known_after_moving_and_rewording(old, new):
+def test_the_same_words_at_another_line_are_one_finding(old, new):
     assert pair_up([finding(old)], [finding(new, line=71, severity=Severity.MEDIUM)]) == {0: 0}
 
 
@@ -64,6 +59,25 @@ def test_a_finding_is_known_after_moving_and_rewording(old, new):
         (finding("AC-2 has no test of a partial refund"), finding("AC-3 has no test of a partial refund")),
         (finding("Missing null check on user"), finding("Missing null check on order")),
         (finding(test="shop::a"), finding(test="shop::b")),
+        (finding("SQL injection in the login query"), finding("SQL injection in the search query", line=240)),
+        (finding("SQL injection in the login query"), finding("SQL injection in the admin login query")),
+        (
+            finding("SQL injection in the login query"),
+            finding("SQL injection in the report query", line=77, state=State.FIXED),
+        ),
+        (finding("The refund is sent before the charge"), finding("The charge is sent before the refund")),
+        (finding("The token is checked"), finding("The token is not checked")),
+        (finding("The loop uses < for its end"), finding("The loop uses <= for its end")),
+        (finding("It listens on port:80"), finding("It listens on port:8080")),
+        (finding("ログイン時のSQLインジェクション"), finding("検索時のSQLインジェクション")),
+        (
+            finding("SQL injection", detail="The login query joins strings."),
+            finding("SQL injection", detail="The search query joins strings.", line=240),
+        ),
+        (
+            finding("SQL injection", detail="The login query joins strings."),
+            finding("SQL injection", detail="[Fixed] The report query.", line=240, state=State.FIXED),
+        ),
     ],
 )
 def test_different_problems_files_and_tests_stay_apart(old, new):
@@ -76,6 +90,33 @@ def test_a_test_is_known_by_its_name_and_a_file_by_its_end():
         0: 1,
         1: 0,
     }
+
+
+@pytest.mark.parametrize(
+    ("detail", "line"),
+    [
+        ("[Fixed] `shop/refunds.py:44` SQL injection. The login query joins strings.", 44),
+        ("[Fixed] SQL injection", 44),
+        ("The login query joins strings. Fixed with a parameter.", 44),
+        ("It takes a parameter now.", 40),
+    ],
+)
+def test_a_fixed_mark_reaches_the_finding_that_it_is_about(detail, line):
+    old = finding(
+        "SQL injection", detail="`shop/refunds.py:40` SQL injection. The login query joins strings."
+    )
+    assert pair_up([old], [finding("SQL injection", line=line, detail=detail, state=State.FIXED)]) == {0: 0}
+
+
+@pytest.mark.parametrize("details", [("", ""), ("In the login query.", "In the search query.")])
+def test_a_fixed_mark_that_fits_two_findings_closes_neither(details):
+    known = [finding("SQL injection", line=at + 1, detail=detail) for at, detail in enumerate(details)]
+    assert pair_up(known, [finding("SQL injection", line=None, state=State.FIXED)]) == {}
+
+
+def test_the_end_of_a_path_that_fits_two_files_is_neither():
+    known = [finding(file="a/index.ts"), finding(file="b/index.ts")]
+    assert pair_up(known, [finding(file="index.ts")]) == {}
 
 
 def test_equals_pair_one_to_one_by_the_nearest_line():

@@ -15,7 +15,8 @@ def test_the_headline_counts_the_problems():
     assert verdict(task("P1.1.1", files=[], acceptance=[])).headline == "1 error to mend, and 1 warning"
 
 
-def test_a_plan_by_rules_says_what_was_not_checked():
+def test_an_outline_says_first_what_was_not_judged():
+    assert verdict(engine=Engine.BUILTIN).headline.startswith("An outline: rules cannot judge")
     assert verdict(task("P1.1.1", files=[]), task("P1.1.2", files=[]), engine=Engine.BUILTIN).caveats == (
         MADE_WITHOUT_A_MODEL,
         "Not challenged by a model.",

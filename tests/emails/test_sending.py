@@ -3,13 +3,12 @@ import re
 import pytest
 from django.utils import timezone
 
-from plans.actions.accounts import request_password_reset
-from plans.actions.invitations import accept_invitation, invite
-from plans.domain.errors import NotAllowed, NotFound
+from plans.actions.accounts import accept_invitation, invite, request_password_reset
 from plans.emails.letters import letter_of
 from plans.emails.sending import send_due_emails
+from plans.errors import NotAllowed, NotFound
 from plans.models import Email, Role
-from plans.queries.outbox import readable_emails
+from plans.queries.accounts import readable_emails
 from tests.builders import task
 from tests.cast import join
 from tests.scenes import CLEAN, approved, at_once, phases, review, send, work_all

@@ -6,16 +6,21 @@ from dataclasses import replace
 import pytest
 
 from plans.actions import edits
-from plans.actions.approval import approve_plan
-from plans.actions.drafts import accept_draft
+from plans.actions.drafts import accept_draft, approve_plan
 from plans.actions.review import answer_question
-from plans.actions.run_control import answer_call, resume_run
-from plans.actions.runs import start_challenge, start_revision, start_run, start_split
-from plans.domain.errors import BadInput, WrongState
+from plans.actions.runs import (
+    answer_call,
+    resume_run,
+    start_challenge,
+    start_revision,
+    start_run,
+    start_split,
+)
 from plans.domain.plan import Engine, Question
+from plans.errors import BadInput, WrongState
 from plans.queries.drafts import get_preview, pending_draft
-from plans.queries.plan_values import load_plan
 from plans.queries.runs import usage_of, waiting_calls
+from plans.store.loading import load_plan
 from tests.builders import element, sound_plan, task
 from tests.cast import work_queued_runs
 from tests.model_server import Reply
@@ -99,7 +104,7 @@ def test_revising_takes_a_model(lead, plan):
 
 
 def test_a_spent_budget_stops_a_run_and_resuming_asks_only_for_the_rest(lead, project, model, settings):
-    settings.LIMITS = replace(settings.LIMITS, run_calls=6)
+    settings.LIMITS = replace(settings.LIMITS, run_calls=2)
     run = finished(start_run(lead, project))
     assert (run.status, "PLANNER_MAX_RUN_CALLS" in run.error, run.project.engine) == (
         "failed",

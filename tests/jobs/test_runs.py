@@ -2,12 +2,11 @@ from collections import Counter
 
 import pytest
 
-from plans.actions.run_control import resume_run
-from plans.actions.runs import start_run
+from plans.actions.runs import resume_run, start_run
 from plans.models import Call
 from plans.queries.history import events_of
-from plans.queries.plan_values import load_plan
 from plans.queries.runs import usage_of
+from plans.store.loading import load_plan
 from tests import stack as served
 from tests.cast import SAMPLE, work_queued_runs
 from tests.model_server import KEY, ModelServer, Reply
@@ -39,7 +38,7 @@ def test_planning_again_replays_and_planning_afresh_asks(lead, project, model):
 
 
 def test_a_bad_key_fails_the_run_and_resuming_asks_only_for_the_rest(lead, project, model):
-    model.script("draft", Reply(status=401, text=f"Bad key {KEY}"))
+    model.script("architect", Reply(status=401, text=f"Bad key {KEY}"))
     run = planned(lead, project)
     assert run.status == "failed"
     assert "401" in run.error
@@ -57,9 +56,9 @@ def test_a_bad_key_fails_the_run_and_resuming_asks_only_for_the_rest(lead, proje
 def test_a_killed_worker_loses_nothing(stack, victim):
     with ModelServer() as model:
         api = stack.start(**model.environment(PLANNER_MODEL_CONCURRENCY="1")).api()
-        model.hold("draft", after=1)
+        model.hold("investigator")
         address = served.start_run(api, SAMPLE)
-        model.wait_for(2, "draft")
+        model.wait_for(1, "investigator")
         unanswered = model.seen[-1].prompt
         answered = model.count() - 1
         served.wait_for(

@@ -6,7 +6,7 @@ import zipfile
 
 import pytest
 
-from plans.formats.plans import EXPORTS
+from plans.exports import EXPORTS
 from tests.cast import SAMPLE
 from tests.scenes import review
 from tests.stack import Stack, start_run, wait_for_run

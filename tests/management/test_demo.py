@@ -2,14 +2,14 @@ import shutil
 import subprocess
 
 from plans.actions.accounts import create_first_account
+from plans.actions.projects import plan_sample
 from plans.actions.review import answer_question
-from plans.actions.sample import plan_sample
-from plans.formats.plans import read_plan
+from plans.imports import read_plan
 from plans.management.demo import make_demo
 from plans.models import Email
 from plans.queries.access import Actor, visible_projects
-from plans.queries.outbox import readable_emails
-from plans.queries.sample import DESIGN, RECORDING
+from plans.queries.accounts import readable_emails
+from plans.queries.projects import DESIGN, RECORDING
 from tests.cast import work_queued_runs
 from tests.scenes import phases
 from tests.stack import PASSWORD, PLANNER

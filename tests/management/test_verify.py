@@ -1,10 +1,11 @@
 import pytest
-from django.core.management import call_command
 from django.db import connection
+
+from plans.management.backups import verify
 
 
 def test_a_whole_history_passes(project, capsys):
-    call_command("verify")
+    verify.main([], standalone_mode=False)
     assert capsys.readouterr().out.startswith("0 broken of 3 chains")
 
 
@@ -27,5 +28,5 @@ def test_tampering_exits_1_and_names_the_place(project, capsys, sql, place):
     with connection.cursor() as cursor:
         cursor.execute(sql)
     with pytest.raises(SystemExit, match="1"):
-        call_command("verify")
+        verify.main([], standalone_mode=False)
     assert place in capsys.readouterr().out

@@ -37,13 +37,23 @@ def connected(url, token):
     )
 
 
+async def read_pages(agent, run, call, said):
+    """The whole of a call, given the result that holds its first page."""
+    whole = said[said.index("<system>") :]
+    while page := re.search(r"First read the rest: .* page=(\d+)", said):
+        said = await agent("get_run", project=PROJECT, run=run, call=call, page=int(page[1]))
+        whole += said.partition("\n\n")[2]
+    return whole
+
+
 async def plan_by_relay(agent):
     said = await agent("plan_design", name="Refunds", paths=[str(SAMPLE)])
     run, calls = int(re.search(r"run (\d+)", said)[1]), []
     while "The run succeeded" not in said:
         if call := re.search(r"Answer the call `(.+?)`", said):
             # The first answer is wrong on purpose, and is asked for again.
-            prompt = re.search(r"<prompt>\n(.*)\n</prompt>", said, re.DOTALL)[1]
+            whole = await read_pages(agent, run, call[1], said)
+            prompt = re.search(r"<prompt>\n(.*)\n</prompt>", whole, re.DOTALL)[1]
             assert ("could not be used" in said) == (len(calls) == 1), said[:500]
             answer = json.loads(json.dumps(sound_answer(prompt))) if calls else {"areas": 7}
             calls.append(call[1])
@@ -71,7 +81,7 @@ async def work(agent, name, done):
 async def build(stack, token, api):
     async with connected(stack.url, token) as client:
         agent, done = Agent(client), []
-        assert 10 <= len((await client.list_tools()).tools) <= 12
+        assert 10 <= len((await client.list_tools()).tools) <= 13
         calls, said = await plan_by_relay(agent)
         assert calls[0] == calls[1] == "kickoff"
         assert "until a lead approves" in said

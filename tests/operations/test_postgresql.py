@@ -33,5 +33,6 @@ def test_requests_are_refused_while_postgresql_is_away_and_none_after_it_is_back
 
 
 def test_a_process_with_a_secret_key_of_its_own_is_warned(stack, tmp_path):
+    stack.token()
     assert [stack.planner("verify").stderr for _ in range(2)] == ["", ""]
     assert "same PLANNER_SECRET_KEY" in stack.planner("verify", "--data-dir", tmp_path / "elsewhere").stderr

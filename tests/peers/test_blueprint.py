@@ -7,17 +7,17 @@ import pytest
 import yaml
 from openapi_spec_validator import OpenAPIV31SpecValidator
 
+from plans.cli.output import OutFolder
+from plans.designs import load_paths, read_design
 from plans.domain.checks import check
 from plans.domain.contracts import Body, Column, Contracts, Endpoint, Parameter, Table
 from plans.domain.design import Document
-from plans.formats.documents import load_paths, read_design
-from plans.formats.plans import export_plan
-from plans.management.out_folder import OutFolder
-from plans.planning.builtin import plan_design
+from plans.exports import export_plan
 from plans.planning.contracts import with_contracts
+from plans.planning.outline import plan_design
+from tests.blueprint.contracts.samples import OPENAPI, PRISMA, SWAGGER
 from tests.builders import plan
-from tests.formats.contracts.samples import OPENAPI, PRISMA, SWAGGER
-from tests.formats.plans.samples import AWKWARD
+from tests.exports.samples import AWKWARD
 from tests.peers.tools import PEERS, run_peer
 
 pytestmark = pytest.mark.peer

@@ -6,12 +6,13 @@ from pathlib import Path
 
 import pytest
 
+from plans.cli.output import OutFolder
 from plans.domain.plan import Status
-from plans.formats.plans import export_plan, read_plan
-from plans.management.out_folder import OutFolder
+from plans.exports import export_plan
+from plans.imports import read_plan
 from tests.builders import element, plan, sound_plan, task, with_task
-from tests.formats.plans.samples import AWKWARD, FULL
-from tests.management.command_line import planner
+from tests.cli.command_line import planner
+from tests.exports.samples import AWKWARD, FULL
 from tests.peers.tools import run_peer
 
 pytestmark = pytest.mark.peer

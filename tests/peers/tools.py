@@ -19,7 +19,7 @@ QUIET = {
 
 
 @cache
-def _offline():
+def offline():
     for prefix in (["unshare", "-n"], ["unshare", "-rn"]) if shutil.which("unshare") else ():
         if subprocess.run([*prefix, "true"], capture_output=True).returncode == 0:
             return prefix
@@ -32,7 +32,7 @@ def run_peer(tool, *arguments, folder, stdin=""):
         pytest.skip("Run scripts/install-peers first")
     program = ["node", PEERS / tool] if tool.endswith(".mjs") else [PEERS / "node_modules" / ".bin" / tool]
     done = subprocess.run(
-        [*_offline(), *program, *arguments],
+        [*offline(), *program, *arguments],
         cwd=folder,
         env={"PATH": os.environ["PATH"], "HOME": str(folder), **QUIET},
         input=stdin,

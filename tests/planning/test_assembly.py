@@ -1,7 +1,13 @@
 from plans.domain.design import Element, Kind
 from plans.domain.plan import Origin, Overview, Plan, Task
-from plans.planning.assembly import assemble, numbering, order_shared_files
-from plans.planning.sketch import AreaSketch, PhaseSketch, TaskSketch
+from plans.planning.assembly import (
+    AreaSketch,
+    PhaseSketch,
+    TaskSketch,
+    assemble,
+    numbering,
+    order_shared_files,
+)
 
 
 def sketch(key, steps=(), **fields):

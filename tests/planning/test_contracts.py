@@ -3,14 +3,14 @@ from dataclasses import replace
 
 import pytest
 
+from plans.designs import read_design
 from plans.domain.design import Document, Kind
-from plans.formats.documents import read_design
-from plans.planning.asking import Asker
-from plans.planning.builtin import plan_design
-from plans.planning.calls import Answer, MemoryLog, Waiting
 from plans.planning.contracts import with_contracts
+from plans.planning.llm.asking import Asker
+from plans.planning.llm.calls import Answer, MemoryLog, Waiting
+from plans.planning.llm.providers import model_from_environment
+from plans.planning.outline import plan_design
 from plans.planning.progress import NoProgress
-from plans.planning.providers import model_from_environment
 from tests.model_server import ModelServer, Reply
 
 TEXT = """# Shop

@@ -4,8 +4,9 @@ from plans.domain.brief import briefs_of
 from plans.domain.design import Document
 from plans.domain.patterns import Pattern
 from plans.domain.plan import Engine
+from plans.planning.job import Planning
 from plans.planning.patterns import starter_patterns
-from plans.planning.pipeline import Planning, make_plan
+from plans.planning.pipeline import make_plan
 from plans.planning.replan import replan
 
 DESIGN = """# Cards
@@ -39,10 +40,10 @@ def test_those_that_match_reach_the_decisions_and_only_the_briefs_that_they_conc
     assert plan.patterns == (ROWS, HOOKS)
     assert "“Lock rows” and “Check signatures”" in plan.overview.decisions[0]
     assert {title: brief.patterns for title, brief in quoting.items()} == {
-        "Define Card Table": (ROWS,),
-        "Build Webhook Handler": (HOOKS,),
+        "Card Table": (ROWS,),
+        "Webhook Handler": (HOOKS,),
     }
-    assert "**Lock rows**: Lock a row before changing it." in quoting["Define Card Table"].markdown()
+    assert "**Lock rows**: Lock a row before changing it." in quoting["Card Table"].markdown()
 
 
 def test_planning_again_follows_the_library_once_the_design_changes():

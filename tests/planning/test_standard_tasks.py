@@ -6,10 +6,11 @@ from plans.domain.checks import check
 from plans.domain.design import Document
 from plans.domain.graph import Graph
 from plans.domain.plan import Engine, Origin
-from plans.formats.repository import Snapshot
+from plans.planning.job import Planning
 from plans.planning.phrases import phrases_in
-from plans.planning.pipeline import Planning, make_plan
-from tests.management.command_line import planner
+from plans.planning.pipeline import make_plan
+from plans.repository import Snapshot
+from tests.cli.command_line import planner
 
 LIBRARY = "# Cards\n\n## Card Service\n\nLocation: `shop/cards.py`\n\nIt issues a card.\n\n"
 API = f"{LIBRARY}## Card Controller\n\nLocation: `shop/api.py`\n\n`POST /cards` must issue one.\n\n"
@@ -20,6 +21,7 @@ FOR_ALL = ["Set up CI and a security scan", "Script the deployment"]
 
 
 def planned(text, files=None, **job):
+    job.setdefault("standard_tasks", True)
     repository = files and Snapshot(name="shop", files=files)
     documents = [Document(name="design.md", text=text)]
     return make_plan(Planning(documents=documents, engine=Engine.BUILTIN, repository=repository, **job))
@@ -52,14 +54,15 @@ def titles(plan):
     ids=["library", "api", "command"],
 )
 def test_they_follow_the_feature_and_add_no_problem_and_no_contract(text, own, file):
-    plan, bare = planned(text, blueprint=True), planned(text, blueprint=True, standard_tasks=False)
+    plan = planned(text, blueprint=True, standard_tasks=False)
+    bare = replace(planned(text, standard_tasks=False), blueprint=True)
     tasks = standard(plan)
     wave_of = {id_: at for at, wave in enumerate(Graph(plan).waves) for id_ in wave}
 
-    assert titles(plan) == own + FOR_ALL
+    assert titles(plan) == own + FOR_ALL[: 2 if text == API else 1]
     assert tasks[0].files[0] == file
     assert all(task.origin is Origin.STANDARD and task.acceptance for task in tasks)
-    assert all(wave_of[task.id] < wave_of[tasks[0].id] for task in plan.top_level_tasks if task.covers)
+    assert all(wave_of[task.id] < wave_of[tasks[0].id] for task in bare.top_level_tasks)
     assert (check(plan).problems, plan.contracts) == (check(bare).problems, bare.contracts)
     assert tuple(task for task in plan.tasks if task not in tasks) == bare.tasks
     assert len({wave_of[task.id] for task in tasks}) == 1
@@ -107,7 +110,7 @@ def test_a_repository_with_everything_gets_no_group_and_no_wider_scope():
 def test_they_are_in_the_language_of_the_design():
     plan = planned("# カード\n\n## カードサービス\n\nシステムはカードを発行しなければならない。\n")
 
-    assert titles(plan)[-1] == "デプロイをスクリプト化する"
+    assert titles(plan)[-1].endswith("セキュリティスキャンを整備する")
     assert (
         phrases_in("ja").templates.keys()
         == phrases_in("zh").templates.keys()
@@ -115,10 +118,11 @@ def test_they_are_in_the_language_of_the_design():
     )
 
 
-def test_the_command_line_can_switch_them_off(tmp_path):
+def test_the_command_line_asks_for_them(tmp_path):
     (design := tmp_path / "design.md").write_text(LIBRARY)
 
-    assert FOR_ALL[0] in planner("plan", design).out
+    assert FOR_ALL[0] in planner("plan", design, "--standard-tasks").out
+    assert FOR_ALL[0] not in planner("plan", design).out
     assert FOR_ALL[0] not in planner("plan", design, "--no-standard-tasks").out
 
 

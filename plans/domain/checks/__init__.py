@@ -3,14 +3,13 @@
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
-from plans.domain.checks import blueprint, files, reviewing, structure, tracing, workability
-from plans.domain.checks.report import Level, Problem, Report
-from plans.domain.checks.survey import Fault, Survey
+from plans.domain.checks import blueprint, files, interfaces, structure, tracing, workability
+from plans.domain.checks.survey import Fault, Level, Problem, Report, Survey
 from plans.domain.coverage import Coverage
 from plans.domain.paths import DEFAULT_EXEMPT
 from plans.domain.plan import Plan
 
-__all__ = ["CHECKS", "Level", "Problem", "Report", "check"]
+__all__ = ["CHECKS", "Level", "Problem", "Report", "check", "score_of"]
 
 
 class Check(NamedTuple):
@@ -34,6 +33,8 @@ CHECKS = {
     "file-conflict": Check(files.file_conflict, Level.ERROR, waivable=True),
     "no-acceptance": Check(workability.no_acceptance, Level.ERROR, waivable=True, penalty=10),
     "no-tests": Check(structure.no_tests, Level.ERROR, waivable=True),
+    "interface-maker": Check(interfaces.interface_maker, Level.ERROR, waivable=True),
+    "interface-order": Check(interfaces.interface_order, Level.ERROR, waivable=True),
     "contract-gap": Check(blueprint.contract_gap, Level.ERROR, waivable=True),
     "no-test-contract": Check(blueprint.no_test_contract, Level.ERROR, waivable=True),
     "unowned-file": Check(blueprint.unowned_file, Level.ERROR, waivable=True),
@@ -43,9 +44,10 @@ CHECKS = {
     "oversized-task": Check(workability.oversized_task, Level.WARNING),
     "no-files": Check(files.no_files, Level.WARNING, penalty=15),
     "undeclared-file": Check(files.undeclared_file, Level.WARNING),
+    "unknown-interface": Check(interfaces.unknown_interface, Level.WARNING),
     "weak-link": Check(tracing.weak_link, Level.WARNING),
     "non-goal": Check(tracing.non_goal, Level.WARNING),
-    "stale-review": Check(reviewing.stale_review, Level.WARNING),
+    "stale-review": Check(structure.stale_review, Level.WARNING),
 }
 _USUAL_PENALTY = {Level.ERROR: 10, Level.WARNING: 5}
 
@@ -68,11 +70,11 @@ def check(plan: Plan, *, exempt_files: Sequence[str] = DEFAULT_EXEMPT) -> Report
         problems=tuple(sorted(problems, key=lambda problem: problem.level is Level.WARNING)),
         waived=tuple(waived),
         coverage=Coverage(total - len(survey.uncovered), total),
-        score=_score(problems, len(plan.tasks)),
+        score=score_of(problems, len(plan.tasks)),
         graph=survey.graph,
     )
 
 
-def _score(problems: Iterable[Problem], tasks: int) -> int:
+def score_of(problems: Iterable[Problem], tasks: int) -> int:
     penalty = sum(CHECKS[problem.code].penalty or _USUAL_PENALTY[problem.level] for problem in problems)
     return max(0, round(100 - penalty * 10 / max(tasks, 10)))

@@ -1,22 +1,22 @@
 """The checks that only a blueprint plan must pass, and the seven that a lead is shown."""
 
+import hashlib
+import json
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import asdict, fields, replace
 from typing import NamedTuple
 
 from plans.domain.checks.files import undeclared
-from plans.domain.checks.report import Problem, Report
-from plans.domain.checks.survey import Fault, Survey
-from plans.domain.contract_routes import routes_in, standing_for
-from plans.domain.contracts import Endpoint
-from plans.domain.design import Element, Kind
-from plans.domain.handoff import stack_of
+from plans.domain.checks.survey import Fault, Problem, Report, Survey
+from plans.domain.contracts import Column, Endpoint, Table, routes_in, standing_for
+from plans.domain.design import Element, Kind, source_of
 from plans.domain.ownership import ownership
 from plans.domain.paths import file_key
-from plans.domain.phrases import excerpt, listing, source_of
 from plans.domain.plan import Plan
 from plans.domain.test_contract import profile_of
+from plans.text.phrases import excerpt, listing
 
 _DECLARES_A_TABLE = re.compile(
     r"^[ \t]*(?:CREATE TABLE (?:IF NOT EXISTS )?(?P<sql>[\w.\"`]+)|model \w+ *\{)"
@@ -33,17 +33,24 @@ _SEVEN = {
     "HANDOFF.json is valid": ("invalid-handoff", ""),
 }
 
+CONTRACTS_FOLDER = "contracts/"
+_VERSIONED = re.compile(
+    r"(?P<name>.*?\S)(?:[ @]v?|(?=[=<>~^]))(?P<version>[=<>~^]{0,2} ?[0-9][^\s()]*)(?: .*)?"
+)
 
-class Outcome(NamedTuple):
+
+class BlueprintCheck(NamedTuple):
     title: str
     problems: tuple[Problem, ...]
     """Empty for a check that passes."""
 
 
-def seven_checks(report: Report) -> tuple[Outcome, ...]:
+def seven_checks(report: Report) -> tuple[BlueprintCheck, ...]:
     """The first two are checks that every plan must pass."""
     return tuple(
-        Outcome(title, tuple(p for p in report.errors if p.code == code and p.subject.startswith(subject)))
+        BlueprintCheck(
+            title, tuple(p for p in report.errors if p.code == code and p.subject.startswith(subject))
+        )
         for title, (code, subject) in _SEVEN.items()
     )
 
@@ -153,3 +160,39 @@ def invalid_handoff(survey: Survey) -> Iterator[Fault]:
                 "Keep one in the overview."
             )
             yield Fault(name, message)
+
+
+def schema_hash(tables: Iterable[Table]) -> str:
+    """It changes with the tables, and not with their order or their place in the design."""
+    rare = {
+        field.name for kind in (Table, Column) for field in fields(kind) if "exclude_if" in field.metadata
+    }
+
+    def stated(pairs: list[tuple[str, object]]) -> dict[str, object]:
+        """A field that a later release adds leaves the hash as it was, until a table uses it."""
+        return {name: value for name, value in pairs if value or name not in rare}
+
+    shapes = sorted(json.dumps(asdict(replace(table, sources=()), dict_factory=stated)) for table in tables)
+    return hashlib.sha256("\n".join(shapes).encode()).hexdigest()
+
+
+class Handoff(NamedTuple):
+    task_count: int
+    contracts_path: str
+    schema_hash: str
+    stack_versions: Mapping[str, str | None]
+    """None where no version is stated."""
+
+
+def handoff_of(plan: Plan) -> Handoff:
+    versions: dict[str, str | None] = {}
+    for name, version in stack_of(plan):
+        versions[name] = versions.get(name) or version
+    return Handoff(len(plan.top_level_tasks), CONTRACTS_FOLDER, schema_hash(plan.contracts.tables), versions)
+
+
+def stack_of(plan: Plan) -> Iterator[tuple[str, str | None]]:
+    """`Django 5.2` as a name and a version."""
+    for entry in (" ".join(each.split()) for each in plan.overview.stack):
+        found = _VERSIONED.fullmatch(entry)
+        yield (found["name"], found["version"].rstrip(",;")) if found else (entry, None)

@@ -4,11 +4,11 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 
-from plans.domain.checks.survey import Fault, Survey, Work
-from plans.domain.markdown import CODE_SPAN
+from plans.domain.checks.survey import Fault, Survey, TaskWithSubtasks
 from plans.domain.paths import file_key, is_safe, paths_in
-from plans.domain.phrases import excerpt, listing
 from plans.domain.plan import Origin, Task
+from plans.text.markdown import CODE_SPAN
+from plans.text.phrases import excerpt, listing
 
 _CHANGES_NO_CODE = re.compile(
     r"(?:agree|announce|ask|decide|investigate|research"
@@ -44,7 +44,7 @@ def unsafe_path(survey: Survey) -> Iterator[Fault]:
 
 
 def file_conflict(survey: Survey) -> Iterator[Fault]:
-    rivals: dict[tuple[str, int], list[Work]] = defaultdict(list)
+    rivals: dict[tuple[str, int], list[TaskWithSubtasks]] = defaultdict(list)
     for key, writers in survey.contested_files.items():
         for work in writers:
             if not work.task.status.settled and work.task.origin is not Origin.FINDING:
@@ -64,7 +64,17 @@ def file_conflict(survey: Survey) -> Iterator[Fault]:
 
 
 def shared_file(survey: Survey) -> Iterator[Fault]:
-    for key, writers in survey.contested_files.items():
+    """Spares complete phases, the standard tasks, and a task that extends a file through its writer's interface."""
+    unfinished = {work.task.place.phase for work in survey.open_work if not work.task.manual}
+    unfinished -= survey.plan.standard_phases
+    makers = {interface.name: interface.made_by for interface in survey.plan.interfaces}
+    for key, everyone in survey.contested_files.items():
+        ids = {part.id for work in everyone for part in work.parts}
+        writers = [
+            work
+            for work in everyone
+            if work.task.place.phase in unfinished and ids.isdisjoint(map(makers.get, work.task.uses))
+        ]
         if len(phases := {work.task.place.phase for work in writers}) > 1:
             message = (
                 f"{writers[0].files[key]} is written in phases {listing([str(n) for n in sorted(phases)])}. "
@@ -99,7 +109,7 @@ def undeclared_file(survey: Survey) -> Iterator[Fault]:
             yield Fault(work.task.id, message, (work.task.id,))
 
 
-def undeclared(work: Work) -> list[str]:
+def undeclared(work: TaskWithSubtasks) -> list[str]:
     text = rest = "\n".join(f"{part.title}\n{part.objective}" for part in work.parts)
     for path in work.files.values():
         rest = rest.replace(path, "")
@@ -121,7 +131,7 @@ def _files_to_change(text: str) -> tuple[str, ...]:
     return paths_in("\n".join(orders)) if orders else ()
 
 
-def _declares(work: Work, key: str) -> bool:
+def _declares(work: TaskWithSubtasks, key: str) -> bool:
     """A text may give only the end of a path, and `files` may give a whole folder."""
     return key in work.files or any(
         own.endswith(f"/{key}") or key.startswith(f"{own}/") for own in work.files

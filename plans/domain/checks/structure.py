@@ -1,13 +1,14 @@
-"""Checks on ids, order and phases."""
+"""Checks on ids, order and phases, and that the last challenge still speaks for the plan."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from itertools import pairwise
 
 from plans.domain.checks.survey import Fault, Survey
+from plans.domain.fingerprint import fingerprint
 from plans.domain.ids import place_of
-from plans.domain.phrases import excerpt
 from plans.domain.plan import Origin
+from plans.text.phrases import excerpt
 
 _LONGEST_LOOP_SHOWN = 30
 
@@ -102,7 +103,14 @@ def no_tests(survey: Survey) -> Iterator[Fault]:
             mends["T"] = f"P{number}.T.1 to test its work"
         if not any(task.is_validation for task in tasks):
             mends["V"] = f"P{number}.V.1 to say how the phase is shown to be finished"
-        if mends and not all(task.status.settled for task in tasks):
+        is_feature = number not in survey.plan.standard_phases
+        if mends and is_feature and not all(task.status.settled for task in tasks):
             missing = " and ".join(f"no {group} task" for group in mends)
             message = f"Phase {number} has {missing}. Add {', and '.join(mends.values())}."
             yield Fault(f"P{number}", message, imported=any(task.origin is Origin.IMPORT for task in tasks))
+
+
+def stale_review(survey: Survey) -> Iterator[Fault]:
+    challenge = survey.plan.challenge
+    if challenge and challenge.fingerprint != fingerprint(survey.plan):
+        yield Fault("plan", "The plan has changed since its last challenge. Challenge it again.")

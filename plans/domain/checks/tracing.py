@@ -3,15 +3,15 @@
 import re
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
-from plans.domain.checks.survey import Fault, Survey, Work
+from plans.domain.checks.survey import Fault, Survey, TaskWithSubtasks
 from plans.domain.coverage import may_cover
-from plans.domain.design import Element, Kind
-from plans.domain.phrases import excerpt, listing, source_of
+from plans.domain.design import Element, Kind, source_of
 from plans.domain.plan import Origin, Task
-from plans.domain.words import subjects
+from plans.text.phrases import excerpt, listing
+from plans.text.words import subjects
 
 _LONG_WORD = re.compile(r"[^\W\d_]{5,}")
 
@@ -79,8 +79,9 @@ def non_goal(survey: Survey) -> Iterator[Fault]:
 
 
 def weak_link(survey: Survey) -> Iterator[Fault]:
-    for work, element in _links(survey):
-        if _are_unrelated(work, element):
+    known = survey.plan.elements_by_id
+    for work in survey.open_work:
+        for element in _unrelated(work, (known[cited] for cited in work.covers if cited in known)):
             message = (
                 f"{work.task.id} cites {element.id} (“{excerpt(element.text)}”), but they share no subject. "
                 "Say in the task how it delivers the element, or move the link to the task that does."
@@ -88,26 +89,50 @@ def weak_link(survey: Survey) -> Iterator[Fault]:
             yield Fault(work.task.id, message, (work.task.id,), (element.id,))
 
 
-def _links(survey: Survey) -> Iterator[tuple[Work, Element]]:
+def _links(survey: Survey) -> Iterator[tuple[TaskWithSubtasks, Element]]:
     known = survey.plan.elements_by_id
     return ((work, known[cited]) for work in survey.open_work for cited in work.covers if cited in known)
 
 
-def _are_unrelated(work: Work, element: Element) -> bool:
-    # Nearly every link is settled by one word of the title, which costs far less than stemming it all.
-    shared = set(work.task.title.lower().split()).intersection(element.text.lower().split())
-    if any(map(_is_telling, shared)) or not subjects(element.text):
-        return False
-    passage = " ".join([element.text, *element.section[-1:]])
+def _unrelated(work: TaskWithSubtasks, elements: Iterable[Element]) -> list[Element]:
+    # Nearly every link is settled by one word that both spell alike, which costs far less than stemming.
+    title = set(work.task.title.lower().split())
+    doubtful = [element for element in elements if not _shares_a_word(title, element.text.lower())]
+    if not doubtful:
+        return []
     task_text = " ".join(
         text
         for part in work.parts
         for text in (part.title, part.objective, *part.acceptance, *part.tests, *part.edge_cases, *part.files)
     )
-    if subjects(passage) & subjects(task_text) or _echoes(passage, task_text) or _echoes(task_text, passage):
+    words = set(task_text.split())
+    return [
+        element
+        for element in doubtful
+        if not _shares_a_word(words, element.text) and _are_unrelated(work.task.title, task_text, element)
+    ]
+
+
+def _shares_a_word(words: set[str], text: str) -> bool:
+    return any(map(_is_telling, words.intersection(text.split())))
+
+
+_subjects_of_task = lru_cache(maxsize=1)(subjects)
+"""A task's links are checked one after another, and its text is stemmed once for them all."""
+
+
+def _are_unrelated(title: str, task_text: str, element: Element) -> bool:
+    if not subjects(element.text):
+        return False
+    passage = " ".join([element.text, *element.section[-1:]])
+    if (
+        subjects(passage) & _subjects_of_task(task_text)
+        or _echoes(passage, task_text)
+        or _echoes(task_text, passage)
+    ):
         return False
     # Words cannot be compared across scripts.
-    return _is_latin(element.text) == _is_latin(work.task.title)
+    return _is_latin(element.text) == _is_latin(title)
 
 
 @lru_cache(maxsize=50_000)

@@ -2,14 +2,17 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 from plans.domain.checks.survey import Fault, Survey
-from plans.domain.phrases import count, excerpt
 from plans.domain.plan import Origin
-from plans.domain.words import subjects
+from plans.text.phrases import count, excerpt
+from plans.text.words import subjects
 
 MOST_FILES = 10
+MOST_CRITERIA = 12
 MOST_ELEMENTS = 12
+"""What rules give to one task. They cannot judge work, and write a criterion for each element."""
 
 _PRAISE = (
     r"(?:acceptable|appropriate|clean|correct|easy to \w+|efficient|elegant|fast|fine|good|great"
@@ -48,8 +51,9 @@ def vague_acceptance(survey: Survey) -> Iterator[Fault]:
                 yield Fault(task.id, message, (task.id,))
 
 
+@lru_cache(maxsize=32_768)
 def is_vague(criterion: str) -> bool:
-    """Whether it is an opinion and little else. A figure, a command or a detailed case redeems it."""
+    """Whether a criterion is only an opinion. One with a figure, a command or a detailed case is not."""
     if _EVIDENCE.search(criterion):
         return False
     rest, opinions = _OPINION.subn(" ", criterion.strip().lower())
@@ -57,15 +61,16 @@ def is_vague(criterion: str) -> bool:
 
 
 def oversized_task(survey: Survey) -> Iterator[Fault]:
+    """By what it must write and show. One file of types may cover any number of elements."""
     for work in survey.open_work:
         excess = []
         if len(work.files) > MOST_FILES:
             excess.append(f"writes {count(len(work.files), 'file')}")
-        if len(work.covers) > MOST_ELEMENTS:
-            excess.append(f"covers {count(len(work.covers), 'element')}")
+        if len(work.task.acceptance) > MOST_CRITERIA:
+            excess.append(f"has {len(work.task.acceptance):,} criteria")
         if excess:
             message = (
                 f"{work.task.id} {' and '.join(excess)}, which is too much for one pass. "
-                f"Split it into tasks of at most {MOST_FILES} files and {MOST_ELEMENTS} elements."
+                f"Split it into tasks of at most {MOST_FILES} files and {MOST_CRITERIA} criteria."
             )
             yield Fault(work.task.id, message, (work.task.id,))

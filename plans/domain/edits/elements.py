@@ -6,11 +6,11 @@ from typing import Literal
 from plans.domain.coverage import may_cover
 from plans.domain.design import Element, Kind
 from plans.domain.edits.groups import find_group
-from plans.domain.edits.labels import once, with_tasks
+from plans.domain.edits.relabelling import once, with_tasks
 from plans.domain.edits.state import open_task
-from plans.domain.errors import BadInput
-from plans.domain.phrases import excerpt
 from plans.domain.plan import Plan
+from plans.errors import BadInput
+from plans.text.phrases import excerpt
 
 
 def reclass_element(

@@ -1,15 +1,13 @@
-"""Edits to groups."""
+"""Edits to groups, and to the plan's title, goal and overview."""
 
 from dataclasses import replace
 
 from plans.domain import ids
-from plans.domain.edits.head import titled
-from plans.domain.edits.labels import without_mentions
-from plans.domain.edits.numbering import home_of, next_id
+from plans.domain.edits.relabelling import home_of, next_id, without_mentions
 from plans.domain.edits.state import NOT_APPROVED, BuildState, find_phase
-from plans.domain.errors import BadInput, WrongState
-from plans.domain.phrases import excerpt, listing
-from plans.domain.plan import Group, Phase, Plan, groups_in_order
+from plans.domain.plan import Group, Overview, Phase, Plan, groups_in_order
+from plans.errors import BadInput, WrongState
+from plans.text.phrases import excerpt, listing
 
 
 def add_group(plan: Plan, phase: int, title: str, state: BuildState = NOT_APPROVED) -> tuple[Plan, str]:
@@ -43,7 +41,7 @@ def find_group(plan: Plan, group_id: str) -> Group:
 
 
 def landing_group(plan: Plan, group_id: str, state: BuildState) -> tuple[Plan, str]:
-    """The group that takes new work which is aimed at this one, in a plan that lists it."""
+    """The group that receives new work meant for this one, and a plan that lists that group."""
     group = find_group(plan, group_id)
     return group_like(plan, group, state.landing(plan, phase_of(group.id)))
 
@@ -90,3 +88,21 @@ def phase_of(group_id: str) -> int:
 def name_of(group_id: str) -> str:
     """Its number, or T, V or F."""
     return group_id.rpartition(".")[2]
+
+
+def change_head(
+    plan: Plan, *, title: str | None = None, goal: str | None = None, overview: Overview | None = None
+) -> Plan:
+    """Changes the plan's title, goal or overview. A value that is not given stays as it is."""
+    return replace(
+        plan,
+        title=plan.title if title is None else titled(title, "plan"),
+        goal=plan.goal if goal is None else goal.strip(),
+        overview=overview or plan.overview,
+    )
+
+
+def titled(title: str, thing: str) -> str:
+    if not title.strip():
+        raise BadInput(f"The {thing} has no title. Give it one.")
+    return " ".join(title.split())

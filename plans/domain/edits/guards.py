@@ -1,4 +1,4 @@
-"""What an edit does to a plan as a whole."""
+"""Judges an edit by its effect on the whole plan: new errors, and lost scope."""
 
 from collections import defaultdict
 

@@ -12,15 +12,14 @@ from plans.domain.edits.groups import (
     name_of,
     phase_of,
     remove_group,
+    titled,
     with_phase,
 )
-from plans.domain.edits.head import titled
-from plans.domain.edits.labels import once, with_task_ids, with_tasks, without_mentions
-from plans.domain.edits.numbering import Numbers
+from plans.domain.edits.relabelling import Numbers, once, with_task_ids, with_tasks, without_mentions
 from plans.domain.edits.state import NOT_APPROVED, BuildState, find_phase, movable_task
 from plans.domain.edits.tasks import add_task, move_task, redirected, remove_task
-from plans.domain.errors import BadInput, WrongState
 from plans.domain.plan import Complexity, Origin, Phase, Plan, Task, groups_in_order
+from plans.errors import BadInput, WrongState
 
 
 def add_phase(

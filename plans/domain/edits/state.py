@@ -1,12 +1,10 @@
-"""How far the build has come, and so what may still change."""
+"""Looks up tasks and phases, and says which of them the build's progress still lets an edit change."""
 
 from dataclasses import dataclass
 
-from plans.domain.errors import BadInput, WrongState
-from plans.domain.phrases import excerpt
 from plans.domain.plan import Phase, Plan, Status, Task
-
-_FIXED_IN_PLACE = {Status.DONE, Status.IN_PROGRESS}
+from plans.errors import BadInput, WrongState
+from plans.text.phrases import excerpt
 
 
 @dataclass(frozen=True)
@@ -18,18 +16,18 @@ class BuildState:
     active: int | None = None
 
     def had_work(self, task: Task) -> bool:
-        ran = task.status in {*_FIXED_IN_PLACE, Status.FAILED}
+        ran = task.status in {*Status.started(), Status.FAILED}
         return ran or not self.worked.isdisjoint((task.id, *task.former_ids))
 
     def landing(self, plan: Plan, phase: int) -> int:
-        """The phase that takes new work which is aimed at this one."""
+        """The phase that receives new work meant for this one."""
         if phase not in self.complete:
             return phase
         return max(phase.number for phase in plan.phases) if self.active is None else self.active
 
     def pinned(self, plan: Plan) -> frozenset[int]:
         """The phases that keep their numbers."""
-        busy = {task.place.phase for task in plan.tasks if task.status in _FIXED_IN_PLACE}
+        busy = {task.place.phase for task in plan.tasks if task.status in Status.started()}
         return self.started | self.complete | busy | ({self.active} if self.active is not None else set())
 
 
@@ -50,12 +48,12 @@ def finished_ids(plan: Plan) -> frozenset[str]:
 
 def anchored_ids(plan: Plan) -> frozenset[str]:
     """The tasks that cannot move: the finished, those in progress, and those above either."""
-    fixed = (task.id for task in plan.tasks if task.status in _FIXED_IN_PLACE)
+    fixed = (task.id for task in plan.tasks if task.status in Status.started())
     return finished_ids(plan).union(*map(lineage, fixed))
 
 
 def family(plan: Plan, task: Task) -> list[Task]:
-    """A task, then all that lies under it."""
+    """A task, followed by its sub-tasks at any depth."""
     top = plan.tasks_by_id.get(task.place.top_id, task)
     return [task, *(sub for sub in plan.subtasks_of(top) if sub.id.startswith(f"{task.id}."))]
 

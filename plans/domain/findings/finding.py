@@ -11,11 +11,16 @@ _LONGEST_PATH = 500
 _NOT_OURS = re.compile(r"[:*<>|?]|/\Z|(?:\A|/)(?:node_modules|site-packages)/")
 _EXTENSION = re.compile(r"\.\w+\Z")
 
+Fingerprints = tuple[tuple[str, str], ...]
+"""Named values that tell namesakes apart: a test's suite and file, or the hashes that a scanner gives a result."""
+
 
 class FindingKind(StrEnum):
     DEFECT = "defect"
     TEST_FAILURE = "test_failure"
     COVERAGE_GAP = "coverage_gap"
+    PROPOSAL = "proposal"
+    """Work that a builder came across. No report holds one."""
 
 
 class Severity(StrEnum):
@@ -46,6 +51,9 @@ class Finding:
     state: State = State.OPEN
     test: str = ""
     """The name of the failed test case, which is the same in every run."""
+    tool: str = ""
+    """The scanner that found it."""
+    fingerprints: Fingerprints = ()
 
     @property
     def makes_task(self) -> bool:

@@ -1,107 +1,133 @@
-"""Knows a finding again in a later report, where its lines have moved and its words have changed a little."""
+"""Decides whether a finding in a later report is one that is already known.
+
+Two findings are the same only when that is clear. A doubled task costs a minute, and a lost finding ships a defect,
+so a finding that was reworded counts as a new one.
+"""
 
 import heapq
 import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Callable, Container, Hashable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from itertools import islice, pairwise
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 
-from plans.domain.findings.finding import Finding
-from plans.domain.paths import file_key
-from plans.domain.words import subjects
+from plans.domain.findings.finding import Finding, Fingerprints, State
+from plans.domain.paths import file_key, is_safe
 
-# Each finding is compared with a few that share its rarest words, so the work grows with their number alone.
-_RAREST_WORDS = 3
-_CANDIDATES_BY_WORD = 8
-_DETAIL_COMPARED = 1000
-
-_LINE_NUMBERS = re.compile(
-    r"(?<=[^\W\d])(?::|#L)\d+(?:[-\u2013:]L?\d+)*|\b(?:lines? |L)\d+(?: ?[-\u2013] ?L?\d+)?", re.IGNORECASE
+_LINES_AFTER_A_FILE = re.compile(r"(\.[A-Za-z]\w*)(?::|#L)\d+(?:[-\u2013:]L?\d+)*")
+_LINES_IN_WORDS = re.compile(r"\b(?:(?:at|on|in) )?lines? \d+(?: ?[-\u2013] ?\d+)?", re.IGNORECASE)
+_WORD = re.compile(r"\w+|[<>=!]=?")
+_FILLER = frozenset({"a", "an", "the", "possible", "potential"})
+# These say how a finding stands, and not what it is.
+_LABELS = frozenset(
+    "file line lines location status severity priority open still fixed resolved done x "  # noqa: SIM905
+    "critical blocker high major medium moderate low minor p0 p1 p2 p3".split()
 )
-_NAME = re.compile(
-    r"`([^`]+)`|(?<!\w)['\"\u2018“]([^'\"\u2019”\s]+)['\"\u2019”]|\b(\w*(?:\d|_|[a-z][A-Z])[\w.]*)"
-)
-
-
-@dataclass(frozen=True)
-class _Wording:
-    """What some findings of one file have in common."""
-
-    kind: str
-    file: str
-    title: str
-
-
-@dataclass(frozen=True)
-class _Gist:
-    title: frozenset[str]
-    detail: frozenset[str]
-    ending: frozenset[str]
-    """The title's last word, which tends to name what is at fault."""
-    names: frozenset[str]
-    """Identifiers and figures. Rewording may add or drop one, but does not swap one for another."""
+_MOST_COMPARISONS = 2500  # Among findings of one title, so that the work stays linear.
+_DEEPEST_END = 10
 
 
 def pair_up(known: Sequence[Finding], new: Sequence[Finding]) -> Mapping[int, int]:
     """For each new finding that is a known one seen again, its index in `new` and that one's in `known`."""
-    pairing = _Pairing(known, new)
-    pairing.pair_equals(lambda finding: finding.test or (_wording(finding), _plain(finding.detail)))
-    pairing.pair_equals(lambda finding: finding.test or _wording(finding))
-    pairing.pair_reworded(lambda file: file)
-    pairing.pair_reworded(posixpath.basename)
-    return dict(sorted(pairing.pairs.items()))
+    files = _full_paths(known, new)
+    olds, news = _by_subject(known, files), _by_subject(new, files)
+    pairs: dict[int, int] = {}
+    for subject in olds.keys() & news.keys():
+        pairs |= _pair_by_fingerprints(olds[subject], news[subject])
+    return dict(sorted(pairs.items()))
 
 
-class _Pairing:
-    def __init__(self, known: Sequence[Finding], new: Sequence[Finding]) -> None:
-        self.known, self.new = known, new
-        self.pairs: dict[int, int] = {}
-        self.taken: set[int] = set()
+def _full_paths(known: Sequence[Finding], new: Sequence[Finding]) -> Mapping[str, str]:
+    """One report may give a path in full, and the next only its end. An end that fits two paths fits neither."""
+    olds, news = ({file_key(each.file) for each in side if each.file} for side in (known, new))
+    ending_in = defaultdict(list)
+    for path in olds | news:
+        parts = path.rsplit("/", _DEEPEST_END)
+        for start in range(1, len(parts)):
+            ending_in["/".join(parts[start:])].append(path)
+    # A report that names both the path and its end means two files.
+    return {
+        end: paths[0]
+        for end in olds ^ news
+        if len(paths := ending_in[end]) == 1 and paths[0] not in (olds if end in olds else news)
+    }
 
-    def pair_equals(self, key: Callable[[Finding], Hashable]) -> None:
-        olds: dict[Hashable, list[int]] = defaultdict(list)
-        news: dict[Hashable, list[int]] = defaultdict(list)
-        for at, finding in enumerate(self.known):
-            if at not in self.taken:
-                olds[key(finding)].append(at)
-        for at, finding in enumerate(self.new):
-            if olds and at not in self.pairs:
-                news[key(finding)].append(at)
-        for shared in olds.keys() & news.keys():
-            self._pair_by_line(olds[shared], news[shared])
 
-    def pair_reworded(self, place: Callable[[str], str]) -> None:
-        if len(self.pairs) in {len(self.known), len(self.new)}:
-            return
-        olds, news = _by_wording(self.known, self.taken), _by_wording(self.new, self.pairs)
-        gists = {wording: _gist(self.known[ats[0]]) for wording, ats in olds.items()}
-        by_word: dict[tuple[str, str, str], list[_Wording]] = defaultdict(list)
-        for old, gist in gists.items():
-            for word in _clues(gist):
-                by_word[old.kind, place(old.file), word].append(old)
-        matches = []
-        for wording, ats in news.items():
-            gist = _gist(self.new[ats[0]])
-            keys = ((wording.kind, place(wording.file), word) for word in _clues(gist))
-            rarest = sorted((by_word[key] for key in keys if key in by_word), key=len)[:_RAREST_WORDS]
-            for old in dict.fromkeys(old for alike in rarest for old in islice(alike, _CANDIDATES_BY_WORD)):
-                if _same_file(old.file, wording.file) and (likeness := _likeness(gists[old], gist)):
-                    gap = abs((self.known[olds[old][0]].line or 0) - (self.new[ats[0]].line or 0))
-                    matches.append(((-likeness, gap), olds[old], ats))
-        for _, old_ats, new_ats in sorted(matches, key=lambda match: match[0]):
-            if old_ats and new_ats:
-                self._pair_by_line(old_ats, new_ats)
-                old_ats[:] = (at for at in old_ats if at not in self.taken)
-                new_ats[:] = (at for at in new_ats if at not in self.pairs)
+def _by_subject(findings: Sequence[Finding], files: Mapping[str, str]) -> dict[Hashable, dict[int, Finding]]:
+    """A test is known by its name, and any other finding by its file and the words of its title, in order."""
+    found: dict[Hashable, dict[int, Finding]] = defaultdict(dict)
+    for at, finding in enumerate(findings):
+        file = file_key(finding.file) if finding.file else ""
+        title = _words(finding.title) or finding.title
+        found[finding.test or (finding.kind, files.get(file, file), title)][at] = finding
+    return found
 
-    def _pair_by_line(self, olds: Sequence[int], news: Sequence[int]) -> None:
-        old_lines = [self.known[at].line or 0 for at in olds]
-        new_lines = [self.new[at].line or 0 for at in news]
-        for old, new in _nearest_first(old_lines, new_lines):
-            self.pairs[news[new]] = olds[old]
-            self.taken.add(olds[old])
+
+def _pair_by_fingerprints(olds: Mapping[int, Finding], news: Mapping[int, Finding]) -> dict[int, int]:
+    """Findings whose fingerprints differ are never the same. One that has none may be any of its namesakes."""
+    old_names, new_names = (
+        {name for each in side.values() for name, _ in each.fingerprints} for side in (olds, news)
+    )
+    shared = old_names & new_names
+    groups: dict[Fingerprints, tuple[dict[int, Finding], dict[int, Finding]]] = defaultdict(lambda: ({}, {}))
+    for side, findings in enumerate([olds, news]):
+        for at, each in findings.items():
+            groups[tuple(mark for mark in each.fingerprints if mark[0] in shared)][side][at] = each
+    pairs: dict[int, int] = {}
+    for alike in groups.values():
+        pairs |= _pair_same_subject(*alike)
+    unmarked_olds, unmarked_news = groups[()]
+    for some_olds, some_news in [(unmarked_olds, news), (olds, unmarked_news)] if shared else []:
+        pairs |= _pair_same_subject(
+            {at: some_olds[at] for at in sorted(some_olds.keys() - pairs.values())},
+            {at: some_news[at] for at in sorted(some_news.keys() - pairs.keys())},
+        )
+    return pairs
+
+
+def _pair_same_subject(olds: Mapping[int, Finding], news: Mapping[int, Finding]) -> dict[int, int]:
+    """A short title such as "SQL injection" fits many faults, so the details must agree too."""
+    old_details, new_details = ({at: _detail(each) for at, each in side.items()} for side in (olds, news))
+    alike: dict[frozenset[str], tuple[list[int], list[int]]] = defaultdict(lambda: ([], []))
+    for side, details in enumerate([old_details, new_details]):
+        for at, detail in details.items():
+            alike[detail][side].append(at)
+
+    pairs: dict[int, int] = {}
+    for old_ats, new_ats in alike.values():
+        if len(old_ats) > len(new_ats):
+            # "Fixed", with no line, does not say which of them is.
+            new_ats = [at for at in new_ats if news[at].line or news[at].state == State.OPEN]
+        old_lines, new_lines = [olds[at].line or 0 for at in old_ats], [news[at].line or 0 for at in new_ats]
+        pairs |= {new_ats[new]: old_ats[old] for old, new in _nearest_first(old_lines, new_lines)}
+
+    def agree(old: int, new: int) -> bool:
+        # What closes a finding tells of its fix, in new words, so its line is enough.
+        closes_that_line = news[new].state != State.OPEN and news[new].line == (olds[old].line or -1)
+        one, other = old_details[old], new_details[new]
+        return closes_that_line or one <= other or other <= one
+
+    left = olds.keys() - pairs.values()
+    if len(left) * (len(news) - len(pairs)) <= _MOST_COMPARISONS:
+        for new in sorted(news.keys() - pairs.keys()):
+            fitting = [old for old in left if agree(old, new)]
+            fitting = [old for old in fitting if olds[old].line == news[new].line] or fitting
+            if len(fitting) == 1:
+                pairs[new] = fitting[0]
+                left.remove(fitting[0])
+    return pairs
+
+
+def _detail(finding: Finding) -> frozenset[str]:
+    """What the detail adds to the title and the place. A test's output differs from run to run, and is ignored."""
+    if finding.test:
+        return frozenset()
+    return frozenset(_words(finding.detail)) - _LABELS - {*_words(f"{finding.title} {finding.file or ''}")}
+
+
+def _words(text: str) -> tuple[str, ...]:
+    text = _LINES_IN_WORDS.sub("", _LINES_AFTER_A_FILE.sub(r"\1", text))
+    return tuple(word for word in _WORD.findall(text.casefold()) if word not in _FILLER)
 
 
 def _nearest_first(olds: Sequence[int], news: Sequence[int]) -> Iterator[tuple[int, int]]:
@@ -127,55 +153,23 @@ def _nearest_first(olds: Sequence[int], news: Sequence[int]) -> Iterator[tuple[i
             offer(before[left], after[right])
 
 
-def _by_wording(findings: Sequence[Finding], paired: Container[int]) -> dict[_Wording, list[int]]:
-    """A test case is known by its name alone, so those are left out."""
-    found = defaultdict(list)
-    for at, finding in enumerate(findings):
-        if not finding.test and at not in paired:
-            found[_wording(finding)].append(at)
-    return found
+def located(findings: Sequence[Finding], planned_files: Iterable[str]) -> list[Finding]:
+    """A file that could be more than one of the plan's is left as the report has it."""
+    if all(is_safe(each.file) and "/" in file_key(each.file) for each in findings if each.file):
+        return list(findings)  # They are whole paths, so the plan's files need not be read.
+    by_name: dict[str, dict[str, str]] = defaultdict(dict)
+    for path in planned_files:
+        by_name[posixpath.basename(file_key(path))].setdefault(file_key(path), path)
 
+    def in_plan(file: str) -> str:
+        key = file_key(file)
+        alike = by_name.get(posixpath.basename(key), {})
+        if not is_safe(file):
+            found = [
+                path for planned, path in alike.items() if "/" in planned and key.endswith(f"/{planned}")
+            ]
+        else:
+            found = list(alike.values()) if "/" not in key and key not in alike else []
+        return found[0] if len(found) == 1 else file
 
-def _wording(finding: Finding) -> _Wording:
-    return _Wording(finding.kind, file_key(finding.file) if finding.file else "", _plain(finding.title))
-
-
-def _plain(text: str) -> str:
-    return " ".join(_LINE_NUMBERS.sub("", text).casefold().split())
-
-
-def _gist(finding: Finding) -> _Gist:
-    title = _LINE_NUMBERS.sub("", finding.title)
-    names = ("".join(groups).casefold().rstrip("().") for groups in _NAME.findall(title))
-    detail = _LINE_NUMBERS.sub("", finding.detail[:_DETAIL_COMPARED])
-    told = subjects(detail) - subjects(finding.file or "")
-    return _Gist(subjects(title), told, subjects(title.rpartition(" ")[2]), frozenset(names))
-
-
-def _clues(gist: _Gist) -> list[str]:
-    """Words, and pairs of them, which stay rare even among thousands of titles from one file."""
-    words = sorted(gist.title)
-    return [*map(" ".join, pairwise(words)), *words]
-
-
-def _same_file(one: str, other: str) -> bool:
-    """One report may give a path in full, and the next only its end."""
-    return one == other or one.endswith(f"/{other}") or other.endswith(f"/{one}")
-
-
-def _likeness(one: _Gist, other: _Gist) -> float:
-    """Zero for different problems."""
-    if one.names - other.names and other.names - one.names:
-        return 0
-    titles = _overlap(one.title, other.title)
-    if one.title <= other.title or other.title <= one.title:
-        return titles if titles >= 0.5 else 0
-    # A word was swapped: for a synonym, or for another subject. The rest must then agree all the more.
-    told, retold = one.detail - one.title, other.detail - other.title
-    details_agree = len(told & retold) >= 6 and _overlap(told, retold) >= 0.7
-    ends_apart = one.ending - other.title and other.ending - one.title
-    return titles if titles >= (0.7 if ends_apart else 0.6) or (titles >= 0.3 and details_agree) else 0
-
-
-def _overlap(one: frozenset[str], other: frozenset[str]) -> float:
-    return len(one & other) / max(1, len(one | other))
+    return [replace(each, file=in_plan(each.file)) if each.file else each for each in findings]

@@ -1,41 +1,57 @@
-"""Writes the task that mends one finding, or several in one file."""
+"""Writes the task that fixes one finding or several, and puts it into a phase."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
+from plans.domain import ids
+from plans.domain.edits.groups import find_group, with_group
+from plans.domain.edits.relabelling import Numbers
 from plans.domain.findings.finding import Finding, FindingKind
-from plans.domain.markdown import code
+from plans.domain.findings.gates import gate_for, without_parameters
 from plans.domain.paths import file_key
-from plans.domain.phrases import count, excerpt
-from plans.domain.plan import Complexity, Origin, Task
+from plans.domain.plan import Complexity, Origin, Plan, Status, Task, in_order
+from plans.domain.test_contract import is_test_file
+from plans.text.markdown import code
+from plans.text.phrases import count, excerpt
 
 MOST_SINGLE_TASKS = 25
+_MOST_GATES = 10
 _SMALL_TASK = 3
 _PLACE_WIDTH = 120
 
 
 def bundles(findings: Sequence[Finding]) -> list[list[int]]:
-    """The indexes of the findings that go into each task."""
-    if len(findings) <= MOST_SINGLE_TASKS:
-        return [[at] for at in range(len(findings))]
-    shared = defaultdict(list)
+    """The indexes of the findings that go into each task. The cases of one test stay together."""
+    cases: dict[object, list[int]] = defaultdict(list)
     for at, finding in enumerate(findings):
-        shared[finding.kind == FindingKind.COVERAGE_GAP, file_key(finding.file or "")].append(at)
+        test = without_parameters(finding.test)
+        cases[at if test == finding.test else (test, finding.fingerprints)].append(at)
+    if len(cases) <= MOST_SINGLE_TASKS:
+        return list(cases.values())
+    shared: dict[object, list[int]] = defaultdict(list)
+    for bundle in cases.values():
+        first = findings[bundle[0]]
+        shared[first.kind == FindingKind.COVERAGE_GAP, file_key(first.file or "")] += bundle
     return list(shared.values())
 
 
-def fix_task(findings: Sequence[Finding], test_command: str) -> Task:
-    """The caller gives it its id."""
-    files = {file_key(file): file for finding in findings if (file := finding.repository_file)}
-    suite = [f"{code(test_command)} exits 0"] if test_command else []
+def fix_task(findings: Sequence[Finding], test_command: str, related: Sequence[str] = ()) -> Task:
+    """`related` are the files that it may need beside those that the findings name. The caller gives it its id."""
+    named = [file for finding in findings if (file := finding.repository_file)]
+    files = {file_key(file): file for file in [*related, *named]}
+    gates = tuple(dict.fromkeys(gate_for(finding, test_command) for finding in findings if test_command))
+    if test_command in gates or len(gates) > _MOST_GATES:
+        gates = (test_command,)
+    suite = [f"{code(gate)} exits 0" for gate in gates]
     is_testing = all(finding.kind == FindingKind.COVERAGE_GAP for finding in findings)
     return Task(
         id="P0.F.0",
         title=_title(findings[0]) if len(findings) == 1 else _shared_title(findings),
-        objective="\n\n".join(map(_account, findings)),
-        files=tuple(files.values()),
+        objective="\n\n".join([*_advice(findings), *map(_account, findings)]),
+        files=tuple(sorted(files.values(), key=is_test_file)),
         acceptance=(*dict.fromkeys(map(_criterion, findings)), *suite),
-        gates=(test_command,) if test_command else (),
+        gates=gates,
         owner_type="qa" if is_testing else "",
         complexity=Complexity.LOW if len(findings) <= _SMALL_TASK else Complexity.MEDIUM,
         origin=Origin.FINDING,
@@ -44,6 +60,8 @@ def fix_task(findings: Sequence[Finding], test_command: str) -> Task:
 
 def _title(finding: Finding) -> str:
     place, what = _within(finding.location), _short(finding.title)
+    if finding.kind == FindingKind.PROPOSAL:
+        return finding.title
     if finding.kind == FindingKind.COVERAGE_GAP:
         return f"Add the missing test{place} - {what}"
     if finding.kind == FindingKind.TEST_FAILURE:
@@ -55,6 +73,9 @@ def _shared_title(findings: Sequence[Finding]) -> str:
     place, kinds = _within(findings[0].file or ""), {finding.kind for finding in findings}
     if kinds == {FindingKind.COVERAGE_GAP}:
         return f"Add {count(len(findings), 'missing test')}{place}"
+    if len(tests := {without_parameters(finding.test) for finding in findings}) == 1 and all(tests):
+        name = excerpt(tests.pop().rpartition("::")[2], 90)
+        return f"Fix {count(len(findings), 'failing case')} of {code(name)}{place}"
     noun = "failing test" if all(finding.test for finding in findings) else "finding"
     return f"Fix {count(len(findings), noun)}{place}"
 
@@ -72,18 +93,62 @@ def _short(title: str) -> str:
     return f"{line}`" if line.count("`") % 2 else line
 
 
+def _advice(findings: Sequence[Finding]) -> Iterator[str]:
+    if any(finding.test for finding in findings):
+        yield "Fix the code under test. Change a test only where it contradicts the design, and say so in your note."
+    if any(finding.kind == FindingKind.DEFECT for finding in findings):
+        yield "Where a test can show the fault, add one that fails without the fix."
+
+
 def _account(finding: Finding) -> str:
     place = f" at {code(finding.location)}" if finding.location else ""
     heading = f"{finding.severity.capitalize()} finding{place}: {finding.title}"
+    if finding.kind == FindingKind.PROPOSAL:
+        heading = f"A builder proposed this: {finding.title}"
     return f"{heading}\n\n{finding.detail}" if finding.detail.strip() else heading
 
 
 def _criterion(finding: Finding) -> str:
     what = f"“{_short(finding.title)}”"
+    if finding.kind == FindingKind.PROPOSAL:
+        return f"A test shows that {what} is done"
     if finding.test:
-        return f"The test {code(finding.test)} runs and passes"
+        return f"The test {code(without_parameters(finding.test))} runs and passes"
     if finding.kind == FindingKind.COVERAGE_GAP:
         return f"A test for {what} passes, and fails when that behaviour is broken"
     return (
         f"The review or check that reported {what}{_within(finding.location)} no longer does when run again"
     )
+
+
+def with_fixes(plan: Plan, phase: int, fixes: Sequence[tuple[str, Task]]) -> tuple[Plan, list[str]]:
+    """Each fix is its group's letter, F or T, and a task with no id yet. Returns the ids that they got."""
+    numbers = Numbers(plan)
+    added = [replace(task, id=numbers.take(f"P{phase}.{letter}")) for letter, task in fixes]
+    again = _validation_again(plan, phase)
+    new = added + [replace(task, id=numbers.take(f"P{phase}.{ids.VALIDATION}")) for task in again]
+    for group_id in {task.place.group_id for task in new}:
+        plan = with_group(plan, find_group(plan, group_id))
+    return replace(plan, tasks=in_order([*plan.tasks, *new])), [task.id for task in added]
+
+
+def _validation_again(plan: Plan, phase: int) -> list[Task]:
+    """A validation that has begun says nothing of a later fix, so one more is due, unless one already is."""
+    checks = [t for t in plan.top_level_tasks if t.is_validation and t.place.phase == phase and not t.manual]
+    begun = [task for task in checks if task.status in Status.started()]
+    if not begun or any(task.origin is Origin.FINDING and task.status is Status.TODO for task in checks):
+        return []
+    return [
+        Task(
+            id=begun[0].id,
+            title=f"Validate phase {phase} again, after its fixes",
+            objective="The phase was validated before its latest fixes. Check that all of it still holds.",
+            acceptance=tuple(
+                dict.fromkeys(line for task in begun for line in task.acceptance or [task.title])
+            ),
+            gates=tuple(dict.fromkeys(gate for task in begun for gate in task.gates)),
+            owner_type="qa",
+            complexity=Complexity.LOW,
+            origin=Origin.FINDING,
+        )
+    ]

@@ -2,21 +2,26 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import count
 from typing import NamedTuple
 
-from plans.domain.design import Element
+from plans.domain.coverage import tasks_about
+from plans.domain.design import Element, Kind
+from plans.domain.edits.relabelling import once, with_element_ids, without_elements
+from plans.domain.edits.state import finished_ids
 from plans.domain.matching.pairing import Pairing
+from plans.domain.matching.splits import LIST_MARKER, Splits, find_splits, with_splits
 from plans.domain.plan import Plan, Task
-from plans.domain.touching import tasks_about
-from plans.domain.words import subjects
+from plans.text.words import subjects
 
-_LIST_MARKER = re.compile(r"^\s*(?:[-*+]|\d+[.)])\s+", re.MULTILINE)
 _LABEL = re.compile(r"(?:[A-Z]+[-_]?)*\d[\w.]*$")
 _CITATION = re.compile(r"[A-Za-z0-9]+(?:[-_.][A-Za-z0-9]+)*")
 _LABEL_WITHIN = 40
 _LEAST_LIKENESS = 0.6
+
+_WITHDRAWN = re.compile(r"-withdrawn(?:-\d+)?$")
 
 
 class Match(NamedTuple):
@@ -33,6 +38,8 @@ class DesignChanges:
     reworded: tuple[Match, ...] = ()
     added: tuple[Element, ...] = ()
     removed: tuple[Element, ...] = ()
+    splits: Splits = field(default_factory=dict)
+    """The old elements that are now several. In the other fields their parts stand for them."""
 
     @cached_property
     def new_ids(self) -> Mapping[str, str]:
@@ -55,6 +62,11 @@ def match_elements(old: Sequence[Element], new: Sequence[Element]) -> DesignChan
     pairing.by_sign(lambda e: (wording(e), e.id))
     pairing.by_sign(wording)
     pairing.by_sign(lambda e: e.text)
+    splits = find_splits(pairing.old.values(), [e for e in pairing.new.values() if e.id not in before])
+    if splits:
+        before = {part.id: part for e in old for part in splits.get(e.id, [e])}
+        pairing.old = {id_: e for id_, e in before.items() if id_ not in pairing.pairs}
+        pairing.take((part.id, part.id) for id_, parts in splits.items() for part in parts if part.id != id_)
     pairing.by_likeness(lambda e: subjects(wording(e)), _LEAST_LIKENESS, _nearness)
     # A plan from elsewhere may know an element by its id alone.
     pairing.take((id_, id_) for id_ in before if id_ in after and not (before[id_].text and after[id_].text))
@@ -66,18 +78,47 @@ def match_elements(old: Sequence[Element], new: Sequence[Element]) -> DesignChan
         reworded=tuple(m for m in matches if m.old.id not in same),
         added=tuple(pairing.new.values()),
         removed=tuple(pairing.old.values()),
+        splits=splits,
     )
+
+
+def as_planned(old: Sequence[Element], new: Sequence[Element]) -> tuple[Element, ...]:
+    """The new elements, but undivided where a document is just as it was when the old ones were read."""
+    changes = match_elements(old, new)
+    if not changes.splits:
+        return tuple(new)
+    before = {element.id: element for element in old}
+    moved = (m.new for m in (*changes.unchanged, *changes.renumbered) if _place(m.old) != _place(m.new))
+    edited = (*changes.added, *changes.removed, *(match.new for match in changes.reworded), *moved)
+    changed = {element.document for element in edited if not is_withdrawn(element)}
+    for id_, parts in changes.splits.items():
+        lines = [line for part in parts for line in part.lines or ()]
+        if before[id_].lines != (min(lines), max(lines)):
+            changed.add(before[id_].document)
+    taken = {element.id for element in new}
+    wholes = {
+        part.id: before[id_]
+        for id_, parts in changes.splits.items()
+        if before[id_].document not in changed and id_ not in taken
+        for part in parts
+    }
+    kept = once(wholes.get(element.id, element) for element in new)
+    return tuple(replace(e, same_as=wholes[e.same_as].id) if e.same_as in wholes else e for e in kept)
+
+
+def _place(element: Element) -> tuple[object, ...]:
+    return element.document, element.lines, element.section
 
 
 def affected_tasks(plan: Plan, changes: DesignChanges) -> tuple[Task, ...]:
     """The tasks of the old plan that cite, or are bound by, an element that was reworded or removed."""
     changed = {match.old.id for match in changes.reworded} | {element.id for element in changes.removed}
-    return tasks_about(plan, changed)
+    return tasks_about(with_splits(plan, changes.splits), changed)
 
 
 def wording(element: Element) -> str:
     """The text without what renumbering or rewrapping would change."""
-    text = _LIST_MARKER.sub("", element.text)
+    text = LIST_MARKER.sub("", element.text)
     if element.own_id and (label := _LABEL.search(element.id)):
         own = re.search(rf"(?<![\w.]){re.escape(label[0])}(?!\w|\.\d)", text)
         if own and own.start() < _LABEL_WITHIN:
@@ -101,3 +142,40 @@ def _says_the_same(match: Match, new_ids: Mapping[str, str]) -> bool:
         return True
     old, new = wording(match.old), wording(match.new)
     return new in {old, with_citations(old, new_ids)}
+
+
+def is_withdrawn(element: Element) -> bool:
+    """Whether it has left the design, and stays in the plan only because a done task cites it."""
+    return element.lines is None and not element.needs_work and bool(_WITHDRAWN.search(element.id))
+
+
+def onto_design(plan: Plan, elements: Sequence[Element], changes: DesignChanges) -> Plan:
+    """The plan's own elements under their new ids. Those that were dropped become withdrawn."""
+    plan, new_ids = with_splits(plan, changes.splits), dict(changes.new_ids)
+    taken = {element.id for element in elements}
+    for element in sorted(changes.removed, key=lambda element: not is_withdrawn(element)):
+        names = (f"{element.id}-withdrawn{f'-{n}' if n > 1 else ''}" for n in count(1))
+        keeps_its_id = is_withdrawn(element) and element.id not in taken
+        new_ids[element.id] = element.id if keeps_its_id else next(n for n in names if n not in taken)
+        taken.add(new_ids[element.id])
+    dropped = {element.id for element in changes.removed}
+    marked = tuple(_withdrawn(e) if e.id in dropped else e for e in plan.elements)
+    return with_element_ids(replace(plan, elements=marked), new_ids)
+
+
+def without_dropped(plan: Plan) -> Plan:
+    """Withdrawn elements lose their links, but for those from done tasks. One with no link left goes."""
+    withdrawn = {element.id for element in plan.elements if is_withdrawn(element)}
+    if not withdrawn:
+        return plan
+    finished = finished_ids(plan)
+    cited = {id_ for task in plan.tasks if task.id in finished for id_ in task.covers + task.references}
+    unlinked = without_elements(plan, withdrawn, sparing=finished)
+    gone = withdrawn - cited
+    return replace(unlinked, elements=tuple(e for e in unlinked.elements if e.id not in gone))
+
+
+def _withdrawn(element: Element) -> Element:
+    return replace(
+        element, kind=Kind.CONTEXT, needs_work=False, lines=None, own_id=False, same_as=None, applies_to=()
+    )

@@ -1,9 +1,10 @@
-"""Pairs the things of two lists one to one, by the surest sign first."""
+"""Pairs the items of two lists one to one, applying the most reliable rule first."""
 
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Hashable, Iterable, Mapping
-from math import log
 from typing import Generic, TypeVar
+
+from plans.text.words import rarity
 
 T = TypeVar("T")
 
@@ -29,7 +30,7 @@ class Pairing(Generic[T]):
                 self.pairs[old_id] = new_id
 
     def by_sign(self, sign: Callable[[T], Hashable]) -> None:
-        """Things with one sign pair off in order. An empty sign is none."""
+        """Pairs, in order, the items for which `sign` gives the same key. An empty key pairs nothing."""
         waiting: dict[Hashable, deque[str]] = defaultdict(deque)
         for old_id, thing in self.old.items():
             if mark := sign(thing):
@@ -53,7 +54,7 @@ class Pairing(Generic[T]):
                 holders[word].append(old_id)
 
         def weight(found: frozenset[str]) -> float:
-            return sum(1 / (1 + log(len(holders.get(word, ())) or 1)) for word in sorted(found))
+            return sum(rarity(len(holders.get(word, ())) or 1) for word in found)
 
         weights = {id_: weight(found) for id_, found in old.items()}
         scored = []

@@ -1,8 +1,21 @@
-"""Joins a proposal with the plan as it stands now. docs/changes.md gives the rules."""
+"""The three-way merge of a proposed plan into the live one. docs/reference/changes.md gives the rules."""
 
-from plans.domain.merge.aligning import aligned, without_peoples_tasks
+from plans.domain.merge.aligning import aligned
 from plans.domain.merge.fields import Clash
-from plans.domain.merge.restoring import restored
+from plans.domain.merge.handwork import Handwork, handwork_in, losses
+from plans.domain.merge.replacing import as_proposal, is_untouched, restored, with_decisions
 from plans.domain.merge.whole import Merged, merge
 
-__all__ = ["Clash", "Merged", "aligned", "merge", "restored", "without_peoples_tasks"]
+__all__ = [
+    "Clash",
+    "Handwork",
+    "Merged",
+    "aligned",
+    "as_proposal",
+    "handwork_in",
+    "is_untouched",
+    "losses",
+    "merge",
+    "restored",
+    "with_decisions",
+]

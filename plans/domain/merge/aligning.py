@@ -1,29 +1,34 @@
-"""Makes a proposal of a plan that was not made from the live one, by putting it in the live ids."""
+"""Gives an imported plan the live plan's ids, so that the two can be merged."""
 
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
+from plans.domain import task_fields
 from plans.domain.edits.groups import groups_of, name_of, phase_of
-from plans.domain.edits.labels import with_references, with_tasks, without_mentions
-from plans.domain.edits.numbering import Numbers, home_of
+from plans.domain.edits.relabelling import Numbers, home_of, with_references, with_tasks, without_mentions
 from plans.domain.matching.pairing import Pairing
-from plans.domain.plan import Origin, Overview, Plan, Task, groups_in_order, in_order
-from plans.domain.words import subjects
+from plans.domain.plan import Origin, Overview, Plan, Status, Task, groups_in_order, in_order
+from plans.text.words import subjects
 
 _LEAST_LIKENESS = 0.7
 # Other tools' formats have no room for some of these, so their silence removes nothing.
-_KEPT_IF_UNSAID = ("objective", "files", "acceptance", "edge_cases", "tests", "gates", "owner_type")
+_KEPT_IF_UNSAID = task_fields.without(
+    (*task_fields.TEXTS, *task_fields.LISTS), "title", "covers", "references", "depends_on"
+)
 
 
-def aligned(imported: Plan, live: Plan) -> Plan:
-    """`imported` in the ids of `live`: a task that both have keeps its id, and any other gets an unused one."""
+def aligned(imported: Plan, live: Plan, *, with_progress: bool = False) -> Plan:
+    """`imported` in the ids of `live`: a task that both have keeps its id, and any other gets an unused one.
+
+    A task that both have takes its live status, unless `with_progress` and `imported` has it begun.
+    """
     pairs = paired(imported, live, trust_ids=False)
     tasks = (
         _filled(task, live.tasks_by_id[pairs[task.id]], imported) if task.id in pairs else task
         for task in imported.tasks
     )
-    plan = in_live_ids(replace(imported, tasks=tuple(tasks)), live, pairs)
+    plan = in_live_ids(replace(imported, tasks=tuple(tasks)), live, pairs, with_progress=with_progress)
     plan = replace(
         plan,
         title=plan.title or live.title,
@@ -32,6 +37,9 @@ def aligned(imported: Plan, live: Plan) -> Plan:
         date=live.date or plan.date,
         overview=live.overview if plan.overview == Overview() else plan.overview,
     )
+    if not imported.interfaces and not imported.engine:  # Its format may have no room for them.
+        moves = {id_: task.id for task in plan.tasks for id_ in task.former_ids}
+        plan = replace(plan, interfaces=with_references(live, moves).interfaces)
     if imported.elements:
         return plan
     borrowed = replace(live, phases=plan.phases, tasks=plan.tasks)
@@ -46,13 +54,6 @@ def aligned(imported: Plan, live: Plan) -> Plan:
         objections=plan.objections or kept.objections,
         waivers=plan.waivers or kept.waivers,
     )
-
-
-def without_peoples_tasks(live: Plan, proposed: Plan) -> Plan:
-    """The base for a plan that was made afresh. No design holds what people added, so that counts as added since."""
-    known = {id_ for task in proposed.tasks for id_ in (task.id, *task.former_ids)}
-    theirs = {task.id for task in live.top_level_tasks if task.origin is Origin.PERSON} - known
-    return replace(live, tasks=tuple(task for task in live.tasks if task.place.top_id not in theirs))
 
 
 def paired(other: Plan, live: Plan, *, trust_ids: bool) -> dict[str, str]:
@@ -74,11 +75,17 @@ def paired(other: Plan, live: Plan, *, trust_ids: bool) -> dict[str, str]:
         _LEAST_LIKENESS,
         lambda one, twin: 0.2 * (one.id == twin.id),
     )
+    # Every plan closes a phase with these, in whatever words.
+    pairing.by_sign(lambda task: task.origin is Origin.STANDARD and _closes_phase(task) and home_of(task.id))
     # Steps such as "Write the tests" recur, so a sub-task is looked for only under its own parent.
     steps = {(home_of(id_), _title(task)): id_ for id_, task in pairing.new.items()}
     for id_, task in list(pairing.old.items()):
         pairing.take([(id_, steps.get((pairing.pairs.get(home_of(id_), ""), _title(task)), ""))])
     return pairing.pairs
+
+
+def _closes_phase(task: Task) -> bool:
+    return task.is_top_level and (task.is_test or task.is_validation) and not task.status.settled
 
 
 def _title(task: Task) -> str:
@@ -89,12 +96,12 @@ def _filled(task: Task, twin: Task, imported: Plan) -> Task:
     if not imported.elements:
         task = replace(task, covers=twin.covers, references=twin.references)
     if task.origin is not Origin.IMPORT:
-        return task
+        return replace(task, source_id=task.source_id or twin.source_id)
     unsaid: dict[str, Any] = {name: getattr(task, name) or getattr(twin, name) for name in _KEPT_IF_UNSAID}
     return replace(task, origin=twin.origin, **unsaid)
 
 
-def in_live_ids(other: Plan, live: Plan, pairs: Mapping[str, str]) -> Plan:
+def in_live_ids(other: Plan, live: Plan, pairs: Mapping[str, str], *, with_progress: bool) -> Plan:
     numbers = Numbers(live)
     new_ids = _group_ids(other, live, pairs, numbers)
     tasks = []
@@ -108,7 +115,8 @@ def in_live_ids(other: Plan, live: Plan, pairs: Mapping[str, str]) -> Plan:
             new_ids[task.id] = task.id if is_free else numbers.take(home)
             numbers.reserve([new_ids[task.id]])
             former = (*twin.former_ids, twin.id) if twin else ()
-        tasks.append(replace(task, id=new_ids[task.id], former_ids=former, status=(twin or task).status))
+        status = task.status if with_progress and task.status is not Status.TODO else (twin or task).status
+        tasks.append(replace(task, id=new_ids[task.id], former_ids=former, status=status))
     phases = tuple(
         replace(phase, groups=groups_in_order(replace(group, id=new_ids[group.id]) for group in phase.groups))
         for phase in other.phases

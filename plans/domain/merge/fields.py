@@ -4,21 +4,23 @@ from collections.abc import Iterable
 from dataclasses import dataclass, fields, replace
 from typing import Any, TypeVar
 
-from plans.domain.phrases import excerpt
+from plans.text.phrases import excerpt
 
 T = TypeVar("T")
 
 
 @dataclass(frozen=True, slots=True)
 class Clash:
-    """A part of a proposal that was not applied as it stood."""
+    """A part of a proposal that was not applied as it stood, or work of people's that it would lose."""
 
     subject: str
     """The id of a task, group, phase (`P2`), element, question or objection. Empty for the plan itself."""
     message: str
+    title: str = ""
 
     def __str__(self) -> str:
-        return f"{self.subject}: {self.message}" if self.subject else self.message
+        name = f"{self.subject} “{excerpt(self.title)}”" if self.title else self.subject
+        return f"{name}: {self.message}" if name else self.message
 
 
 def names_of(kind: Any, *, but: Iterable[str] = ()) -> tuple[str, ...]:
@@ -42,7 +44,7 @@ def merged_fields(
             changed[name] = merged_items(old, theirs, ours)
         else:
             message = (
-                f"The {name.replace('_', ' ')} was changed to “{_shown(ours)}” meanwhile, and stays so. "
+                f"The {name.replace('_', ' ')} was changed to “{_shown(ours)}”, and stays so. "
                 f"The draft had “{_shown(theirs)}”."
             )
             clashes.append(Clash(subject, message))

@@ -7,8 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from plans.domain.edits.groups import groups_of, name_of
-from plans.domain.edits.labels import with_references
-from plans.domain.edits.numbering import home_of
+from plans.domain.edits.relabelling import home_of, with_references
 from plans.domain.matching.pairing import Pairing
 from plans.domain.plan import Group, Phase, Plan, Task
 

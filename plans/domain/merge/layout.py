@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import count
 
 from plans.domain.edits.groups import name_of
-from plans.domain.edits.numbering import Numbers, home_of
+from plans.domain.edits.relabelling import Numbers, home_of
 from plans.domain.edits.state import BuildState
 from plans.domain.ids import TASK_ID
 from plans.domain.merge.fields import Clash, merged_fields, names_of
@@ -16,7 +16,7 @@ from plans.domain.plan import Group, Phase, groups_in_order
 _PHASE_FIELDS = names_of(Phase, but=("number", "groups"))
 
 
-class Layout:
+class MergedStructure:
     def __init__(self, sides: Sides, state: BuildState, homes: Mapping[str, str], order_veto: str) -> None:
         self._base, self._proposed, self._live = sides.base, sides.proposed, sides.live
         self._state, self._order_veto = state, order_veto

@@ -1,39 +1,46 @@
-"""The challenge: code checks, three reviews made apart, a triage, and then revision until nothing is open."""
+"""The challenge: code checks, three reviews made apart, and then triage and revision until nothing is open."""
 
-from plans.domain.phrases import count
 from plans.domain.plan import Plan
-from plans.planning.asking import Asker
-from plans.planning.challenge.hearing import Hearing
+from plans.errors import ModelUnavailable
 from plans.planning.challenge.reviews import review
-from plans.planning.challenge.rulings import recheck, triage
-from plans.planning.challenge.settling import settle
+from plans.planning.challenge.rulings import recheck, settle
+from plans.planning.challenge.state import ChallengeState
 from plans.planning.grounding import Codebase
+from plans.planning.llm.asking import Asker
 from plans.planning.progress import Step
+from plans.text.phrases import count
 
 MOST_ROUNDS = 3
 
 
-def challenge_with_model(plan: Plan, guidance: str, asker: Asker, codebase: Codebase | None = None) -> Plan:
+def challenge_with_model(
+    plan: Plan, guidance: str, asker: Asker, codebase: Codebase | None = None, *, must_review: bool = False
+) -> Plan:
+    """With `must_review`, for a run that does nothing else, having no usable review is an error."""
     asker.progress.began(Step.CHALLENGE)
-    hearing = Hearing(plan, guidance, asker)
-    review(hearing, codebase)
-    triage(hearing)
+    state = ChallengeState(plan, guidance, asker)
+    review(state, codebase)
+    if must_review and state.session.fallbacks and not state.was_reviewed:
+        raise ModelUnavailable(
+            f"The model gave no usable review, so the plan is as it was. {state.handoffs[-1].done} "
+            "Try another model."
+        )
     resolved = 0
-    while answered := hearing.open:
-        settle(hearing)
-        if hearing.round == MOST_ROUNDS or len(hearing.resolved) == resolved:
+    while answered := state.open:
+        settle(state)
+        if state.round == MOST_ROUNDS or len(state.resolved) == resolved:
             break
-        resolved = len(hearing.resolved)
-        hearing.round += 1
-        recheck(hearing, [objection.id for objection in answered])
-    asker.progress.ended(Step.CHALLENGE, _summary(hearing))
-    return hearing.closed()
+        resolved = len(state.resolved)
+        state.round += 1
+        recheck(state, [objection.id for objection in answered])
+    asker.progress.ended(Step.CHALLENGE, _summary(state))
+    return state.closed()
 
 
-def _summary(hearing: Hearing) -> str:
-    if not hearing.was_reviewed:
+def _summary(state: ChallengeState) -> str:
+    if not state.was_reviewed:
         return "No review could be used"
-    left, resolved = len(hearing.open), hearing.resolved
+    left, resolved = len(state.open), state.resolved
     if not left and not resolved:
         return "No objection"
     mended = sum(bool(objection.patch) for objection in resolved)

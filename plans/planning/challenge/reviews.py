@@ -3,19 +3,23 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from plans.domain.design import Kind
 from plans.domain.plan import Task
 from plans.domain.review import Reviewer, Ruling
-from plans.planning.asking import Ask
-from plans.planning.challenge.answers import ReviewAnswer, vet_objections
-from plans.planning.challenge.hearing import CALL_PREFIX, Hearing, objection_line
-from plans.planning.dossier import open_tasks
+from plans.planning.challenge.state import (
+    CALL_PREFIX,
+    ChallengeState,
+    ReviewAnswer,
+    objection_line,
+    vet_objections,
+)
 from plans.planning.grounding import Codebase
-from plans.planning.grounding.telling import files_touched
-from plans.planning.parts import work_apart
+from plans.planning.grounding.prompt_text import files_touched
+from plans.planning.llm.asking import Ask, work_apart
+from plans.planning.llm.quoting import elements_within, lines_within, quoted, quoted_elements
+from plans.planning.model.plan_text import joined, open_tasks
 from plans.planning.progress import Step
 from plans.planning.prompts import prompt
-from plans.planning.quoting import lines_within, quoted
-from plans.planning.tokens import tokens_in
 
 _REPORTS_TO = {
     Reviewer.ARCHITECT: Reviewer.PRODUCT_MANAGER,
@@ -23,54 +27,68 @@ _REPORTS_TO = {
     Reviewer.CONTRARIAN: Reviewer.ARCHITECT,
 }
 _MOST_PROBLEM_TOKENS = 3000
+_MOST_RISKS = 1500
+_MOST_BACKGROUND = 1000
+"""Tokens. Only the architect is shown every passage that the tasks cite."""
 
 
-def review(hearing: Hearing, codebase: Codebase | None) -> None:
-    tasks = open_tasks(hearing.plan)
-    work_apart([_Review(hearing, reviewer, tasks, codebase) for reviewer in _REPORTS_TO], hearing.asker)
+def review(state: ChallengeState, codebase: Codebase | None) -> None:
+    tasks = open_tasks(state.plan)
+    work_apart([_Review(state, reviewer, tasks, codebase) for reviewer in _REPORTS_TO], state.asker)
 
 
 @dataclass
 class _Review:
-    hearing: Hearing
+    state: ChallengeState
     reviewer: Reviewer
     items: Sequence[Task]
     codebase: Codebase | None
 
     def ask(self, items: Sequence[Task], spare: int) -> Ask[ReviewAnswer]:
-        hearing = self.hearing
-        known = self._known(spare // 8)
-        if self.reviewer is Reviewer.INVESTIGATOR:
-            known = f"{known}\n\n{files_touched(self.codebase, items, spare // 2)}".strip()
-        dossier = hearing.dossier.on(items, max(0, spare - tokens_in(known)))
+        state = self.state
+        plan_text = state.plan_text
         text = prompt(
             "review",
+            plan_text=joined(plan_text.tasks(items, spare // 2), self._known(spare // 8)),
+            evidence=self._evidence(items, spare * 3 // 8),
             role=self.reviewer,
             brief=prompt(f"review_{self.reviewer}"),
-            dossier=f"{known}\n\n{dossier}".strip(),
         )
         return Ask(
             name=f"{CALL_PREFIX}{self.reviewer}",
             step=Step.CHALLENGE,
             prompt=text,
             shape=ReviewAnswer,
-            vet=lambda answer: vet_objections(answer.objections, hearing.plan),
+            vet=lambda answer: vet_objections(answer.objections, state.plan),
             fresh=True,
         )
 
     def keep(self, items: Sequence[Task], answer: ReviewAnswer) -> None:
-        hearing = self.hearing
-        hearing.was_reviewed = True
-        findings = hearing.raise_objections(self.reviewer, answer.objections, hearing.earlier)
-        hearing.hand_off(self.reviewer, _REPORTS_TO[self.reviewer], answer, findings=findings)
+        state = self.state
+        state.was_reviewed = True
+        findings = state.raise_objections(self.reviewer, answer.objections, state.earlier)
+        state.hand_off(self.reviewer, _REPORTS_TO[self.reviewer], answer, findings=findings)
 
     def give_up(self, items: Sequence[Task], name: str, reason: str) -> None:
         instead = "only the checks ran in place of this review"
-        self.hearing.fell_back(self.reviewer, _REPORTS_TO[self.reviewer], name, instead, reason)
+        self.state.fell_back(self.reviewer, _REPORTS_TO[self.reviewer], name, instead, reason)
+
+    def _evidence(self, tasks: Sequence[Task], spare: int) -> str:
+        """What only this role needs. It follows what the three share, which a provider can then cache."""
+        plan_text, cited, files = self.state.plan_text, [], ""
+        if self.reviewer is Reviewer.ARCHITECT:
+            cited = plan_text.passages(tasks)
+        elif self.reviewer is Reviewer.CONTRARIAN:
+            risks = (element for element in self.state.plan.elements if element.kind is Kind.RISK)
+            cited = elements_within(risks, min(spare // 3, _MOST_RISKS))
+        else:
+            files = files_touched(self.codebase, tasks, spare * 2 // 3)
+        background = plan_text.background(tasks, cited, min(spare // 3, _MOST_BACKGROUND))
+        return joined(quoted_elements("design", cited), background, files)
 
     def _known(self, tokens: int) -> str:
-        problems = [f"- {p.level} `{p.code}`: {p.message}" for p in self.hearing.problems]
-        earlier = [objection_line(o) for o in self.hearing.earlier if o.verdict is not Ruling.ACCEPTED]
+        problems = [f"- {p.level} `{p.code}`: {p.message}" for p in self.state.problems]
+        earlier = [objection_line(o) for o in self.state.earlier if o.verdict is not Ruling.ACCEPTED]
         blocks = [
             quoted("problems", lines_within(problems, min(tokens, _MOST_PROBLEM_TOKENS))),
             quoted("objections", lines_within(earlier, tokens)),

@@ -1,97 +1,85 @@
-"""The architect's turns after the reviews: the triage, and a check of each revision."""
+"""The turns after the reviews: the architect's triage and rechecks, and the product manager's patches."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from plans.domain.review import Objection, Reviewer, Ruling
-from plans.planning.asking import Ask
-from plans.planning.challenge.answers import Dismissals, RecheckAnswer, TriageAnswer, vet_objections
-from plans.planning.challenge.hearing import CALL_PREFIX, Hearing, objection_line, quoted_objections
-from plans.planning.lenient_json import Unreadable
-from plans.planning.parts import work_apart
+from plans.domain.diff import diff
+from plans.domain.plan import Plan
+from plans.domain.review import Audit, Objection, Reviewer, Ruling
+from plans.planning.challenge.state import (
+    CALL_PREFIX,
+    ChallengeState,
+    Decision,
+    Dismissal,
+    Dismissals,
+    RecheckAnswer,
+    RulingAnswer,
+    SettlingAnswer,
+    quoted_objections,
+    vet_objections,
+)
+from plans.planning.llm.asking import Ask, work_apart, work_through
+from plans.planning.llm.calls import tokens_in
+from plans.planning.llm.quoting import lines_within, quoted_elements
+from plans.planning.llm.shapes import Unreadable
+from plans.planning.model.patches import Harmful, Patched
+from plans.planning.model.plan_text import joined
 from plans.planning.progress import Step
 from plans.planning.prompts import prompt
-from plans.planning.quoting import lines_within
-from plans.planning.tokens import tokens_in
+from plans.text.phrases import count
 
 _ROLES = (Reviewer.ARCHITECT, Reviewer.PRODUCT_MANAGER)
 
-
-def triage(hearing: Hearing) -> None:
-    """Of all that is open but what the architect has just raised. What an earlier challenge left may be gone."""
-    if waiting := [o for o in hearing.open if o.raised_by is not Reviewer.ARCHITECT or o in hearing.earlier]:
-        work_apart([_Triage(hearing, waiting)], hearing.asker)
-
-
-def recheck(hearing: Hearing, answered: Sequence[str]) -> None:
-    if standing := [o for o in map(hearing.objection, answered) if o.verdict is not Ruling.DISMISSED]:
-        work_apart([_Recheck(hearing, standing)], hearing.asker)
+_SETTLING_ROLES = (Reviewer.PRODUCT_MANAGER, Reviewer.ARCHITECT)
+_HAS_THE_LAST_WORD = {Audit.STRUCTURE, Audit.SIZE, Audit.SCOPE}
+_ABOUT_THE_DESIGN = {Audit.TRACEABILITY, Audit.SCOPE, Audit.SIZE}
+"""To settle one of these takes all that its tasks cite. Any other objection names the passages that it rests on."""
 
 
-@dataclass
-class _Triage:
-    hearing: Hearing
-    items: Sequence[Objection]
-
-    def ask(self, items: Sequence[Objection], spare: int) -> Ask[TriageAnswer]:
-        hearing = self.hearing
-        # Only those before these, so that two parts cannot each dismiss one as a repeat of the other's.
-        before = self.items[: self.items.index(items[0])]
-        others = [objection_line(o) for o in hearing.open if o not in self.items or o in before]
-        more = lines_within([*hearing.passed_to(Reviewer.ARCHITECT), *others], spare // 4)
-        text = prompt(
-            "triage",
-            ids=", ".join(objection.id for objection in items),
-            objections=quoted_objections(items, more),
-            dossier=hearing.dossier_on(items, max(0, spare - tokens_in(more))),
-        )
-        return Ask(
-            name=f"{CALL_PREFIX}triage",
-            step=Step.CHALLENGE,
-            prompt=text,
-            shape=TriageAnswer,
-            vet=lambda answer: _vet_dismissals(answer, items),
-        )
-
-    def keep(self, items: Sequence[Objection], answer: TriageAnswer) -> None:
-        decisions = _dismiss(self.hearing, answer)
-        if routed := [o.id for o in self.hearing.open if o in items]:
-            decisions.append(f"Routed to the product manager: {', '.join(routed)}")
-        self.hearing.hand_off(*_ROLES, answer, decisions=decisions)
-
-    def give_up(self, items: Sequence[Objection], name: str, reason: str) -> None:
-        self.hearing.fell_back(*_ROLES, name, "every objection went to the product manager", reason)
+def recheck(state: ChallengeState, answered: Sequence[str]) -> None:
+    if standing := [o for o in map(state.objection, answered) if o.verdict is not Ruling.DISMISSED]:
+        work_apart([_Recheck(state, standing)], state.asker)
 
 
 @dataclass
 class _Recheck:
-    hearing: Hearing
+    state: ChallengeState
     items: Sequence[Objection]
 
     def ask(self, items: Sequence[Objection], spare: int) -> Ask[RecheckAnswer]:
-        hearing = self.hearing
+        state = self.state
 
         def vet(answer: RecheckAnswer) -> None:
             _vet_dismissals(answer, items)
-            vet_objections(answer.objections, hearing.plan)
+            vet_objections(answer.objections, state.plan)
 
-        notes = lines_within(hearing.passed_to(Reviewer.ARCHITECT)[-1:], spare // 4)
+        notes = lines_within(state.passed_to(Reviewer.ARCHITECT)[-1:], spare // 4)
+        disputed = [objection for objection in items if objection.verdict is Ruling.OPEN]
+        tasks = [*state.tasks_changed_by(items), *state.tasks_at_issue(disputed)]
+        passages = state.plan_text.passages(state.tasks_at_issue(disputed), _elements_named(items))
         text = prompt(
             "recheck",
             objections=quoted_objections(items, notes),
-            dossier=hearing.dossier_on(items, max(0, spare - tokens_in(notes))),
+            plan_text=joined(
+                state.plan_text.tasks(tasks, max(0, spare - tokens_in(notes)), others=False),
+                quoted_elements("design", passages),
+            ),
         )
-        name = f"{CALL_PREFIX}recheck-{hearing.round}"
+        name = f"{CALL_PREFIX}recheck-{state.round}"
         return Ask(name=name, step=Step.CHALLENGE, prompt=text, shape=RecheckAnswer, vet=vet, fresh=True)
 
     def keep(self, items: Sequence[Objection], answer: RecheckAnswer) -> None:
-        hearing = self.hearing
-        decisions = _dismiss(hearing, answer)
-        findings = hearing.raise_objections(Reviewer.ARCHITECT, answer.objections, hearing.plan.objections)
-        hearing.hand_off(*_ROLES, answer, findings=findings, decisions=decisions)
+        state = self.state
+        decisions = _dismiss(state, answer)
+        findings = state.raise_objections(Reviewer.ARCHITECT, answer.objections, state.plan.objections)
+        state.hand_off(*_ROLES, answer, findings=findings, decisions=decisions)
 
     def give_up(self, items: Sequence[Objection], name: str, reason: str) -> None:
-        self.hearing.fell_back(*_ROLES, name, "only the checks saw the last revision", reason)
+        self.state.fell_back(*_ROLES, name, "only the checks saw the last revision", reason)
+
+
+def _elements_named(objections: Sequence[Objection]) -> list[str]:
+    return [id_ for objection in objections for id_ in objection.elements]
 
 
 def _vet_dismissals(answer: Dismissals, shown: Sequence[Objection]) -> None:
@@ -100,12 +88,118 @@ def _vet_dismissals(answer: Dismissals, shown: Sequence[Objection]) -> None:
         raise Unreadable(f"`dismissals` names `{unknown[0]}`. It may name: {', '.join(allowed) or 'none'}.")
 
 
-def _dismiss(hearing: Hearing, answer: Dismissals) -> list[str]:
+def _dismiss(state: ChallengeState, answer: Dismissals) -> list[str]:
     for each in answer.dismissals:
-        objection = hearing.objection(each.objection)
-        hearing.record(
+        objection = state.objection(each.objection)
+        state.record(
             replace(
                 objection, verdict=Ruling.DISMISSED, decided_by=Reviewer.ARCHITECT.value, reason=each.reason
             )
         )
     return [f"Dismissed {each.objection}: {each.reason}" for each in answer.dismissals]
+
+
+def settle(state: ChallengeState) -> None:
+    """The architect's triage and the product manager's rulings need the same text, so they share a call."""
+    work_through([_Settling(state, [objection.id for objection in state.open])], state.asker)
+
+
+@dataclass
+class _Settling:
+    state: ChallengeState
+    items: Sequence[str]
+    """Ids, since an earlier part's patch may move the tasks that an objection names."""
+
+    def ask(self, items: Sequence[str], spare: int) -> Ask[SettlingAnswer]:
+        state = self.state
+        objections = [state.objection(id_) for id_ in items]
+        passed = [
+            *state.passed_to(Reviewer.ARCHITECT) * (state.round == 1),
+            *state.passed_to(Reviewer.PRODUCT_MANAGER),
+        ]
+        notes = lines_within(passed, spare // 4)
+        on_design = state.tasks_at_issue([each for each in objections if each.audit in _ABOUT_THE_DESIGN])
+        passages = state.plan_text.passages(on_design, _elements_named(objections))
+        text = prompt(
+            "settle",
+            ids=", ".join(items),
+            triage=prompt("triage")
+            if state.round == 1
+            else "The architect has spoken: leave `dismissals` empty.",
+            patching=prompt("patching"),
+            objections=quoted_objections(objections, notes),
+            plan_text=joined(
+                state.plan_text.tasks(state.tasks_at_issue(objections), max(0, spare - tokens_in(notes))),
+                quoted_elements("design", passages),
+            ),
+        )
+        return Ask(
+            name=f"{CALL_PREFIX}settle-{state.round}",
+            step=Step.CHALLENGE,
+            prompt=text,
+            shape=SettlingAnswer,
+            vet=lambda answer: self._vet(items, answer),
+        )
+
+    def keep(self, items: Sequence[str], answer: SettlingAnswer) -> None:
+        state = self.state
+        ruled = [ruling.objection for ruling in answer.rulings]
+        if state.round == 1:
+            routed = [f"Routed to the product manager: {', '.join(ruled)}"] if ruled else []
+            done = f"Triaged {count(len(items), 'objection')}."
+            state.hand_off(*_ROLES, answer, decisions=[*_dismiss(state, answer), *routed], done=done)
+        if ruled:
+            state.plan = _settled(state.plan, answer)
+            decisions = [f"{o.id} {o.verdict}: {o.reason}" for o in map(state.objection, ruled)]
+            state.hand_off(*_SETTLING_ROLES, answer, decisions=decisions)
+
+    def _vet(self, ids: Sequence[str], answer: SettlingAnswer) -> None:
+        if answer.dismissals and self.state.round > 1:
+            raise Unreadable("Only the architect gives `dismissals`. Answer each objection under `rulings`.")
+        entries: list[Dismissal | RulingAnswer] = [*answer.dismissals, *answer.rulings]
+        if sorted(entry.objection for entry in entries) != sorted(ids):
+            raise Unreadable(
+                f"`dismissals` and `rulings` together need one entry for each of {', '.join(ids)}, and no other."
+            )
+        _settled(self.state.plan, answer)
+
+    def give_up(self, items: Sequence[str], name: str, reason: str) -> None:
+        self.state.fell_back(*_SETTLING_ROLES, name, f"nothing was done about {', '.join(items)}", reason)
+
+
+def _settled(plan: Plan, answer: SettlingAnswer) -> Plan:
+    """A patch that is wrong is worth a repair. One that does harm leaves its objection open."""
+    patched, was_refused = Patched(seen=plan, plan=plan), False
+    for ruling in answer.rulings:
+        objection = next(each for each in patched.plan.objections if each.id == ruling.objection)
+        try:
+            patched, objection = _ruled(patched, objection, ruling)
+        except Unreadable as error:
+            # After a refusal, a patch may fail only because it builds on the refused one.
+            if not (was_refused := was_refused or isinstance(error, Harmful)):
+                raise Unreadable(f"The `patch` for {objection.id}: {error}") from None
+            objection = replace(objection, reason=f"The product manager's patch was refused. {error}")
+        objections = tuple(objection if each.id == objection.id else each for each in patched.plan.objections)
+        patched = replace(patched, plan=replace(patched.plan, objections=objections))
+    return _still_naming(plan, patched.plan)
+
+
+def _ruled(patched: Patched, objection: Objection, ruling: RulingAnswer) -> tuple[Patched, Objection]:
+    decided = replace(objection, decided_by=Reviewer.PRODUCT_MANAGER.value, reason=ruling.reason)
+    if ruling.decision is Decision.DISMISS:
+        if objection.audit in _HAS_THE_LAST_WORD:
+            return patched, replace(decided, verdict=Ruling.DISMISSED)
+        return patched, replace(objection, reason=f"The product manager disagrees: {ruling.reason}")
+    after = patched.after(ruling.patch)
+    if not (patch := diff(patched.plan, after.plan)):
+        return patched, replace(objection, reason=f"Accepted, but nothing was changed: {ruling.reason}")
+    tasks = next(each.tasks for each in after.plan.objections if each.id == objection.id)
+    return after, replace(decided, verdict=Ruling.ACCEPTED, tasks=tasks, patch=patch)
+
+
+def _still_naming(before: Plan, after: Plan) -> Plan:
+    """An objection whose only task was removed goes on naming it, or it would be about nothing."""
+    pairs = zip(before.objections, after.objections, strict=True)
+    return replace(
+        after, objections=tuple(n if n.tasks or n.elements else replace(n, tasks=o.tasks) for o, n in pairs)
+    )

@@ -1,6 +1,5 @@
-"""Holds a plan against the real repository. docs/repository.md gives the rules."""
+"""Holds a plan against the real repository. docs/reference/planning.md gives the rules."""
 
-from plans.planning.grounding.codebase import Codebase
-from plans.planning.grounding.marking import with_marks, with_real_stack
+from plans.planning.grounding.codebase import Codebase, with_marks, with_real_stack
 
 __all__ = ["Codebase", "with_marks", "with_real_stack"]

@@ -1,15 +1,21 @@
 """What a design's names stand for in a repository. A name that could mean two things means neither."""
 
+import math
 import posixpath
 import re
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
+from pathlib import PurePosixPath
+from typing import NamedTuple
 
+from plans.domain.plan import Plan
+from plans.domain.repository import Repository
 from plans.domain.test_contract import is_test_file
-from plans.formats.repository import Snapshot, command_in, stack_in
-from plans.planning.conventions import is_source
-from plans.planning.grounding.layout import Layout
+from plans.planning.conventions import is_source, language_of, unit_test_file
+from plans.repository import Snapshot, command_in, stack_in
+from plans.text.words import subjects
 
 _DEFINITION = re.compile(
     r"^(?:(?:export|default|public|pub(?:\(\w+\))?|abstract|final|sealed|data|async|static) ){0,4}"
@@ -21,6 +27,77 @@ _NOT_OURS = re.compile(
     r"(?:^|/)(?:vendor|third_party|dist|generated|migrations)/|^(?:benchmarks|examples|docs)/|\.min\.js$"
 )
 _PACKAGE_FILES = {"__init__", "index", "mod"}
+
+_TEST_NAME = re.compile(r"(test[_-])(.+)()|()(.+?)([._-](?:test|spec)|Tests?)")
+_ROOT = re.compile(r"(?:[^/]+/)*?(?:tests?|spec|__tests__|e2e)/", re.IGNORECASE)
+_MOST_NAMESAKES = 50
+
+_OPENING = 200
+"""Characters. A file often begins by saying what it is for."""
+_MOST_SUBJECT_NAMESAKES = 40
+_LEAST_SCORE = 1.1
+_CLEAR_LEAD = 1.08
+_MOST_TIED = 3
+_NAMED_FOLDER = 0.6
+
+
+class FolderLayout:
+    def __init__(self, snapshot: Snapshot, sources: Sequence[str]) -> None:
+        self._snapshot = snapshot
+        self.tests = [path for path in snapshot.files if is_source(path) and is_test_file(path)]
+        self._pairs: dict[str, str] = {}
+        self._habits: dict[str, Counter[_Habit]] = defaultdict(Counter)
+        namesakes = defaultdict(list)
+        for source in map(PurePosixPath, sources):
+            namesakes[source.stem, language_of(source.name)].append(source)
+        for test in map(PurePosixPath, self.tests):
+            prefix, stem, suffix = _parts(test)
+            rivals = namesakes.get((stem, language_of(test.name)), [])[:_MOST_NAMESAKES]
+            if rivals and (prefix or suffix):
+                self._learn(max(rivals, key=lambda source: _closeness(source, test)), test)
+
+    def test_of(self, source: str) -> str | None:
+        """The test that a source has, or else where its neighbours would keep one."""
+        usual = unit_test_file(source)
+        if not usual or source in self._pairs:
+            return self._pairs.get(source)
+        path, habits = PurePosixPath(source), self._habits[language_of(source)]
+        fitting = [habit for habit in habits if path.parts[: len(habit.source)] == habit.source]
+        if not fitting:
+            return self.rehomed(usual)
+
+        # A pair that only happens to share a name is no habit.
+        most = max(habits[habit] for habit in fitting)
+        fitting = [habit for habit in fitting if habits[habit] * 4 >= most]
+
+        def merit(habit: _Habit) -> tuple[bool, int]:
+            has_folder = f"{habit.test_of(path).parent}/" in self._snapshot.folders
+            return has_folder or bool(habit.inner), habits[habit]
+
+        return str(max(fitting, key=merit).test_of(path))
+
+    def rehomed(self, usual: str) -> str:
+        """A test in its language's usual place, moved to the repository's test folder and named in its way."""
+        peers = [test for test in self.tests if language_of(test) == language_of(usual)]
+        namings = Counter(parts[::2] for test in peers if any((parts := _parts(PurePosixPath(test)))[::2]))
+        roots = Counter(root[0] for test in peers if (root := _ROOT.match(test)))
+        path = PurePosixPath(usual)
+        if namings and any((own := _parts(path))[::2]):
+            prefix, suffix = namings.most_common(1)[0][0]
+            usual = str(path.with_stem(f"{prefix}{own[1]}{suffix}"))
+        if roots and _ROOT.fullmatch(top := f"{path.parts[0]}/"):
+            usual = roots.most_common(1)[0][0] + usual.removeprefix(top)
+        return usual
+
+    def _learn(self, source: PurePosixPath, test: PurePosixPath) -> None:
+        self._pairs.setdefault(str(source), str(test))
+        above, beside = source.parent.parts, test.parent.parts
+        inner = beside[-1:] if above and beside[:-1] == above else ()
+        beside = above if inner else beside
+        while above and beside and above[-1] == beside[-1]:
+            above, beside = above[:-1], beside[:-1]
+        prefix, _, suffix = _parts(test)
+        self._habits[language_of(source.name)][_Habit(above, beside, inner, prefix, suffix)] += 1
 
 
 class Codebase:
@@ -42,8 +119,8 @@ class Codebase:
         return [path for path in paths if not is_test_file(path) and not _NOT_OURS.search(path)]
 
     @cached_property
-    def layout(self) -> Layout:
-        return Layout(self.snapshot, self.sources)
+    def layout(self) -> FolderLayout:
+        return FolderLayout(self.snapshot, self.sources)
 
     @cached_property
     def symbols(self) -> Mapping[str, Sequence[str]]:
@@ -100,3 +177,130 @@ class Codebase:
 
 def _only(paths: Sequence[str]) -> str | None:
     return paths[0] if len(paths) == 1 else None
+
+
+class _Habit(NamedTuple):
+    """Sources under `source` have their tests in the same folders under `tests`, and then in `inner`."""
+
+    source: tuple[str, ...]
+    tests: tuple[str, ...]
+    inner: tuple[str, ...]
+    prefix: str
+    suffix: str
+
+    def test_of(self, path: PurePosixPath) -> PurePosixPath:
+        folders = (*self.tests, *path.parent.parts[len(self.source) :], *self.inner)
+        return PurePosixPath(*folders, f"{self.prefix}{path.stem}{self.suffix}{path.suffix}")
+
+
+def _parts(test: PurePosixPath) -> tuple[str, ...]:
+    """What stands before the source's name in a test's, that name, and what stands after it."""
+    match = _TEST_NAME.fullmatch(test.stem)
+    return tuple(part for part in match.groups() if part is not None) if match else ("", test.stem, "")
+
+
+def _closeness(source: PurePosixPath, test: PurePosixPath) -> tuple[int, int]:
+    return len({*source.parent.parts} & {*test.parent.parts}), -len(source.parts)
+
+
+class _Terms(NamedTuple):
+    name: frozenset[str]
+    folder: frozenset[str]
+    contents: frozenset[str]
+
+
+class Subjects:
+    """A file is a candidate only if the passage has a word of its name. Rare words count most."""
+
+    def __init__(self, codebase: Codebase) -> None:
+        self._terms: dict[str, _Terms] = {}
+        self._named: dict[str, list[str]] = defaultdict(list)
+        for path, symbols in codebase.symbols.items():
+            folder, name = posixpath.split(posixpath.splitext(path)[0])
+            contents = " ".join([codebase.snapshot.text(path)[:_OPENING].partition("\n")[0], *symbols])
+            self._terms[path] = _Terms(
+                subjects(name), subjects(posixpath.basename(folder)), subjects(contents)
+            )
+            for term in self._terms[path].name:
+                self._named[term].append(path)
+        self._holders = Counter(term for terms in self._terms.values() for term in frozenset().union(*terms))
+
+    def sources_of(self, subject: str, context: str = "", *, needs: str = "") -> list[str]:
+        """The best, and any about as good. `context` helps to choose, and a file must know each word of `needs`."""
+        wanted, needed = subjects(subject), subjects(needs)
+        known = wanted | subjects(context)
+        lists = (self._named.get(term, ()) for term in wanted)
+        paths = sorted({path for named in lists if len(named) <= _MOST_SUBJECT_NAMESAKES for path in named})
+        scores = {
+            path: self._score(self._terms[path], wanted, known)
+            for path in paths
+            if needed <= frozenset().union(*self._terms[path])
+        }
+        least = max(_LEAST_SCORE, max(scores.values(), default=0) / _CLEAR_LEAD)
+        best = [path for path, score in scores.items() if score >= least]
+        return best if len(best) <= _MOST_TIED else []
+
+    def _score(self, terms: _Terms, wanted: frozenset[str], known: frozenset[str]) -> float:
+        name = self._weight(terms.name & wanted)
+        share = name / self._weight(terms.name)
+        others = known - terms.name
+        place = _NAMED_FOLDER if terms.folder and terms.folder <= others else 0
+        return share * (2 * name + place) + min(self._weight(terms.contents & others), 2) / 3
+
+    def _weight(self, terms: Iterable[str]) -> float:
+        """1 for a term that one file holds, and nearly 0 for one that all do.
+
+        `words.rarity` ignores the size of the collection, but twenty files are few in a large repository.
+        """
+        size = len(self._terms) + 1
+        return math.fsum(math.log(size / self._holders[term]) / math.log(size) for term in terms)
+
+
+def with_marks(plan: Plan, codebase: Codebase | None) -> Plan:
+    """Each planned file as new or existing."""
+    if codebase is None:
+        return plan
+    snapshot = codebase.snapshot
+    files = dict.fromkeys(path for task in plan.tasks for path in task.files)
+    repository = Repository(
+        name=snapshot.name,
+        existing=tuple(filter(snapshot.find, files)),
+        new=tuple(path for path in files if not snapshot.find(path)),
+    )
+    return replace(plan, repository=repository)
+
+
+def with_real_stack(plan: Plan, codebase: Codebase | None) -> Plan:
+    """The repository's versions and test command, in place of what was guessed. Finished tasks stay."""
+    if codebase is None:
+        return plan
+    guess = plan.overview.test_command
+    real = codebase.test_command or guess
+
+    def mended(lines: Sequence[str]) -> tuple[str, ...]:
+        return tuple(real if line == guess else line.replace(f"`{guess}`", f"`{real}`") for line in lines)
+
+    overview = replace(plan.overview, stack=real_stack(plan.overview.stack, codebase), test_command=real)
+    if not guess:
+        return replace(plan, overview=overview)
+    return replace(
+        plan,
+        overview=overview,
+        phases=tuple(replace(phase, exit_criteria=mended(phase.exit_criteria)) for phase in plan.phases),
+        tasks=tuple(
+            task
+            if task.status.settled
+            else replace(task, gates=mended(task.gates), acceptance=mended(task.acceptance))
+            for task in plan.tasks
+        ),
+    )
+
+
+def real_stack(guessed: Sequence[str], codebase: Codebase) -> tuple[str, ...]:
+    """The repository's, and then whatever the design adds."""
+    known = set(map(_without_version, codebase.stack))
+    return (*codebase.stack, *(name for name in guessed if _without_version(name) not in known))
+
+
+def _without_version(name: str) -> str:
+    return re.split(r" [v>=~^(]*\d", name)[0].casefold()

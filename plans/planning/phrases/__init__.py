@@ -42,7 +42,7 @@ def phrases_in(language: str) -> Phrases:
 def phrases_for(texts: Iterable[str]) -> Phrases:
     """Japanese or Chinese where a third of the passages hold some. Otherwise English."""
     passages = list(texts)
-    unspaced = [text for text in passages if _HAN.search(text) or _KANA.search(text)]
+    unspaced = [text for text in passages if not text.isascii() and (_HAN.search(text) or _KANA.search(text))]
     if len(unspaced) * 3 <= len(passages):
         return phrases_in("en")
     with_kana = sum(1 for text in unspaced if _KANA.search(text))

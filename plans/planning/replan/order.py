@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from plans.domain.checks import check
 from plans.domain.edits import BuildState, add_task
-from plans.domain.edits.labels import once, with_tasks
+from plans.domain.edits.relabelling import once, with_tasks
 from plans.domain.paths import file_key
 from plans.domain.plan import Origin, Plan, Status, Task
 from plans.planning.assembly import order_shared_files

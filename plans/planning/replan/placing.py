@@ -1,22 +1,28 @@
 """Gives each change in the design to a task, by rules."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import cached_property
 
 from plans.domain.checks.workability import MOST_ELEMENTS
-from plans.domain.coverage import covering_tasks, uncovered
+from plans.domain.coverage import covering_tasks, may_cover, uncovered
 from plans.domain.design import Element, Kind
 from plans.domain.edits import BuildState, add_group, add_task
 from plans.domain.edits.groups import find_group, group_like, groups_of, name_of, phase_of
-from plans.domain.edits.labels import once, with_tasks
+from plans.domain.edits.relabelling import once, with_tasks
 from plans.domain.edits.state import finished_ids
+from plans.domain.graph import Graph
 from plans.domain.ids import place_of
 from plans.domain.plan import Origin, Plan, Status, Task
-from plans.planning.replan.fitting import Fitting
-from plans.planning.replan.rewriting import reading_of, title_for
-from plans.planning.replan.updating import updated
+from plans.planning.outline import plan_design
+from plans.planning.outline.matching import Index
+from plans.planning.replan.updating import reading_of, title_for, updated
 from plans.planning.replan.version import Version
+
+_BESIDE = 0.6
+"""What standing next to a task's passage counts for. Sharing the whole of a task in `fresh` counts for 1."""
+_LEAST_FIT = 0.45
 
 
 class Placing:
@@ -88,7 +94,7 @@ class Placing:
         if task is None:
             return False
         has_room = len(task.covers) + len(self._joining[task.id]) < MOST_ELEMENTS
-        if has_room and task.status not in {Status.DONE, Status.IN_PROGRESS}:
+        if has_room and task.status not in Status.started():
             self._joining[task.id].append(element.id)
         else:
             self._following[task.id,].append(element)
@@ -133,7 +139,8 @@ class Placing:
 
     def _group_for(self, fresh: Task | None, waits: Sequence[str]) -> str:
         """That of the work which rules put beside it, in a phase no earlier than what it waits for."""
-        phases = [phase.number for phase in self._plan.phases]
+        numbers = [phase.number for phase in self._plan.phases]
+        phases = [number for number in numbers if number not in self._plan.standard_phases] or numbers
         earliest = max((place_of(id_).phase for id_ in waits), default=phases[0])
         if fresh and fresh.is_test:
             return f"P{max(earliest, min(fresh.place.phase, phases[-1]))}.{fresh.place.group}"
@@ -174,3 +181,74 @@ class Placing:
             self._plan, _ = add_task(self._plan, task_id, part)
         for element_id in task.covers:
             self._fitting.owners[element_id].append(task_id)
+
+
+class Fitting:
+    def __init__(self, version: Version) -> None:
+        self._version, self._plan = version, version.relinked
+        self._tasks = [
+            task
+            for task in self._plan.tasks
+            if task.status is not Status.SKIPPED and task.origin is not Origin.FINDING
+        ]
+        self.owners: dict[str, list[str]] = defaultdict(list)
+        """The top-level tasks that cover each element."""
+        for task in self._tasks:
+            for element_id in task.covers:
+                self.owners[element_id].append(task.place.top_id)
+
+    @cached_property
+    def fresh(self) -> Plan:
+        """What rules would make of the new design from nothing. It shows which passages go together."""
+        return plan_design(self._version.design, codebase=self._version.codebase)
+
+    def fresh_in_order(self) -> list[Task]:
+        return [self.fresh.tasks_by_id[id_] for wave in Graph(self.fresh).waves for id_ in wave]
+
+    def task_for(self, element: Element, fresh: Task | None) -> Task | None:
+        """None where the element is a piece of work of its own."""
+        mates = self.counterparts([fresh] if fresh else [])
+        if fresh and not mates and self._version.current.elements:
+            return None
+        scores: dict[str, float] = defaultdict(float, self._index.scores(element.text))
+        # A plan from elsewhere has no links to go by, only its titles.
+        for task_id, score in self._index.scores(fresh.title).items() if fresh and not mates else ():
+            scores[task_id] += score
+        for task_id, votes in mates.items():
+            scores[task_id] += votes / mates.total()
+        for task_id in {id_ for other in self._neighbours[element.id] for id_ in self.owners.get(other, ())}:
+            scores[task_id] += _BESIDE
+        known = self._plan.tasks_by_id
+        fits = [id_ for id_ in sorted(scores) if id_ in known and may_cover(known[id_], element)]
+        best = max(fits, key=scores.__getitem__, default=None)
+        return known[best] if best and (mates or scores[best] >= _LEAST_FIT) else None
+
+    def counterparts(self, fresh: Iterable[Task]) -> Counter[str]:
+        """The tasks of the plan that cover what these cover, and how much of it."""
+        return Counter(id_ for task in fresh for cited in task.covers for id_ in self.owners.get(cited, ()))
+
+    def in_group(self, group_id: str) -> Counter[str]:
+        return self.counterparts(task for task in self.fresh.tasks if task.place.group_id == group_id)
+
+    @cached_property
+    def _index(self) -> Index[str]:
+        known = self._plan.elements_by_id
+        return Index(
+            (task.id, task.title, [task.objective, *(known[id_].text for id_ in task.covers if id_ in known)])
+            for task in self._tasks
+            if task.is_top_level and not task.is_validation
+            if task.covers or task.is_test or task.origin is not Origin.STANDARD
+        )
+
+    @cached_property
+    def _neighbours(self) -> Mapping[str, Sequence[str]]:
+        """For each element, the nearest before it and after it in its section that have a task."""
+        found: dict[str, list[str]] = defaultdict(list)
+        for elements in (self._version.design.elements, self._version.design.elements[::-1]):
+            last: dict[object, str] = {}
+            for element in elements:
+                section = (element.document, element.section)
+                found[element.id] += [last[section]] if section in last else []
+                if self.owners.get(element.id):
+                    last[section] = element.id
+        return found

@@ -7,19 +7,18 @@ from dataclasses import dataclass, field, replace
 from plans.domain.design import Element
 from plans.domain.edits import BuildState
 from plans.domain.edits.groups import find_group
-from plans.domain.edits.labels import once
+from plans.domain.edits.relabelling import once
 from plans.domain.merge import merge
-from plans.domain.phrases import excerpt, listing
 from plans.domain.plan import Origin, Plan, Status, Task
-from plans.planning.asking import Ask, Asker
-from plans.planning.lenient_json import Unreadable
-from plans.planning.model_engine.mends import Mend, mended
-from plans.planning.parts import work_through
+from plans.planning.llm.asking import Ask, Asker, work_through
+from plans.planning.llm.calls import tokens_of
+from plans.planning.llm.quoting import in_pieces, lines_within, quoted, quoted_elements, task_line
+from plans.planning.llm.shapes import Unreadable
+from plans.planning.model.patches import Mend, mended
 from plans.planning.progress import Step
 from plans.planning.prompts import prompt
-from plans.planning.quoting import in_pieces, lines_within, quoted, quoted_elements, task_line
 from plans.planning.replan.version import Version
-from plans.planning.tokens import tokens_of
+from plans.text.phrases import excerpt, listing
 
 _WHOLE_TASK = ("covers", "references", "objective", "acceptance")
 

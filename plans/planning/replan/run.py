@@ -2,23 +2,25 @@
 
 from dataclasses import replace
 
+from plans.designs import read_design
 from plans.domain.design import Design
 from plans.domain.diff import diff
 from plans.domain.edits import NOT_APPROVED, BuildState
 from plans.domain.merge import merge
-from plans.domain.phrases import count
 from plans.domain.plan import Engine, Plan
 from plans.domain.review import Subject
-from plans.formats.documents import read_design
 from plans.planning.contracts import with_contracts
 from plans.planning.grounding import with_real_stack
+from plans.planning.job import Planning
 from plans.planning.patterns import with_patterns
-from plans.planning.pipeline import Planning, asker_for, checked
+from plans.planning.pipeline import asker_for, checked
 from plans.planning.progress import Step
-from plans.planning.replan.head import with_head
+from plans.planning.replan.old_values import with_new_values
 from plans.planning.replan.order import fitted_in
 from plans.planning.replan.placing import Placing
+from plans.planning.replan.updating import with_head
 from plans.planning.replan.version import Version, new_version
+from plans.text.phrases import count
 
 _BY_RULES = "replan: rules planned the changes to the design. No model was asked."
 
@@ -52,6 +54,9 @@ def _planned(job: Planning, version: Version, design: Design, state: BuildState)
     elif current.engine in {Engine.MODEL, Engine.RELAY} and version.touched:
         plan = replace(plan, fallbacks=tuple(dict.fromkeys((*plan.fallbacks, _BY_RULES))))
     plan = with_head(fitted_in(version, plan, state, job.exempt_files), version)
+    plan, doubts = with_new_values(version, plan, state)
+    for question in doubts:
+        job.progress.noted(question.text)
     plan = replace(plan, branch=job.branch or plan.branch, blueprint=job.blueprint or plan.blueprint)
     plan = with_contracts(with_patterns(plan, job.patterns), design, asker if version.touched else None)
     merged = merge(current, plan, current, state)

@@ -6,12 +6,20 @@ from functools import cached_property
 
 from plans.domain.design import Design, Element, Kind
 from plans.domain.edits.state import finished_ids
-from plans.domain.matching import DesignChanges, is_withdrawn, match_elements, onto_design, without_dropped
+from plans.domain.matching import (
+    DesignChanges,
+    as_planned,
+    is_withdrawn,
+    match_elements,
+    onto_design,
+    with_splits,
+    without_dropped,
+)
 from plans.domain.matching.elements import wording
-from plans.domain.phrases import count, excerpt, listing
 from plans.domain.plan import Plan
 from plans.planning.grounding import Codebase
 from plans.planning.phrases import Phrases, phrases_for
+from plans.text.phrases import count, excerpt, listing
 
 
 @dataclass(frozen=True)
@@ -97,6 +105,7 @@ class Version:
 
 
 def new_version(current: Plan, design: Design, codebase: Codebase | None = None) -> Version:
+    design = replace(design, elements=as_planned(current.elements, design.elements))
     changes = match_elements(current.elements, design.elements)
     carried = onto_design(current, design.elements, changes)
     reworded = {match.new.id for match in changes.reworded}
@@ -110,7 +119,9 @@ def new_version(current: Plan, design: Design, codebase: Codebase | None = None)
     )
     relinked = without_dropped(relinked)
     kept = tuple(element for element in relinked.elements if element.id in read)
-    return Version(current, replace(design, elements=kept), changes, relinked, codebase)
+    return Version(
+        with_splits(current, changes.splits), replace(design, elements=kept), changes, relinked, codebase
+    )
 
 
 def _classed(fresh: Element, old: Element | None, is_reworded: bool) -> Element:

@@ -1,5 +1,5 @@
-"""The routine work that every plan ends with, unless it is there already. docs/standard-tasks.md lists it."""
+"""The routine work that a plan can end with. docs/reference/planning.md lists it."""
 
-from plans.planning.standard.tasks import standard_guidance, with_standard_tasks
+from plans.planning.standard.tasks import group_titles, standard_guidance, with_standard_tasks
 
-__all__ = ["standard_guidance", "with_standard_tasks"]
+__all__ = ["group_titles", "standard_guidance", "with_standard_tasks"]

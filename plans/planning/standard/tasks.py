@@ -1,15 +1,20 @@
-"""Writes the standard tasks, as the last group of the last phase. Related things share a task."""
+"""Writes the standard tasks, in a last phase of their own, so that no validation waits for them.
+
+Related things share a task.
+"""
 
 import re
-from collections.abc import Iterator, Sequence
+import tomllib
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import cache, cached_property
+from importlib.resources import files
 
+from plans.domain.design import Kind
 from plans.domain.edits import add_group, add_task
 from plans.domain.fingerprint import fingerprint
-from plans.domain.paths import file_key
-from plans.domain.plan import Complexity, Origin, Plan, Task
+from plans.domain.plan import Complexity, Origin, Phase, Plan, Task
 from plans.domain.test_contract import is_test_file
-from plans.planning.builtin.vocabulary import says
 from plans.planning.conventions import (
     language_of,
     main_language,
@@ -19,14 +24,23 @@ from plans.planning.conventions import (
     unit_test_file,
 )
 from plans.planning.grounding import Codebase
-from plans.planning.phrases import phrases_for
+from plans.planning.outline.code import routes_in
+from plans.planning.outline.topics import is_about_release
+from plans.planning.outline.vocabulary import says
+from plans.planning.phrases import phrases_for, phrases_in
 from plans.planning.prompts import prompt
-from plans.planning.standard.needs import Needs
+from plans.repository import ci_files_in
 
 _CI_FILE = ".github/workflows/ci.yml"
 _SCAN = "scripts/security-scan"
 _SERVER_START = re.compile(r"(?:^|/)(?:main|app|server|urls|application|program)\.\w+$", re.IGNORECASE)
 _COMMAND_START = re.compile(r"(?:^|/)(?:cli|cli/index|main|__main__|root)\.\w+$")
+
+_COMMAND_LINE = re.compile(r"(?<![A-Za-z])CLI(?![A-Za-z])|(?i:command[ -]line)|コマンドライン|命令行")
+_HTTP_API = re.compile(r"\b(?:REST(?:ful)?|HTTP|JSON|GraphQL) ?API\b")
+_FLAG = re.compile(r"(?<![\w-])--[a-z][a-z-]+")
+_MANIFESTS = r"pyproject\.toml|requirements[\w./-]*|package\.json|go\.mod|Cargo\.toml|pom\.xml|build\.gradle\S*|Gemfile"
+_TOOLING = r"\.pre-commit-config\.yaml|Makefile|scripts?/[^/]+"
 
 
 def with_standard_tasks(plan: Plan, codebase: Codebase | None = None) -> Plan:
@@ -38,12 +52,13 @@ def with_standard_tasks(plan: Plan, codebase: Codebase | None = None) -> Plan:
     if not tasks:
         return plan
     say = writer.say
-    after, group_id = add_group(plan, plan.phases[-1].number, say("standard_group"))
-    feature, writers = _loose_ends(plan), dict[str, str]()
+    phase = Phase(number=plan.phases[-1].number + 1, title=say("standard_group"))
+    after, group_id = add_group(replace(plan, phases=(*plan.phases, phase)), phase.number, phase.title)
+    writers: dict[str, str] = {}
     for task in tasks:
         # Two of them may write the file where the program starts.
         rivals = tuple(dict.fromkeys(writers[path] for path in task.files if path in writers))
-        after, task_id = add_task(after, group_id, replace(task, depends_on=rivals or feature))
+        after, task_id = add_task(after, group_id, replace(task, depends_on=rivals))
         writers |= dict.fromkeys(task.files, task_id)
     scope = (*plan.overview.scope, say("standard_scope", group=group_id))
     after = replace(after, overview=replace(plan.overview, scope=scope))
@@ -59,12 +74,9 @@ def standard_guidance(plan: Plan) -> str:
     return prompt("standard", group=title) if has_them else ""
 
 
-def _loose_ends(plan: Plan) -> tuple[str, ...]:
-    """The last phase's own work that nothing else in it waits for."""
-    last = [task for task in plan.top_level_tasks if task.place.phase == plan.phases[-1].number]
-    work = [task for task in last if task.place.group.isdecimal() and not task.manual]
-    awaited = {id_ for task in work for id_ in task.depends_on}
-    return tuple(task.id for task in work if task.id not in awaited)
+def group_titles() -> list[str]:
+    """That of their group, in each language."""
+    return [phrases_in(language)("standard_group") for language in ("en", "ja", "zh")]
 
 
 class _Writer:
@@ -79,14 +91,6 @@ class _Writer:
         self._sources = [path for path in known if language_of(path) == self._language] or [
             path for path in known if path.endswith("/")
         ]
-        last = plan.phases[-1].number
-        self._taken = {
-            file_key(path)
-            for task in plan.tasks
-            if task.place.phase != last or task.manual or not task.place.group.isdecimal()
-            for path in task.files
-        }
-        """The files of tasks that these cannot simply follow."""
 
     def tasks(self) -> Iterator[Task]:
         needs = self._needs
@@ -101,7 +105,8 @@ class _Writer:
             ]
             task = self._task("checks", things, files, "ops")
             yield replace(task, gates=(*task.gates, _SCAN)) if "scan" in things else task
-        if things := needs.lacking("deploy"):
+        # A library, a command or a desktop app has nowhere to be deployed.
+        if needs.is_http_api and (things := needs.lacking("deploy")):
             yield self._task("release", things, ["scripts/deploy", "docs/deployment.md"], "ops")
 
     def _in_code(self, kind: str, things: Sequence[str], name: str, start: re.Pattern[str]) -> Task:
@@ -124,7 +129,7 @@ class _Writer:
             id="",
             title=say(f"standard_{kind}", names=say.series(say(f"standard_{thing}") for thing in things)),
             objective=say("space").join([say(f"standard_{kind}_objective"), say("standard_label")]),
-            files=tuple(path for path in dict.fromkeys(files) if file_key(path) not in self._taken),
+            files=tuple(dict.fromkeys(files)),
             acceptance=tuple(
                 line for thing in things for line in say(f"standard_{thing}_done", **values).splitlines()
             ),
@@ -133,3 +138,81 @@ class _Writer:
             complexity=Complexity.LOW,
             origin=Origin.STANDARD,
         )
+
+
+@cache
+def _signs() -> Mapping[str, Mapping[str, re.Pattern[str]]]:
+    table = tomllib.loads((files(__package__) / "signs.toml").read_text("utf-8"))
+    return {
+        thing: {
+            where: re.compile(signs.get(where, "(?!)"), re.IGNORECASE) for where in ("said", "path", "code")
+        }
+        for thing, signs in table.items()
+    }
+
+
+class Needs:
+    def __init__(self, plan: Plan, codebase: Codebase | None) -> None:
+        self._plan, self._codebase = plan, codebase
+        self._work = [element for element in plan.elements if element.needs_work]
+        self._headings = {heading for element in self._work for heading in element.section}
+        self.ci_files = ci_files_in(codebase.snapshot) if codebase else []
+
+    @cached_property
+    def is_http_api(self) -> bool:
+        """A design that is about a command names the endpoints that the command calls."""
+        if _COMMAND_LINE.search(self._plan.title):
+            return False
+        names = (self._plan.title, *self._headings)
+        return bool(
+            self._plan.contracts.endpoints or routes_in(self._work) or any(map(_HTTP_API.search, names))
+        )
+
+    @cached_property
+    def is_command_line_tool(self) -> bool:
+        if any(map(_COMMAND_LINE.search, (self._plan.title, self._plan.goal, *self._headings))):
+            return True
+        text = "\n".join(element.text for element in self._work)
+        return not self.is_http_api and bool(_COMMAND_LINE.search(text) and _FLAG.search(text))
+
+    def lacking(self, *things: str) -> list[str]:
+        return [thing for thing in things if not self._has(thing)]
+
+    def _has(self, thing: str) -> bool:
+        signs = _signs()[thing]
+        if (thing == "ci" and self.ci_files) or (
+            thing == "deploy" and any(map(is_about_release, self._headings))
+        ):
+            return True
+        return bool(
+            signs["said"].search(self._said)
+            or any(map(signs["path"].search, self._paths))
+            or (thing == "scan" and any(map(signs["said"].search, self._tooling)))
+            or any(map(signs["code"].search, self._code))
+        )
+
+    @cached_property
+    def _said(self) -> str:
+        """Non-goals count: a design that rules a thing out has settled it."""
+        told = (e for e in self._plan.elements if e.kind not in {Kind.RISK, Kind.QUESTION})
+        planned = (text for task in self._plan.tasks for text in (task.title, *task.files))
+        return "\n".join([*self._headings, *(element.text for element in told), *planned])
+
+    @cached_property
+    def _paths(self) -> list[str]:
+        real = self._codebase.snapshot.files if self._codebase else ()
+        return [*real, *(path for task in self._plan.tasks for path in task.files)]
+
+    @cached_property
+    def _tooling(self) -> list[str]:
+        if not self._codebase:
+            return []
+        snapshot = self._codebase.snapshot
+        return list(map(snapshot.text, (*self.ci_files, *snapshot.manifests(_TOOLING))))
+
+    @cached_property
+    def _code(self) -> list[str]:
+        if not self._codebase:
+            return []
+        snapshot = self._codebase.snapshot
+        return list(map(snapshot.text, (*snapshot.manifests(_MANIFESTS), *self._codebase.sources)))

@@ -8,11 +8,12 @@ from plans.domain.brief import brief_for
 from plans.domain.checks import check
 from plans.domain.design import Document
 from plans.domain.plan import Engine
-from plans.formats.plans.json_format import plan_from_data
-from plans.formats.repository import Snapshot
-from plans.planning.pipeline import Planning, make_plan
+from plans.formats.plan_json import plan_from_data
+from plans.planning.job import Planning
+from plans.planning.pipeline import make_plan
 from plans.planning.replan import replan
-from tests.management.command_line import planner, refusal
+from plans.repository import Snapshot
+from tests.cli.command_line import planner, refusal
 
 HERE = Path(__file__).parent
 ROOT = HERE.parents[2]
@@ -30,13 +31,13 @@ def job_for(text, files):
 
 
 def test_a_feature_of_planner_names_its_real_files_and_its_real_test_command():
-    result = planner("plan", HERE / "stale_claims.md", "--repo", ROOT, "--format", "json")
+    result = planner("plan", HERE / "stale_claims.md", "--repo", ROOT, "--standard-tasks", "--format", "json")
     plan = plan_from_data(json.loads(result.out))
     work = [task for task in plan.top_level_tasks if task.covers and not task.is_test]
 
     assert check(plan).problems == ()
     assert {task.files[0] for task in work} == {
-        "plans/domain/limits.py",
+        "plans/limits.py",
         "plans/queries/reminders.py",
         "plans/jobs/sweeper.py",
         "plans/emails/letters.py",
@@ -82,7 +83,7 @@ def test_a_symbol_that_changes_gives_its_file_and_one_that_is_only_used_does_not
         job_for("### Cart\n\n`Cart.total()` now subtracts the card, using `to_cents`.", files)
     ).tasks[0]
 
-    assert (task.title, task.files) == ("Update cart", ("shop/basket.py", "tests/test_basket.py"))
+    assert (task.title, task.files) == ("Cart", ("shop/basket.py", "tests/test_basket.py"))
 
 
 def test_words_alone_find_the_source_named_for_them_but_a_new_part_takes_no_stranger():

@@ -12,9 +12,10 @@ from plans.domain.design import Document, Kind
 from plans.domain.diff import diff
 from plans.domain.merge import merge
 from plans.domain.plan import Engine, Origin, Status
-from plans.planning.calls import Waiting
-from plans.planning.pipeline import Planning, make_plan
-from plans.planning.providers import model_from_environment
+from plans.planning.job import Planning
+from plans.planning.llm.calls import Waiting
+from plans.planning.llm.providers import model_from_environment
+from plans.planning.pipeline import make_plan
 from plans.planning.replan import replan
 from tests.builders import task, with_task
 from tests.changing import answer_replans, state_of, with_first_done, with_status
@@ -102,7 +103,7 @@ def test_a_reworded_requirement_under_a_done_task_gets_one_follow_up():
     assert (follower.covers, follower.depends_on, follower.files) == (("1.3",), (done.id,), done.files)
     assert any(follower.id in each.depends_on for each in plan.tasks if each.is_test)
     later = again(plan, ("more than 90 days", "more than 30 days"))
-    assert changed_ids(plan, later) == {follower.id}
+    assert changed_ids(plan, later) == {follower.id, "P1.T.1"}  # Its tests quote its title.
     assert "30 days" in later.tasks_by_id[follower.id].acceptance[0]
 
 

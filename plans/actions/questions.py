@@ -1,0 +1,68 @@
+"""A builder asks about a task, which then waits for the answer."""
+
+from plans.actions.changes import ProjectChange
+from plans.actions.outbox import queue_emails
+from plans.actions.schema import hold_risky_tasks
+from plans.actions.task_states import require_assignee, require_holder, require_status, set_status, working_on
+from plans.domain.plan import Status
+from plans.errors import WrongState
+from plans.models import Email, EventType, Project, Role, Task
+from plans.queries.access import Actor
+from plans.text.cleaning import required_text
+from plans.text.secrets import mask
+
+LONGEST = 10_000
+
+
+def ask_about_task(actor: Actor, project: Project, key: str, question: str, claim: str = "") -> Task:
+    """Ends the claim without spending a retry. Sent again, it succeeds again."""
+    question = mask(required_text("The question", question, limit=LONGEST))
+    with working_on(actor, project, key) as (change, task):
+        if task.status == Status.BLOCKED and task.question == question:
+            change.nothing_changed()
+            return task
+        if task.parent_id:
+            raise WrongState(f"{task.key} goes with its parent. Ask about {task.place.top_id}.")
+        require_status(task, *Status.workable())
+        require_holder(actor, task, claim)
+        require_assignee(actor, task, or_lead=True)
+        agent = task.agent if claim else ""
+        task.claim, task.question = "", question
+        set_status(change, task, Status.BLOCKED, EventType.TASK_ASKED, question, agent=agent)
+        _tell_leads(change, task, f"{agent}, for {actor.name}," if agent else actor.name)
+    return task
+
+
+def answer_about_task(actor: Actor, project: Project, key: str, answer: str) -> Task:
+    """The task can be claimed again, and its brief has the question with this answer."""
+    answer = required_text("The answer", answer, limit=LONGEST)
+    with working_on(actor, project, key) as (change, task):
+        if not (task.status == Status.BLOCKED and task.question):
+            raise WrongState(
+                f"{task.key} has no open question. To tell its builder something, comment on it."
+            )
+        set_status(change, task, Status.TODO, EventType.TASK_ANSWERED, answer, question=task.question)
+        task.note = ""  # The brief gives the answer beside its question, so it needs no second copy.
+        task.save(update_fields=["note"])
+        hold_risky_tasks(change)
+        task.refresh_from_db()
+    return task
+
+
+def _tell_leads(change: ProjectChange, task: Task, asker: str) -> None:
+    project = change.project
+    leads = project.team.memberships.filter(role=Role.LEAD, user__is_active=True, user__phase_emails=True)
+    queue_emails(
+        Email.Kind.QUESTION,
+        leads.values_list("user__email", flat=True),
+        occasion=f"project {project.pk}, event {change.chain.length}",
+        subject=f"{project.name}: {task.key} waits for an answer",
+        facts={
+            "project": {"name": project.name, "slug": project.slug},
+            "task": {"key": task.key, "title": task.title},
+            "asker": asker,
+            "question": task.question,
+        },
+        team=project.team,
+        project=project,
+    )

@@ -1,0 +1,50 @@
+"""The part of a document that a reader is given, and the patterns that detect SQL or OpenAPI in it."""
+
+import re
+from bisect import bisect_left
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from plans.domain.contracts import Source
+from plans.domain.design import Element, Kind
+
+DEFINITION = re.compile(
+    r"^[ \t]*(?:(?:CREATE|ALTER|DROP)\s+(?:(?:UNIQUE|UNLOGGED)\s+)?(?:TABLE|INDEX|TYPE))\s",
+    re.IGNORECASE | re.MULTILINE,
+)
+PATHS = re.compile(r"^(?:paths|components|definitions):|\"(?:openapi|swagger|paths)\"\s*:", re.MULTILINE)
+
+
+class Places:
+    """The elements of one document, by line."""
+
+    def __init__(self, document: str, elements: Sequence[Element] = ()) -> None:
+        self.document = document
+        placed = sorted(((e.lines[1], e) for e in elements if e.lines), key=lambda pair: pair[0])
+        self._ends, self._elements = [end for end, _ in placed], [element for _, element in placed]
+
+    def element_at(self, line: int) -> Element:
+        """A heading goes with the element under it."""
+        at = min(bisect_left(self._ends, line), len(self._ends) - 1)
+        return self._elements[at] if self._elements else Element(id="")
+
+    def source(self, first: int, last: int) -> Source:
+        return Source(element=self.element_at(first).id, document=self.document, lines=(first, last))
+
+    def is_meant(self, line: int) -> bool:
+        return is_meant(self.element_at(line))
+
+
+def is_meant(element: Element) -> bool:
+    """Whether the design stands by what it says there: it is not withdrawn, out of scope or only asked."""
+    is_withdrawn = element.kind.usually_needs_work and not element.needs_work and not element.same_as
+    return not is_withdrawn and element.kind not in {Kind.NON_GOAL, Kind.QUESTION, Kind.RISK}
+
+
+@dataclass(frozen=True)
+class Excerpt:
+    text: str
+    first_line: int
+    places: Places
+    lead: str = ""
+    """The heading or the sentence just above it."""

@@ -1,0 +1,297 @@
+"""Applies SQL statements in order, as a database would, and keeps the resulting tables."""
+
+import re
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+
+from sqlglot import exp
+
+from plans.blueprint.contracts.names import with_constraint
+from plans.blueprint.contracts.sql_parts import Speller, table_name
+from plans.blueprint.contracts.sql_text import SqlText
+from plans.blueprint.schema_diff.mysql import index_for
+from plans.domain.contracts import WHOLE_TABLE, Column, Constraint, Dependent, Rule, Source, Table, Unread
+from plans.text.phrases import excerpt
+
+
+class NotUnderstood(Exception):
+    """The statement parses, and says something that a table here cannot hold."""
+
+
+class Catalog:
+    def __init__(self, dialect: str, *, is_design: bool = False) -> None:
+        self.is_design = is_design
+        """A design speaks of tables that exist already. A schema file holds them all."""
+        self.speller = Speller(dialect)
+        self.enums: dict[str, tuple[str, ...]] = {}
+        self.unread: list[Unread] = []
+        self.source = Source()
+        """Where the statement in hand stands."""
+        self.written_in = dialect
+        """The dialect of that statement. A design may use several."""
+        self.dependents: dict[tuple[str, str], Dependent] = {}
+        self._tables: dict[str, Table] = {}
+
+    def tables(self) -> tuple[Table, ...]:
+        def listed(column: Column) -> Column:
+            return replace(column, values=self.enums.get(enum_key(column.type), column.values))
+
+        owners = {each: self._owner(each) for each in self.dependents.values()}
+        tables = (
+            replace(
+                table,
+                columns=tuple(map(listed, table.columns)),
+                dependents=tuple(each for each, owner in owners.items() if owner == key),
+            )
+            for key, table in self._tables.items()
+        )
+        return tuple(map(self._with_implied_indexes, tables))
+
+    def _with_implied_indexes(self, table: Table) -> Table:
+        """MySQL makes an index for each foreign key that has none, and names it after the key or its first column."""
+        if self.speller.dialect != "mysql" or table.partial:
+            return table
+        for key in table.constraints:
+            if key.rule is Rule.FOREIGN_KEY and not index_for(table, key.columns):
+                name = "" if re.search(r"_ibfk_\d+$", key.name) else key.name
+                table = self._constrained(table, Constraint(rule=Rule.INDEX, name=name, columns=key.columns))
+        return table
+
+    def _owner(self, dependent: Dependent) -> str:
+        """The key of a trigger's table. For a view, that of the first table that it reads, or else of any table."""
+        names = [dependent.on, *SqlText.of(dependent.sql, "sqlite").words(), *self._tables]
+        return next((name.casefold() for name in names if name.casefold() in self._tables), "")
+
+    def drop_dependents(self, kind: str, name: str) -> None:
+        """Drops a view or a trigger, or those that go with a table."""
+        self.dependents = {
+            key: each
+            for key, each in self.dependents.items()
+            if key != (kind, name.casefold()) and (kind == "trigger" or not each.is_on(name))
+        }
+
+    def pass_over(self, text: str) -> None:
+        self.unread.append(Unread(text=excerpt(text, 100), source=self.source))
+
+    def table(self, name: str) -> Table:
+        """One that no statement has created exists already."""
+        return self._tables.get(name.casefold()) or Table(name=name, partial=True)
+
+    def keep(self, table: Table) -> None:
+        self._tables[table.name.casefold()] = replace(
+            table, sources=tuple(dict.fromkeys((*table.sources, self.source)))
+        )
+
+    def apply(self, statement: exp.Expr) -> None:
+        match statement, statement.args.get("kind"):
+            case exp.Create(this=exp.Schema() as schema), "TABLE":
+                self._create(statement, schema)
+            case exp.Create(this=exp.Index() as index), "INDEX" if index.args.get("table"):
+                made = self.speller.index(index, unique=bool(statement.args.get("unique")))
+                self.keep(self._constrained(self.table(table_name(index.args["table"])), made))
+            case exp.Create(expression=exp.DataType() as members), "TYPE" if members.is_type("enum"):
+                self.enums[enum_key(table_name(statement.this))] = tuple(e.name for e in members.expressions)
+            case exp.Alter(), "TABLE":
+                table = self.table(table_name(statement.this))
+                for action in statement.args["actions"]:
+                    self.keep(table)
+                    table = self._altered(table, action)
+                self.keep(table)
+            case exp.Drop(), "TABLE" | "INDEX":
+                self._drop(statement)
+            case _:
+                raise NotUnderstood
+
+    def _create(self, statement: exp.Expr, schema: exp.Schema) -> None:
+        table, if_absent = Table(name=table_name(schema.this)), bool(statement.args.get("exists"))
+        if if_absent and not self.table(table.name).partial:
+            return
+        for part in sorted(
+            schema.expressions, key=lambda part: not isinstance(part, exp.ColumnDef | exp.Identifier)
+        ):
+            table = self._with_part(table, part)
+        for option in statement.find_all(exp.PartitionedByProperty, exp.InheritsProperty):
+            self.pass_over(f"{table.name}: {option.sql(self.speller.dialect) or 'its partitions'}")
+        self.create(table, if_absent=if_absent)
+
+    def create(self, table: Table, *, if_absent: bool) -> None:
+        earlier = self.table(table.name)
+        if if_absent and not earlier.partial:
+            return
+        # A design may show a change to a table before it shows the table.
+        if earlier.partial:
+            table = replace(
+                table, columns=(*table.columns, *(c for c in earlier.columns if not table.column(c.name)))
+            )
+            for constraint in earlier.constraints:
+                table = self._constrained(table, constraint)
+        self.keep(replace(table, sources=earlier.sources))
+
+    def _with_part(self, table: Table, part: exp.Expr) -> Table:
+        if isinstance(part, exp.ColumnDef | exp.Identifier):
+            return self._with_definition(table, part)
+        if constraint := self.speller.constraint(part):
+            return self._constrained(table, constraint)
+        self.pass_over(f"{table.name}: {part.sql(self.speller.dialect)}")
+        return table
+
+    def _with_definition(self, table: Table, definition: exp.Expr) -> Table:
+        column = self.speller.typed(Column(name=definition.name), definition.args.get("kind"))
+        if self.written_in == "mysql" != self.speller.dialect and (written := definition.args.get("kind")):
+            parts = [written, *definition.find_all(exp.CharacterSetColumnConstraint)]
+            column = replace(column, mysql_type=" ".join(part.sql("mysql") for part in parts))
+        constraints = []
+        for option in definition.args.get("constraints") or ():
+            kind = option.args.get("kind") or option
+            if changed := self.speller.with_option(
+                table.name, column, kind, is_postgres=self.written_in == "postgres"
+            ):
+                column = changed
+            elif constraint := self.speller.constraint(kind, (column.name,)):
+                constraints.append(replace(constraint, name=option.name))
+            else:
+                self.pass_over(f"{table.name}.{column.name}: {option.sql(self.speller.dialect) or kind.key}")
+        table = with_column(table, column.name, column)
+        for constraint in constraints:
+            table = self._constrained(table, constraint)
+        return table
+
+    def _constrained(self, table: Table, constraint: Constraint) -> Table:
+        return with_constraint(table, constraint, self.speller.dialect)
+
+    def _altered(self, table: Table, action: exp.Expr) -> Table:
+        match action, action.args.get("kind"):
+            case exp.ColumnDef(), _:
+                return (
+                    table
+                    if action.args.get("exists") and table.column(action.name)
+                    else self._with_part(table, action)
+                )
+            case exp.AddConstraint(), _:
+                for part in action.expressions:
+                    table = self._with_part(table, part)
+                return table
+            case exp.ModifyColumn(), _:
+                was = action.args.get("rename_from") or action.this
+                return self._with_part(self.renamed_column(table, was.name, action.this.name), action.this)
+            case exp.AlterColumn(), _:
+                return with_column(table, action.name, self._altered_column(table, action))
+            case exp.RenameColumn(), _:
+                return self.renamed_column(table, action.this.name, action.args["to"].name)
+            case exp.AlterRename(), _ if not table.partial:
+                return self._renamed(table, table_name(action.this))
+            case exp.Drop(), "COLUMN":
+                return _without_column(table, action.args["tables"][0].name)
+            case exp.Drop(), "CONSTRAINT" | "INDEX" | "FOREIGN KEY":
+                # The index that was made for a foreign key outlives it.
+                table = self._with_implied_indexes(table)
+                return _without_constraint(table, action.args["tables"][0].name, action)
+        raise NotUnderstood
+
+    def _altered_column(self, table: Table, action: exp.Expr) -> Column:
+        column, given = table.column(action.name) or Column(name=action.name), action.args
+        if given.get("dtype"):
+            return self.speller.collated(self.speller.typed(column, given["dtype"]), given.get("collate"))
+        if given.get("allow_null") is not None:
+            return replace(column, nullable=given["allow_null"])
+        if given.get("default"):
+            return self.speller.with_default(table.name, column, given["default"])
+        if given.get("drop"):
+            return replace(column, default="")
+        raise NotUnderstood
+
+    def set_generated(self, name: str, column: str, clause: str) -> None:
+        table = self.table(name)
+        was = table.column(column) or Column(name=column)
+        self.keep(with_column(table, column, replace(was, generated=clause, nullable=False)))
+
+    def renamed_column(self, table: Table, old: str, new: str) -> Table:
+        column = table.column(old)
+        if old == new:
+            return table
+        if not column:
+            return with_column(_without_column(table, old), new, Column(name=new))
+
+        expressions = (f"{each.generated} {each.options}" for each in table.columns)
+        table = self._after_renaming(table, old, expressions)
+
+        def swapped(names: tuple[str, ...]) -> tuple[str, ...]:
+            return tuple(new if name == old else name for name in names)
+
+        def own(each: Constraint) -> Constraint:
+            clause = re.sub(rf"(?<![\w']){re.escape(old)}(?![\w'])", lambda _: new, each.clause)
+            return replace(each, columns=swapped(each.columns), clause=clause)
+
+        self.keep(
+            with_column(
+                replace(table, constraints=tuple(map(own, table.constraints))), old, replace(column, name=new)
+            )
+        )
+        self._repoint(table.name, lambda each: replace(each, target_columns=swapped(each.target_columns)))
+        return self.table(table.name)
+
+    def _renamed(self, table: Table, name: str) -> Table:
+        self._repoint(table.name, lambda each: replace(each, target=name))
+        return replace(
+            self._after_renaming(self._tables.pop(table.name.casefold()), table.name, ()), name=name
+        )
+
+    def _after_renaming(self, table: Table, old: str, expressions: Iterable[str]) -> Table:
+        """The database rewrites the SQL that uses the old name. What was kept as written is then out of date."""
+        texts = (*expressions, *(each.sql for each in self.dependents.values() if each.mentions(table.name)))
+        words = (word.casefold() for text in texts for word in SqlText.of(text, "sqlite").words())
+        if self.speller.dialect == "postgres" or old.casefold() not in words:
+            return table
+        self.pass_over(f"{table.name}: what renaming {old} does to the SQL that uses it")
+        return replace(table, unread=table.unread or str(self.unread[-1]))
+
+    def _repoint(self, target: str, change: Callable[[Constraint], Constraint]) -> None:
+        for key, table in self._tables.items():
+            constraints = (change(each) if each.target == target else each for each in table.constraints)
+            self._tables[key] = replace(table, constraints=tuple(constraints))
+
+    def _drop(self, statement: exp.Expr) -> None:
+        for target in statement.args["tables"]:
+            owners = [t for t in self._tables.values() if any(c.name == target.name for c in t.constraints)]
+            is_index = statement.args["kind"] == "INDEX"
+            if is_index and owners:
+                self.keep(_without_constraint(owners[0], target.name, statement))
+            elif not is_index and self.is_design and self.table(table_name(target)).partial:
+                self.keep(Table(name=table_name(target), partial=True, dropped=(WHOLE_TABLE,)))
+            elif is_index or not self._tables.pop(table_name(target).casefold(), None):
+                _require_if_exists(statement)
+            else:
+                self.drop_dependents("table", table_name(target))
+
+
+def enum_key(name: str) -> str:
+    return re.sub(r'["\[\]]', "", name).casefold().removeprefix("public.")
+
+
+def _require_if_exists(drop: exp.Expr) -> None:
+    """What it drops is not known, which only IF EXISTS allows."""
+    if not drop.args.get("exists"):
+        raise NotUnderstood
+
+
+def with_column(table: Table, name: str, column: Column) -> Table:
+    return replace(table, columns=tuple(({c.name: c for c in table.columns} | {name: column}).values()))
+
+
+def _without_column(table: Table, name: str) -> Table:
+    return replace(
+        table,
+        columns=tuple(each for each in table.columns if each.name != name),
+        constraints=tuple(each for each in table.constraints if name not in each.columns),
+        dropped=(*table.dropped, name) if table.partial and not table.column(name) else table.dropped,
+    )
+
+
+def _without_constraint(table: Table, name: str, drop: exp.Expr) -> Table:
+    """In MySQL a foreign key and its index may share a name."""
+    named = [each for each in table.constraints if each.name == name]
+    if not named:
+        _require_if_exists(drop)
+    is_index = drop.args["kind"] == "INDEX"
+    going = [each for each in named if (each.rule is Rule.FOREIGN_KEY) != is_index] or named
+    return replace(table, constraints=tuple(each for each in table.constraints if each not in going))

@@ -1,0 +1,31 @@
+"""`planner adduser`: an account, made from the server's shell."""
+
+import os
+
+import click
+
+from plans.actions.accounts import create_token, enrol
+from plans.cli.terminal import one_line, write_lines
+from plans.management.base import ServerCommand
+from plans.management.database import prepare_database
+from plans.models import Role
+from plans.queries.access import OPERATOR
+from plans.queries.accounts import set_password_link
+
+
+@click.command(cls=ServerCommand)
+@click.argument("email")
+@click.option("--team", metavar="NAME", default="Default", show_default=True, help="The team to join.")
+@click.option("--role", type=click.Choice(Role.values), help="Default for a newcomer: lead.")
+@click.option("--admin", is_flag=True, help="May use the admin and connect a model.")
+def adduser(email: str, team: str, role: str | None, admin: bool) -> None:
+    """Create an account, and its team if that is new. The last line printed is an API token."""
+    prepare_database()
+    password = os.environ.get("PLANNER_PASSWORD") or None
+    membership = enrol(email, team=team, role=Role(role) if role else None, password=password, admin=admin)
+    user = membership.user
+    write_lines([one_line(f"{user.email} is a {membership.role} of {membership.team}.")])
+    if not user.has_usable_password():
+        write_lines([f"Set a password at {set_password_link(user)}"])
+    write_lines(["API token:"])
+    write_lines([create_token(OPERATOR, user, "adduser")])

@@ -1,0 +1,1 @@
+"""Asking a language model: providers, stored calls, and checked answers."""

@@ -1,0 +1,208 @@
+"""From sections to work: requirements join the parts that serve them, and what is one job is merged."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import groupby
+from math import inf
+
+from plans.domain.design import Element
+from plans.domain.paths import file_key, is_exempt, paths_in
+from plans.planning.outline.code import resource_in
+from plans.planning.outline.files import folder_in, mentions_in
+from plans.planning.outline.matching import Index, ranked
+from plans.planning.outline.ownership import Catalogue, locate_by_subject, share_files
+from plans.planning.outline.prose import bare, is_item, name_in, plain, read, squeezed
+from plans.planning.outline.titles import title_of
+from plans.planning.outline.topics import is_numbered_requirement
+from plans.planning.outline.vocabulary import says, words
+from plans.planning.outline.work import Layer, Role, Work, index_of, layer_named, layer_of
+
+_SERVES = 0.27
+"""How alike a section and a part must be. A wrong link misleads more than a task of its own does."""
+_MOST_SMALL = 5
+"""How many routes or types share a task."""
+_USUAL_MOST = 40
+_CHARACTERS_FOR_EACH = 1500
+"""A longer design may have one more piece of work for each so many characters."""
+
+_ID = re.compile(r"(?<![\w.-])[A-Z]{1,6}[-_]?\d+(?:\.\d+)*[a-z]?", re.ASCII)
+_NUMBER = re.compile(r"\d+(?:\.\d+)*")
+_NUMBERS = re.compile(r"[\s:：|*_]*((?:\d[\d.]*[\s,、]*)+)")
+_DOER = re.compile(r"\b(?:the|THE|The) ([\w`]+(?: [\w`]+){0,3}) (?:SHALL|MUST|SHOULD)\b")
+
+
+def gather(sections: Sequence[Work], elements: Sequence[Element], catalogue: Catalogue) -> list[Work]:
+    """Work that covers each element once, but for those of tests and surveys."""
+
+    def having(*roles: Role) -> list[Work]:
+        return [_described(work) for section in sections if section.role in roles for work in _jobs(section)]
+
+    parts = _merged(_merged(having(Role.PART), _same_name), _same_resource, most=_MOST_SMALL)
+    features = _without_cited(having(Role.FEATURE), _citations(parts, elements))
+    works = parts + _unserved([feature for feature in features if not _is_story(feature)], parts)
+    works += _unserved([*filter(_is_story, features), *having(Role.DETAIL)], works)
+    share_files(works, catalogue)
+    works = _merged(works, lambda work: _same_file(work, catalogue))
+    if catalogue.codebase:
+        locate_by_subject(works, catalogue.codebase)
+    most = max(_USUAL_MOST, sum(len(element.text) for element in elements) // _CHARACTERS_FOR_EACH)
+    return _folded([*works, *having(Role.ASPECT, Role.ROLLOUT)], most)
+
+
+def _jobs(section: Work) -> Iterator[Work]:
+    """A section is one job. Under a heading such as "Requirements", each listed item is a job of its own."""
+    is_list = section.role in {Role.PART, Role.FEATURE} and not section.names
+    if not is_list or any(map(is_numbered_requirement, section.path[-1:])):
+        yield section
+        return
+    items = [element for element in section.elements if element.own_id or is_item(element.text)]
+    listed = {element.id for element in items}
+    if prose := [element for element in section.elements if element.id not in listed]:
+        yield replace(section, elements=prose)
+    for item in items:
+        yield replace(section, elements=[item], names=[], notes=[], joined=[], after=[])
+
+
+def _described(work: Work) -> Work:
+    """With the files that its own passages give it, and its layer."""
+    heading = work.path[-1] if work.path else ""
+    passages = () if work.role is Role.FEATURE else (*work.elements, *work.notes)
+    named = (mention.path for each in passages for mention in mentions_in(each.text) if not mention.in_tree)
+    work.files = list(dict.fromkeys([*paths_in(heading), *named])) or folder_in(name_in(heading))
+    work.layer = layer_of(work)
+    return work
+
+
+def _merged(works: Iterable[Work], key: Callable[[Work], Hashable], *, most: float = inf) -> list[Work]:
+    """Work of one key becomes one, with up to `most` names. Work whose key is None stays as it is."""
+    merged, hosts = [], dict[Hashable, Work]()
+    for work in works:
+        identity = key(work) or work
+        if (host := hosts.get(identity)) and len(host.names) < most:
+            if key is not _same_name:
+                host.names = [*(host.names or [title_of(host)]), *(work.names or [title_of(work)])]
+            host.absorb(work)
+        else:
+            hosts[identity] = work
+            merged.append(work)
+    return merged
+
+
+def _same_name(work: Work) -> Hashable:
+    """A design often names one thing twice: as a component, and again among the data models."""
+    name = words("part" if work.layer is Layer.DATA else "tier").sub("", bare(" ".join(work.names)))
+    return (identity, work.rank) if (identity := squeezed(name)) else None
+
+
+def _same_resource(work: Work) -> Hashable:
+    """The routes of one resource go together, and so do the types of one section that have no file."""
+    if work.names and (resource := resource_in(work.names[0])):
+        return resource, work.rank
+    is_type = work.layer is Layer.DATA and not work.files and len(work.path) > 1
+    return (work.elements[0].document, work.path[:-1]) if is_type and says("data", work.path[-2]) else None
+
+
+def _same_file(work: Work, catalogue: Catalogue) -> Hashable:
+    """Parts that are written in one file are one task. Apart, they could only take turns."""
+    if not work.files or is_exempt(work.files[0]):
+        return None
+    return file_key(catalogue.in_full(work.files[0])), work.rank[:2]
+
+
+def _folded(works: list[Work], most: int) -> list[Work]:
+    """Where there is too much to read, neighbours with no file of their own share a task."""
+    loose = [work for work in works if not work.files]
+    if len(works) <= most or not loose:
+        return works
+    room = max(most - (len(works) - len(loose)), most // 2)
+    ordered = sorted(loose, key=lambda work: work.rank)
+    size = -(-len(loose) // max(room - len({work.rank for work in loose}), 1))
+    batch = {
+        work: (rank, at // size)
+        for rank, peers in groupby(ordered, lambda work: work.rank)
+        for at, work in enumerate(peers)
+    }
+    return _merged(works, batch.get)
+
+
+def _citations(parts: Sequence[Work], elements: Sequence[Element]) -> Mapping[str, Work]:
+    """For each requirement, the first part that cites it, shares a table's row with it, or is obliged by it."""
+    by_name = {squeezed(bare(name)): part for part in parts for name in part.names}
+    labels: dict[str, Work] = {}
+    for part in sorted(parts, key=lambda part: part.layer is Layer.DATA):
+        for label in _labels("\n".join(element.text for element in (*part.elements, *part.notes))):
+            labels.setdefault(label, part)
+    labels = dict(reversed(list(_in_tables(by_name, elements)))) | labels
+    cited = {}
+    for element in (element for element in elements if element.own_id):
+        home = labels.get(element.id) or labels.get(element.id.rpartition(".")[0])
+        doers = (by_name.get(squeezed(doer)) for doer in _DOER.findall(element.text))
+        if home := home or next(doers, None):
+            cited[element.id] = home
+    return cited
+
+
+def _labels(text: str) -> list[str]:
+    """Ids with letters count anywhere, and bare numbers only after the word "requirement"."""
+    lists = (_NUMBERS.match(text, word.end()) for word in words("requirement").finditer(text))
+    return [*_ID.findall(text), *(number for found in lists if found for number in _NUMBER.findall(found[1]))]
+
+
+def _in_tables(by_name: Mapping[str, Work], elements: Sequence[Element]) -> Iterator[tuple[str, Work]]:
+    for element in elements:
+        if "|" in element.text and says("requirement", element.text, *element.section[-1:]):
+            for line in read(element.text).lines:
+                cells = [plain(cell) for cell in line.split("|")]
+                names = (squeezed(name) for cell in cells for name in re.split("[,、]", cell))
+                served = [by_name[name] for name in names if name and name in by_name]
+                numbers = _NUMBER.findall(" ".join(filter(_NUMBERS.fullmatch, cells)))
+                yield from ((label, part) for label in (*_labels(line), *numbers) for part in served)
+
+
+def _without_cited(features: Sequence[Work], cited: Mapping[str, Work]) -> list[Work]:
+    """Gives each cited requirement to its part, or makes it wait for a full one. Returns what is left."""
+    for feature in features:
+        by_home = defaultdict(list)
+        for element in feature.elements:
+            by_home[cited.get(element.id)].append(element)
+        for home, elements in by_home.items():
+            if home and home.takes(elements, feature.notes):
+                feature.elements = [e for e in feature.elements if cited.get(e.id) is not home]
+            elif home:
+                feature.after.append(home)
+    return [feature for feature in features if feature.elements]
+
+
+def _unserved(guests: Sequence[Work], hosts: Sequence[Work]) -> list[Work]:
+    """Gives each guest, whole, to the host that it is about. Returns those that are about none."""
+    index = index_of(hosts if guests else ())
+    return [guest for guest in guests if not _join(guest, index)]
+
+
+def _is_story(work: Work) -> bool:
+    """A story's scenarios tell again what the requirements ask for, so they join those where they can."""
+    return bool(re.search(r"US-?\d", work.elements[0].id))
+
+
+def _join(guest: Work, index: Index[Work]) -> bool:
+    scores = index.scores(*guest.names, *(element.text for element in (*guest.notes, *guest.elements)))
+    by_name = index.scores(*guest.names) if guest.names else scores
+    is_story = _is_story(guest)
+    needs_screen = layer_named(" ".join(guest.names)) is Layer.SCREEN and not is_story
+    fits = {
+        host: (score + by_name.get(host, 0)) / 2 * _fit(Layer.LOGIC if is_story else guest.layer, host.layer)
+        for host, score in scores.items()
+        if host.layer is Layer.SCREEN or not needs_screen
+    }
+    return any(host.takes(guest.elements, guest.notes) for host in ranked(fits, _SERVES)[:1])
+
+
+def _fit(wanted: Layer, offered: Layer) -> float:
+    """How well a part of one layer can serve a section of another."""
+    if wanted is offered:
+        return 1.2
+    if {wanted, offered} & {Layer.DATA, Layer.DOCS}:
+        return 0.4
+    return 1.0 if offered is Layer.INTERFACE and wanted is Layer.LOGIC else 0.7

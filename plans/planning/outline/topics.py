@@ -1,0 +1,194 @@
+"""Groups elements into the sections of a design that are each about one thing, and says what each is for."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import lru_cache
+
+from plans.domain.design import Design, Element, Kind
+from plans.domain.paths import paths_in
+from plans.planning.outline.code import IDENTIFIER, declared_in, resource_in, routes_in
+from plans.planning.outline.files import folder_in, mentions_in
+from plans.planning.outline.prose import bare, is_item, labelled, name_in, read
+from plans.planning.outline.vocabulary import only, says, words
+from plans.planning.outline.work import Role, Work
+
+Path = tuple[str, ...]
+
+_FEWEST_PARTS = 3
+"""With this many parts, or with requirements, a design's general sections only describe what those say."""
+_BOLD_LINE = re.compile(r"^\*\*([^*\n]+)\*\*[:：]?[ \t]*$", re.MULTILINE)
+_NAMED_ITEM = re.compile(
+    r"(?:[-*+]|\d+[.)])\s+(?:\*\*[^*\n]{3,50}\*\*.{60}|[^\n]{3,50}\n\s+[-*+] )", re.DOTALL
+)
+_MAIN_SECTION = {Role.ASPECT: "aspect", Role.ROLLOUT: "rollout"}
+"""These are one piece of work each, from the first heading that holds a word of the list."""
+
+
+def sections_of(elements: Sequence[Element], design: Design) -> list[Work]:
+    tops = defaultdict(set)
+    for element in design.elements:
+        tops[element.document].add(element.section[:1])
+    labels = {doc.name: set(map(name_in, _BOLD_LINE.findall(doc.text))) for doc in design.documents}
+    found: dict[tuple[str, Path, Role], list[Element]] = defaultdict(list)
+    notes = defaultdict(list)
+    path: Path = ()
+    for element in elements:
+        # A heading above the whole document says nothing of any one passage.
+        headings = element.section[1:] if len(tops[element.document] - {()}) == 1 else element.section
+        path = _path(element, headings, labels.get(element.document, set()), path)
+        if element.needs_work:
+            role = _role(element, path)
+            found[element.document, _main_section(path, role), role].append(element)
+        elif element.kind in {Kind.CONTEXT, Kind.DECISION, Kind.RISK}:
+            notes[element.document, path].append(element)
+    sections = [
+        _section(role, path, members, notes[document, path])
+        for (document, path, role), members in found.items()
+    ]
+    _settle_roles(sections)
+    return sections
+
+
+def _section(role: Role, path: Path, elements: list[Element], notes: list[Element]) -> Work:
+    name = name_in(path[-1]) if path else ""
+    numbered = filter(None, map(words("milestone").match, path))
+    return Work(
+        role=role,
+        path=path,
+        names=[] if only("vague", name) else [name],
+        elements=elements,
+        notes=list(notes),
+        milestone=max([1, *(int(match["number"]) for match in numbered)]),
+    )
+
+
+def _path(element: Element, headings: Path, labels: set[str], previous: Path) -> Path:
+    """The headings that say what a passage is about, without those that only divide up the thing above."""
+    if element.own_id:
+        return _without_facets(headings)
+    real = headings
+    while len(real) > 1 and name_in(real[-1]) in labels:
+        real = real[:-1]
+    if path := _down_to_part(real) or _down_to_part(headings):
+        return path
+    # Bold labels do not nest, so "Features" after the label of a part is still about that part.
+    is_facet = real != headings and only("facet", name_in(headings[-1]))
+    if is_facet and previous[:-1] == real and names_a_part(previous[-1]):
+        return previous
+    path = _without_facets(real)
+    return (*path, item) if (item := _item_name(element, path)) else path
+
+
+@lru_cache(maxsize=32_768)
+def names_a_part(heading: str) -> bool:
+    """Whether a heading is the name of one piece of code: `OrderService`, Payment Worker, api/orders.py."""
+    name = bare(name_in(heading))
+    if not folder_in(name) and (only("facet", name) or says("finite", name) or only("data_section", name)):
+        return False
+    if (
+        name.startswith("`")
+        or IDENTIFIER.match(name)
+        or resource_in(name)
+        or paths_in(name)
+        or folder_in(name)
+    ):
+        return True
+    last = name.split()[-1]
+    return last != name and only("part", last) and not last.endswith("s")
+
+
+def is_numbered_requirement(heading: str) -> bool:
+    return bool(re.search(r"\d", heading)) and only("requirement", heading)
+
+
+def is_about_release(heading: str) -> bool:
+    """A "Deployment plan" is, but in a product that deploys things a "Deploy command" is work like any other."""
+    return says("rollout", heading) and only("rollout_heading", name_in(heading))
+
+
+@lru_cache(maxsize=32_768)
+def _down_to_part(headings: Path) -> Path:
+    depths = [depth for depth, heading in enumerate(headings, 1) if names_a_part(heading)]
+    return headings[: max(depths, default=0)]
+
+
+@lru_cache(maxsize=32_768)
+def _without_facets(headings: Path) -> Path:
+    while len(headings) > 1 and not is_numbered_requirement(headings[-1]):
+        parent, name = map(name_in, headings[-2:])
+        is_case = words("case").match(name) and not only("vague", parent)
+        if not is_case and not only("vague" if only("vague", parent) else "facet", name):
+            break
+        headings = headings[:-1]
+    return headings
+
+
+def _item_name(element: Element, path: Path) -> str:
+    """In a list of features or a roadmap, an item with a name and details of its own is as good as a section."""
+    lists_work = not path or only("vague", name_in(path[-1])) or words("milestone").match(path[-1])
+    if not lists_work or not _NAMED_ITEM.match(element.text):
+        return ""
+    names = {statement.lead or labelled(statement.text)[0] for statement in read(element.text).statements}
+    return names.pop() if len(names) == 1 else ""
+
+
+def _role(element: Element, path: Path) -> Role:
+    if element.own_id:
+        return Role.ASPECT if says("outcome", *path) else Role.FEATURE
+    if element.kind is Kind.TEST:
+        return Role.TESTS
+    role = _role_under(path)
+    return Role.PART if role is Role.ROLLOUT and element.kind is Kind.TABLE else role
+
+
+@lru_cache(maxsize=32_768)
+def _role_under(path: Path) -> Role:
+    name = name_in(path[-1]) if path else ""
+    if says("commentary", *map(name_in, path[-2:])):
+        return Role.SURVEY
+    if any(map(words("milestone").match, path)) or (names_a_part(name) and not says("errors", *path[:-1])):
+        return Role.PART
+    if any(map(is_about_release, path)) and (is_about_release(name) or not says("data", name)):
+        return Role.ROLLOUT
+    if says("aspect", *path):
+        return Role.ASPECT
+    if says("survey", name) and not words("orders").match(name):
+        return Role.SURVEY
+    return Role.DETAIL if says("flow", name) else Role.PART
+
+
+def _main_section(path: Path, role: Role) -> Path:
+    if role is Role.TESTS:  # One suite for each kind of test, with its cases.
+        kinds = [at for at, heading in enumerate(path, 1) if says("test_kind", heading)]
+        return path[: kinds[0] if kinds else 1 + (len(path) > 1 and not says("tests", path[0]))]
+    if role not in _MAIN_SECTION:
+        return path
+    depths = (at for at, heading in enumerate(path, 1) if says(_MAIN_SECTION[role], heading))
+    return path[: next(depths, len(path))]
+
+
+def _settle_roles(sections: Sequence[Work]) -> None:
+    """Where requirements say what to build, other prose mostly says more about the same."""
+    parts = [section for section in sections if section.role is Role.PART]
+    if any(section.role is Role.FEATURE for section in sections):
+        for part in parts:
+            if not (part.names or any(read(e.text).blocks or is_item(e.text) for e in part.elements)):
+                part.role = Role.SURVEY
+            elif not _is_concrete(part):
+                part.role = Role.DETAIL
+    elif len(parts) < _FEWEST_PARTS:
+        for section in sections:
+            if section.role is Role.SURVEY and not says("commentary", *map(name_in, section.path[-2:])):
+                section.role = Role.PART
+
+
+def _is_concrete(work: Work) -> bool:
+    """Whether a section gives something to build by its name, its place, its file or its code."""
+    return bool(
+        any(map(names_a_part, work.path[-1:]))
+        or (work.names and (words("orders").match(work.names[0]) or says("parts", *work.path[-2:-1])))
+        or any(e.kind in {Kind.TABLE, Kind.CONFIG} or mentions_in(e.text) for e in work.elements)
+        or declared_in(work.elements).types
+        or routes_in(work.elements)
+    )

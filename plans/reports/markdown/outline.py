@@ -1,0 +1,226 @@
+"""A report as a tree: each heading, or line that acts as one, holds what stands under it."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from functools import cached_property
+from textwrap import dedent
+
+from markdown_it.token import Token
+
+from plans.limits import Limits
+from plans.reports.markdown.headings import meaning_of
+from plans.reports.markdown.marks import field_of, head_of, is_advice
+from plans.reports.markdown.places import leading_place
+from plans.reports.markdown.source import is_label
+from plans.reports.markdown.tables import column_key, row_lines, row_number
+from plans.reports.report import too_deep
+from plans.text import markdown
+
+LOOKED_AT = 1500
+"""How much of a line is searched for marks. A finding's detail keeps all of it."""
+
+# A section ends at the next one whose rank is the same or less. Real headings rank from 1 to 6.
+_FOLD, _LABEL, _LEAD, _BOLD, _PLACE = 0, 7, 8, 9, 10
+
+
+class Shape(Enum):
+    SECTION = auto()
+    ITEM = auto()
+    PARAGRAPH = auto()
+    TABLE = auto()
+    CODE = auto()
+
+
+@dataclass(eq=False)
+class Block:
+    shape: Shape
+    start: int
+    end: int
+    lines: list[str] = field(default_factory=list)
+    """Its own text: a heading, or the first paragraph of an item."""
+    children: list["Block"] = field(default_factory=list)
+    rows: list[list[str]] = field(default_factory=list)
+    rank: float = 0
+    number: str = ""
+    """Of a row, or an item in an ordered list."""
+    cells: dict[str, str] = field(default_factory=dict)
+    """Of an item that was a table's row, by column."""
+
+    @property
+    def head(self) -> str:
+        return self.lines[0] if self.lines else ""
+
+    @property
+    def is_heading(self) -> bool:
+        return self.shape is Shape.SECTION and self.rank < _LABEL
+
+    @property
+    def form(self) -> str:
+        if self.shape is Shape.SECTION:
+            return "heading"
+        return "|".join(self.cells) or ("checkbox" if re.match(r"\[[ xX]\] ", self.head) else "item")
+
+    @cached_property
+    def column_keys(self) -> list[str]:
+        return [column_key(name.strip("*_` ")[:80]) for name in self.rows[0]]
+
+    def as_items(self) -> Iterator["Block"]:
+        """A table's rows."""
+        header = [name.strip("*_` ")[:80] or f"Column {at}" for at, name in enumerate(self.rows[0], 1)]
+        for row in self.rows[1:]:
+            lines = row_lines(self.column_keys, [cell[:LOOKED_AT] for cell in row])
+            cells = dict(zip(header, row, strict=True))
+            yield Block(Shape.ITEM, self.start, self.end, lines, number=row_number(row), cells=cells)
+
+    def walk(self) -> Iterator["Block"]:
+        yield self
+        for child in self.children:
+            yield from child.walk()
+
+    def prose(self) -> list[str]:
+        """Every line in and under it but code. A row of two cells reads as a field."""
+        rows = (
+            [(": " if len(row) == 2 else " | ").join(row)[:LOOKED_AT] for row in block.rows] or block.lines
+            for block in self.walk()
+        )
+        return [line for lines in rows for line in lines]
+
+    def source(self, lines: Sequence[str]) -> str:
+        """As written, without a heading's own line or an item's bullet."""
+        if self.cells:
+            return "\n".join(f"- {name}: {cell}" for name, cell in self.cells.items() if cell)
+        first, *rest = lines[self.start : max(block.end for block in self.walk())] or [""]
+        is_repeated = self.is_heading and len(first) < 120
+        first = "" if is_repeated else re.sub(r"\A[\s>]*(?:[-+*]|\d+[.)])\s+", "", first)
+        return (first + "\n" + dedent("\n".join(rest))).strip().removesuffix("\n---").strip()
+
+
+def outline(name: str, lines: Sequence[str], limits: Limits) -> Block:
+    parser = markdown.parser(without=["code", "inline", "reference"], nesting=limits.nesting)
+    tokens = parser.parse("\n".join(lines))
+    if any(token.level > 2 * limits.nesting for token in tokens):
+        raise too_deep(name, limits)
+    root = Block(Shape.SECTION, 0, 0)
+    stack = [root]
+    for block in _blocks(iter(tokens)):
+        _place(block, stack)
+        if len(stack) > limits.nesting:
+            raise too_deep(name, limits)
+    return root
+
+
+def _blocks(tokens: Iterator[Token]) -> Iterator[Block]:
+    """Up to the end of the list item that the tokens are in."""
+    for token in tokens:
+        start, end = token.map or (0, 0)
+        if token.type == "list_item_close":
+            return
+        if token.type == "list_item_open":
+            inner = list(_blocks(tokens))
+            lines = (
+                inner.pop(0).lines if inner and inner[0].lines and inner[0].shape is not Shape.ITEM else []
+            )
+            yield Block(Shape.ITEM, start, end, lines, inner, number=token.info)
+        elif token.type == "table_open":
+            yield Block(Shape.TABLE, start, end, rows=_rows(tokens))
+        elif token.type == "fence":
+            yield Block(Shape.CODE, start, end)
+        elif token.type in {"heading_open", "paragraph_open"}:
+            lines = [line.strip()[:LOOKED_AT] for line in next(tokens).content.split("\n")]
+            # A rule of dashes straight under a paragraph is seldom meant to make it a heading.
+            is_ruled = token.markup == "-" and (len(lines) > 1 or re.search(r":|\.\Z", lines[0]))
+            if token.type == "heading_open" and not is_ruled:
+                yield Block(Shape.SECTION, start, end, lines, rank=int(token.tag[1]))
+            else:
+                yield from _paragraphs(lines, start)
+
+
+def _rows(tokens: Iterator[Token]) -> list[list[str]]:
+    rows: list[list[str]] = []
+    while (token := next(tokens)).type != "table_close":
+        if token.type == "tr_open":
+            rows.append([])
+        elif token.type == "inline":
+            rows[-1].append(token.content.strip())
+    return rows
+
+
+def _paragraphs(lines: Sequence[str], start: int) -> Iterator[Block]:
+    """A field or a rated line starts afresh, even with no blank line before it."""
+    lists_places = _starts_with_place(lines[0])
+    starts = [
+        at
+        for at, line in enumerate(lines)
+        if not at or field_of(line) or _is_marked(line) or (lists_places and _starts_with_place(line))
+    ]
+    for first, after in zip(starts, [*starts[1:], len(lines)], strict=True):
+        yield Block(Shape.PARAGRAPH, start + first, start + after, list(lines[first:after]))
+
+
+def _is_marked(line: str) -> bool:
+    """Whether a line of text has the marks of a finding's first line."""
+    head = head_of(line)
+    is_numbered = head.is_called_finding or (head.number and line.startswith("**"))
+    return bool(head.severity or head.colour or is_numbered or re.match(r"`\d+(?:-\d+)?`:", line))
+
+
+def _starts_with_place(line: str) -> bool:
+    return bool((place := leading_place(line)) and place.line)
+
+
+def _place(block: Block, stack: list[Block]) -> None:
+    if block.shape is Shape.PARAGRAPH:
+        if block.head.startswith("<details"):
+            return
+        if block.head == "</details>":
+            folds = [at for at, section in enumerate(stack) if at and section.rank == _FOLD]
+            del stack[folds[-1] if folds else len(stack) :]
+            return
+        if _adopter(block, stack[-1]) is stack[-1]:
+            _promote(block, stack[-1])
+    if block.shape is not Shape.SECTION:
+        _adopter(block, stack[-1]).children.append(block)
+        return
+    if block.rank and field_of(block.head) == ("other", "") and not head_of(block.head).number:
+        block.rank = max(block.rank, min(stack[-1].rank, 6) + 0.5)  # "How to fix" belongs to what it follows.
+        block.rank = stack[-1].rank if stack[-1].rank % 1 else block.rank
+    while block.rank != _FOLD and stack[-1].rank >= block.rank:
+        stack.pop()
+    stack[-1].children.append(block)
+    stack.append(block)
+
+
+def _promote(block: Block, section: Block) -> None:
+    line = block.head
+    if line.startswith("<summary>"):
+        block.lines = [re.sub(r"</?\w+>|\(\d+\)(?=</summary>)", "", line).strip()]
+        block.rank = _FOLD
+    elif is_label(line):
+        block.rank = _LABEL
+    elif field_of(line) or (is_advice(line) and section.rank > 1 and not meaning_of(section.head)):
+        return
+    elif _is_marked(line):
+        block.rank = _LEAD
+    elif _starts_with_place(line):
+        block.rank = _PLACE
+    elif re.fullmatch(r"\*\*[^*]+[^*:]\*\*", line) and not (
+        section.rank in {_LEAD, _PLACE} and not section.children
+    ):
+        block.rank = _BOLD
+    else:
+        return
+    block.shape = Shape.SECTION
+
+
+def _adopter(block: Block, section: Block) -> Block:
+    """Writers often leave the body of a numbered title unindented, which ends the list for a parser."""
+    last = section.children[-1] if section.children else None
+    if not last or not last.number or block.number or block.shape is Shape.TABLE:
+        return section
+    is_bare = len(last.lines) == 1 and not any(child.start < last.end for child in last.children[:1])
+    if field_of(block.head) or is_advice(block.head):
+        return last
+    starts_anew = head_of(block.head).severity or is_label(block.head) or block.head.startswith("<summary>")
+    return last if is_bare and not starts_anew else section

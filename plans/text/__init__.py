@@ -1,0 +1,1 @@
+"""Plain text, below everything that gives it a meaning."""

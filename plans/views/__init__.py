@@ -1,1 +1,0 @@
-"""The portal: thin views onto actions and queries."""

@@ -1,1 +1,0 @@
-"""The graph, files, blueprint, schema reports and patterns."""

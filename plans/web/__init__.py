@@ -1,0 +1,1 @@
+"""Everything served over HTTP: the portal, the REST API and the admin, and what they share."""

@@ -1,0 +1,1 @@
+"""The REST API, with one router for each subject."""

@@ -1,0 +1,1 @@
+"""The portal's pages: thin views that call actions and queries."""
