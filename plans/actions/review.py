@@ -21,7 +21,7 @@ from plans.queries.edits import Since
 from plans.store.copies import copy_of, drop_unused_copies, packed
 from plans.store.loading import load_plan
 from plans.text.cleaning import required_text
-from plans.text.phrases import excerpt
+from plans.text.phrases import excerpt, listing
 
 Item = TypeVar("Item", Question, Objection)
 Seen = Mapping[str, str]
@@ -53,6 +53,35 @@ def answer_question(
             change.project.save(update_fields=["unapplied_answers"])
             apply_waiting_answers(change)
     return new
+
+
+@retried
+def accept_assumptions(actor: Actor, project: Project, seen: Mapping[str, Seen]) -> list[Question]:
+    """Accepts the assumptions of the questions that the sender read, by their ids, and returns those questions.
+
+    One that has an answer by now keeps it. If another has changed, none is accepted. The tasks were written to
+    the assumptions, so no run starts.
+    """
+    with reading(actor, project) as project:
+        plans = _live_and_draft(project)
+    found = (_find_question(plans, key, fields) for key, fields in seen.items())
+    if not (unanswered := [question for question in found if not question.answer]):
+        return []
+    if bare := [question.id for question in unanswered if not question.assumption.strip()]:
+        raise BadInput(f"Nothing is assumed for {listing(bare)}, so nothing was accepted. Give an answer.")
+    accepted = [replace(question, answer=question.assumption.strip()) for question in unanswered]
+
+    def accept(plan: Plan) -> Plan:
+        for old, new in zip(unanswered, accepted, strict=True):
+            plan = _with_question(old, new, plan)
+        return plan
+
+    with _updating(actor, project, plans[0], accept) as (change, _):
+        for new in accepted:
+            change.record(
+                EventType.QUESTION_ANSWERED, new.id, before={"answer": ""}, after={"answer": new.answer}
+            )
+    return accepted
 
 
 def work_in_answer(

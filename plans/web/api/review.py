@@ -46,6 +46,16 @@ class Answer(SeenQuestion):
     answer: str = Field(default="", description="Empty accepts the assumption.")
 
 
+class Assumed(Schema):
+    id: str
+    text: str
+    assumption: str
+
+
+class Assumptions(Schema):
+    questions: list[Assumed] = Field(description="As you read them in the plan's `questions`.")
+
+
 class Waived(Reason):
     code: str
     subject: str = Field(description="The problem's own `subject`.")
@@ -61,6 +71,14 @@ def answer(request: Request, slug: str, question_id: str, body: Answer = Answer(
     return review.answer_question(
         request.auth, project, question_id, body.answer, seen=body.seen(), version=body.version
     )
+
+
+@router.post(f"{PROJECT}/questions/accept", response=Page[Question])
+def accept_assumptions(request: Request, slug: str, body: Assumptions) -> object:
+    """Lists those that it accepted. One that has an answer keeps it. If any reads otherwise now, it is 409."""
+    seen = {question.id: question.dict(exclude={"id"}) for question in body.questions}
+    accepted = review.accept_assumptions(request.auth, project_of(request, slug), seen)
+    return {"items": accepted, "count": len(accepted)}
 
 
 @router.post(f"{PROJECT}/questions/{{question_id}}/work-in", response={202: RunOut})

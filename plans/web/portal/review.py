@@ -13,6 +13,7 @@ from django.views.decorators.http import require_POST
 from plans.actions.drafts import approve_plan
 from plans.actions.review import (
     Seen,
+    accept_assumptions,
     answer_question,
     mark_answer_handled,
     rule_on_objection,
@@ -29,7 +30,7 @@ from plans.queries.cache import cached
 from plans.queries.review import calls_of, digest_shown, live_keys, pending_in, review_of_live, touched_tasks
 from plans.queries.runs import configured_model, engine_for
 from plans.queries.standard_tasks import has_standard_tasks, offered_tasks
-from plans.text.phrases import listing
+from plans.text.phrases import count, listing
 from plans.web.portal.fields import TextField, engine_in, reason_in, seen_in
 from plans.web.portal.requests import (
     Request,
@@ -77,6 +78,9 @@ def review(request: Request, project: Project) -> HttpResponse:
         "problems": problems,
         "waivers": Paginator(found.waivers, ROWS_A_PAGE).get_page(asked.get("waivers")),
         "questions": questions,
+        "assumed": [
+            question for question in questions if question.assumption.strip() and not question.answer
+        ],
         "objections": objections,
         "touched": touched,
         "calls": calls_of(project, found.challenge),
@@ -105,6 +109,19 @@ def standard_tasks(request: Request, project: Project) -> HttpResponse:
 def answer(request: Request, project: Project) -> HttpResponse:
     values = cleaned(ItemForm(request.POST))
     answer_question(request.actor, project, values["id"], values["answer"], seen=_seen(request))
+    return changed(request, "review", project.slug)
+
+
+@project_form()
+@require_POST
+def accept(request: Request, project: Project) -> HttpResponse:
+    rows = zip(*map(request.POST.getlist, ["id", "seen_text", "seen_assumption"]), strict=False)
+    seen = {key: {"text": text, "assumption": assumption} for key, text, assumption in rows}
+    accepted = {question.id for question in accept_assumptions(request.actor, project, seen)}
+    if accepted:
+        messages.success(request, f"Accepted {count(len(accepted), 'assumption')}.")
+    if kept := [key for key in seen if key not in accepted]:
+        messages.warning(request, f"Someone had already answered {listing(kept)}, and that stands.")
     return changed(request, "review", project.slug)
 
 

@@ -26,26 +26,6 @@ from plans.web.portal import (
     work,
 )
 
-_engineering_patterns = [
-    path("graph/", graph.graph, name="graph"),
-    path("files/", repository.files, name="files"),
-    path("files/snapshot/", repository.upload, name="upload_snapshot"),
-    path("files/snapshot/remove/", repository.remove, name="remove_snapshot"),
-    path("blueprint/", blueprint.blueprint, name="blueprint"),
-    path("schema/", blueprint.reports, name="schema_reports"),
-    path("schema/<int:report_id>/", blueprint.report, name="schema_report"),
-    path("schema/<int:report_id>/approve/", blueprint.approve, name="approve_schema_change"),
-    path("findings/<int:finding_id>/pattern/", patterns.from_finding, name="finding_as_pattern"),
-]
-site_patterns = [
-    path("settings/patterns/", patterns.library, name="patterns"),
-    path("settings/patterns/<slug:team_slug>/new/", patterns.edit, name="add_pattern"),
-    path("settings/patterns/<slug:team_slug>/<int:pattern_id>/", patterns.edit, name="edit_pattern"),
-    path(
-        "settings/patterns/<slug:team_slug>/<int:pattern_id>/remove/", patterns.remove, name="remove_pattern"
-    ),
-]
-
 task_patterns = [
     path("", plan.task, name="task"),
     path("brief/", plan.brief, name="brief"),
@@ -81,6 +61,11 @@ project_patterns: list[URLPattern | URLResolver] = [
     path("interfaces/new/", interfaces.add, name="add_interface"),
     path("interfaces/edit/", interfaces.edit, name="edit_interface"),
     path("interfaces/remove/", interfaces.remove, name="remove_interface"),
+    path("graph/", graph.graph, name="graph"),
+    path("files/", repository.files, name="files"),
+    path("files/snapshot/", repository.upload, name="upload_snapshot"),
+    path("files/snapshot/remove/", repository.remove, name="remove_snapshot"),
+    path("blueprint/", blueprint.blueprint, name="blueprint"),
     path("revise/", plan_edits.revise, name="revise"),
     path("phases/new/", plan_edits.add_phase, name="add_phase"),
     path("phases/<int:number>/", plan_edits.phase, name="edit_phase"),
@@ -93,6 +78,7 @@ project_patterns: list[URLPattern | URLResolver] = [
     path("ticks/apply/", imports.apply_ticks, name="apply_ticks"),
     path("review/", review.review, name="review"),
     path("review/answer/", review.answer, name="answer_question"),
+    path("review/accept/", review.accept, name="accept_assumptions"),
     path("review/work-in/", review.work_in, name="work_in_answer"),
     path("review/handled/", review.mark_handled, name="mark_answer_handled"),
     path("review/rule/", review.rule, name="rule_on_objection"),
@@ -108,6 +94,7 @@ project_patterns: list[URLPattern | URLResolver] = [
     path("findings/<int:finding_id>/promote/", findings.promote, name="promote_finding"),
     path("findings/<int:finding_id>/correct/", findings.correct, name="correct_finding"),
     path("findings/<int:finding_id>/dismiss/", findings.dismiss, name="dismiss_finding"),
+    path("findings/<int:finding_id>/pattern/", patterns.from_finding, name="finding_as_pattern"),
     path("design/", design.design, name="design"),
     path("design/trace/", design.trace, name="trace"),
     path("design/element/", design.element, name="edit_element"),
@@ -120,6 +107,9 @@ project_patterns: list[URLPattern | URLResolver] = [
     path("changes/accept/", changes.accept, name="accept_draft"),
     path("changes/reject/", changes.reject, name="reject_draft"),
     path("changes/<int:number>/restore/", changes.restore, name="restore_revision"),
+    path("schema/", blueprint.reports, name="schema_reports"),
+    path("schema/<int:report_id>/", blueprint.report, name="schema_report"),
+    path("schema/<int:report_id>/approve/", blueprint.approve, name="approve_schema_change"),
     path("runs/", runs.runs, name="runs"),
     path("runs/new/", runs.plan_again, name="plan_again"),
     path("runs/<int:run_id>/", runs.run, name="run"),
@@ -133,7 +123,6 @@ project_patterns: list[URLPattern | URLResolver] = [
     path("settings/", projects.project_settings, name="project_settings"),
     path("settings/archive/", projects.archive, name="archive_project"),
     path("settings/delete/", projects.delete, name="delete_project"),
-    *_engineering_patterns,
 ]
 settings_patterns = [
     path("", settings.account, name="settings"),
@@ -146,6 +135,10 @@ settings_patterns = [
     path(
         "teams/<slug:team_slug>/invitations/<int:invitation_id>/", teams.withdraw, name="withdraw_invitation"
     ),
+    path("patterns/", patterns.library, name="patterns"),
+    path("patterns/<slug:team_slug>/new/", patterns.edit, name="add_pattern"),
+    path("patterns/<slug:team_slug>/<int:pattern_id>/", patterns.edit, name="edit_pattern"),
+    path("patterns/<slug:team_slug>/<int:pattern_id>/remove/", patterns.remove, name="remove_pattern"),
     path("outbox/", settings.outbox, name="outbox"),
     path("outbox/<int:email_id>/", settings.email, name="email"),
     path("outbox/<int:email_id>/html/", settings.email_html, name="email_html"),
@@ -168,7 +161,6 @@ urlpatterns = [
         allauth.password_reset_from_key,
         name="account_reset_password_from_key",
     ),
-    *site_patterns,
     path("settings/", include(settings_patterns)),
     path("projects/new/", projects.new_project, name="new_project"),
     path("projects/new/import/", projects.import_project, name="import_project"),

@@ -61,6 +61,7 @@ ROUTES = {
     f"GET {P}/revisions/{{number}}/changes": ("viewer", None),
     f"GET {P}/revisions/{{number}}/restore": ("viewer", None),
     f"POST {P}/revisions/{{number}}/restore": ("lead", {}),
+    f"POST {P}/questions/accept": ("member", {"questions": []}),
     f"POST {P}/questions/{{question_id}}/answer": ("member", {}),
     f"POST {P}/questions/{{question_id}}/work-in": ("member", {}),
     f"POST {P}/questions/{{question_id}}/handled": ("member", {}),

@@ -24,7 +24,7 @@ ACTIONS = {
     Role.MEMBER: """start_task complete_task reopen_task fail_task release_task hold_task retry_task assign_task
         answer_task
         comment_on_task move_task split_task propose_split merge_tasks remove_task edit_groups remove_phase
-        work_in_answer mark_answer_handled
+        accept_assumptions work_in_answer mark_answer_handled
         import_document apply_ticks answer_question challenge promote_finding dismiss_finding link_element
         reclass_element remove_document accept_draft reject_draft plan_again cancel_run resume_run answer_call
         remove_interface correct_finding act_on_tasks upload_snapshot remove_snapshot""",
