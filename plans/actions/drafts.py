@@ -293,6 +293,7 @@ def _merge_in(
 class Imported:
     format: str
     tasks: int
+    steps: int
     is_pending: bool
     """Whether it waits as a draft beside a plan that is approved, or that would lose people's work."""
     notices: Sequence[str]
@@ -334,7 +335,8 @@ def import_plan(
             report["revision"] = outcome.revision.number
         action = EventType.PLAN_IMPORTED if outcome.revision else EventType.DRAFT_IMPORTED
         change.record(action, project.slug, after=report, reason=reason)
-    return Imported(read.format, len(plan.tasks), outcome.is_pending, notices)
+    tasks = len(plan.top_level_tasks)
+    return Imported(read.format, tasks, len(plan.tasks) - tasks, outcome.is_pending, notices)
 
 
 def _on_trust(plan: Plan) -> tuple[Plan, list[str]]:

@@ -45,7 +45,8 @@ class Which(Export):
 
 class ImportOut(Schema):
     format: str
-    tasks: int
+    tasks: int = Field(description="Without their steps, as the portal counts them.")
+    steps: int
     is_pending: bool = Field(
         description="Whether it waits as a draft because the plan is approved, or people's work would be lost."
     )

@@ -98,6 +98,9 @@ def plan_files(request: Request) -> list[Upload]:
 
 
 def after_import(request: Request, project: Project, imported: Imported) -> HttpResponse:
-    messages.success(request, f"Imported {count(imported.tasks, 'task')} in the {imported.format} format.")
+    steps = f", with {count(imported.steps, 'step')}," if imported.steps else ""
+    messages.success(
+        request, f"Imported {count(imported.tasks, 'task')}{steps} in the {imported.format} format."
+    )
     warn(request, imported.notices)
     return redirect("changes" if imported.is_pending else "plan", project.slug)
