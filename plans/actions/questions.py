@@ -23,7 +23,7 @@ def ask_about_task(actor: Actor, project: Project, key: str, question: str, clai
             return task
         if task.parent_id:
             raise WrongState(f"{task.key} goes with its parent. Ask about {task.place.top_id}.")
-        require_status(task, *Status.workable())
+        require_status(task, *Status.workable(), so="it cannot wait for an answer")
         require_holder(actor, task, claim)
         require_assignee(actor, task, or_lead=True)
         agent = task.agent if claim else ""

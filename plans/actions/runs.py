@@ -184,7 +184,7 @@ def answer_call(actor: Actor, run: Run, name: str, answer: str) -> Call:
         if call is None:
             raise NotFound(f"{run} has no call {name!r}. List its waiting calls.")
         if run.status != Run.Status.WAITING or call.answered_at:
-            raise WrongState(f"{name} is not waiting for an answer. {run} is {run.status}.")
+            raise WrongState(f"{name} is not waiting for an answer. List the waiting calls of {run}.")
         call.answer, call.rejection, call.answered_at = marked(answer), "", timezone.now()
         call.seconds = (call.answered_at - call.asked_at).total_seconds()
         call.save()
@@ -200,7 +200,7 @@ def cancel_run(actor: Actor, run: Run) -> Run:
     with changing_project(actor, run.project) as change:
         run = get_run(change.project, run.pk)
         if run.is_finished:
-            raise WrongState(f"{run} has already ended. Its status is {run.status}.")
+            raise WrongState(f"{run} has already ended, so there is nothing to cancel.")
         finish_run(run, Run.Status.CANCELLED)
         change.record(EventType.RUN_CANCELLED, run.pk)
     return run
@@ -211,7 +211,7 @@ def resume_run(actor: Actor, run: Run) -> Run:
     with changing_project(actor, run.project) as change:
         run = get_run(change.project, run.pk)
         if run.status not in {Run.Status.FAILED, Run.Status.CANCELLED}:
-            raise WrongState(f"{run} is {run.status}. Only a failed or cancelled run can be resumed.")
+            raise WrongState(f"{run} has not failed or been cancelled, so there is nothing to resume.")
         if change.project.runs.filter(pk__gt=run.pk).exists():
             raise WrongState(
                 f"A later run has taken the place of {run}. Start a new one: it replays the same answers."

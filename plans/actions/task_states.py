@@ -21,6 +21,16 @@ from plans.store.scope import NO_TASKS
 from plans.text.cleaning import plain_output
 from plans.text.phrases import listing
 
+# How a refusal says each status, and what makes such a task one to do again.
+_STANDINGS = {
+    Status.TODO: ("is waiting to be started", ""),
+    Status.IN_PROGRESS: ("is in progress", "Its holder or a lead can release it."),
+    Status.BLOCKED: ("is on hold", "Lift the hold first."),
+    Status.FAILED: ("has failed", "Retry it first."),
+    Status.DONE: ("is done", "If work is left, reopen it."),
+    Status.SKIPPED: ("was skipped", "A lead can reopen it."),
+}
+
 
 @contextmanager
 def working_on(
@@ -58,16 +68,18 @@ def _require_approved(project: Project) -> None:
         raise WrongState("The plan is not approved yet. A lead must approve it before work starts.")
 
 
-def require_status(task: Task, *allowed: Status) -> None:
+def require_status(task: Task, *allowed: Status, so: str) -> None:
+    """`so` ends the refusal: "P1.1.1 is on hold, so it cannot be claimed"."""
     if task.status not in allowed:
-        wanted = " or ".join(status.replace("_", " ") for status in allowed)
-        raise WrongState(f"{task.key} is {task.status.replace('_', ' ')}. For this it must be {wanted}.")
+        standing, way_back = _STANDINGS[Status(task.status)]
+        advice = way_back if Status.TODO in allowed else ""
+        raise WrongState(f"{task.key} {standing}, so {so}. {advice}".strip())
 
 
 def require_turn(task: Task) -> None:
     """Its phase has come, and all that it waits for is settled."""
     if awaited := awaited_by(task):
-        raise WrongState(f"{task.key} waits for {listing(awaited, most=20)}. Finish that first.")
+        raise WrongState(f"{task.key} waits for {listing(awaited, most=20)}, which must be done first.")
     if task.phase.status == Phase.Status.PLANNED:
         raise WrongState(
             f"{task.key} is in phase {task.phase.number}, which has not started. Finish the active phase."
@@ -159,7 +171,7 @@ def _settle_subtasks(task: Task) -> None:
     under = _open_steps(task)
     if task.status == Status.DONE:
         if held := [each.key for each in under if each.status == Status.BLOCKED]:
-            raise WrongState(f"{listing(held)} is on hold, so {task.key} is not done. Lift the hold first.")
+            raise WrongState(f"{task.key} cannot be done with {listing(held)} on hold. Lift the hold first.")
         # A step that takes a person is not done because an agent has finished the rest.
         under = [each for each in under if task.manual or not each.manual]
     if under:

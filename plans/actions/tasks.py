@@ -74,13 +74,11 @@ def claim_task(actor: Actor, project: Project, key: str, agent: str = "") -> Tas
             raise WrongState(f"{task.key} goes with its parent. Claim {task.place.top_id}.")
         if task.manual and agent:
             raise WrongState(f"{task.key} is a manual task, for a person to do.")
-        require_status(task, Status.TODO)
+        require_status(task, Status.TODO, so="it cannot be started")
         require_assignee(actor, task)
         require_turn(task)
         if holders := file_holders(task):
-            raise WrongState(
-                f"{listing(holders)} is in progress and holds a file of {task.key}. Wait for it."
-            )
+            raise WrongState(f"{task.key} shares a file with work in progress. Wait for {listing(holders)}.")
         _hand_over(change, task, agent)
     return task
 
@@ -89,7 +87,7 @@ def renew_claim(actor: Actor, project: Project, key: str, claim: str = "", log: 
     """The holder is given the brief again, so that goes on record if it has changed."""
     log = plain_output(log)[-LOG_CHARACTERS:]  # Cut last, since half of a secret could not be recognised.
     with working_on(actor, project, key) as (change, task):
-        require_status(task, Status.IN_PROGRESS)
+        require_status(task, Status.IN_PROGRESS, so="it has no claim to renew")
         require_holder(actor, task, claim)
         _start_lease(change.project, task)
         is_new = _give_brief(task)
@@ -102,7 +100,7 @@ def renew_claim(actor: Actor, project: Project, key: str, claim: str = "", log: 
 def release_task(actor: Actor, project: Project, key: str, claim: str = "", reason: str = "") -> Task:
     """Gives a task back without spending a retry. A lead may take it from anyone."""
     with working_on(actor, project, key) as (change, task):
-        require_status(task, Status.IN_PROGRESS)
+        require_status(task, Status.IN_PROGRESS, so="there is nothing to release")
         if claim or role_in(actor, project.team_id) != Role.LEAD:
             require_holder(actor, task, claim)
         task.claim = ""
@@ -112,7 +110,7 @@ def release_task(actor: Actor, project: Project, key: str, claim: str = "", reas
 
 def fail_task(actor: Actor, project: Project, key: str, claim: str = "", reason: str = "") -> Task:
     with working_on(actor, project, key) as (change, task):
-        require_status(task, Status.IN_PROGRESS)
+        require_status(task, Status.IN_PROGRESS, so="there is no try to give up")
         require_holder(actor, task, claim)
         task.claim = ""
         _spend_retry(change, task, EventType.TASK_FAILED, reason)
@@ -200,9 +198,11 @@ def complete_task(
             change.nothing_changed()
             follow_up, event = task.follow_ups.last(), None
         else:
-            require_status(task, *Status.workable())
+            require_status(task, *Status.workable(), so="it cannot be completed")
             if task.parent:
-                require_status(task.parent, *Status.workable(), Status.DONE)
+                require_status(
+                    task.parent, *Status.workable(), Status.DONE, so="its steps cannot be completed"
+                )
             require_holder(actor, task.parent or task, claim)
             require_assignee(actor, task, or_lead=True)
             require_turn(task)
@@ -270,11 +270,11 @@ def _doubt(actor: Actor, task: Task, around: Plan, proof: Proof | None, missed: 
 def reopen_task(actor: Actor, project: Project, key: str, reason: str = "", version: str = "") -> Task:
     """Takes back a tick that was a mistake, while nothing has been built on it."""
     with reassessing(actor, project, key, version, Status.TODO) as (change, task):
-        require_status(task, Status.DONE, Status.SKIPPED)
+        require_status(task, Status.DONE, Status.SKIPPED, so="there is nothing to reopen")
         if task.status == Status.SKIPPED:
             require_role(actor, project.team_id, Role.LEAD)
         if task.parent:
-            require_status(task.parent, *Status.unsettled())
+            require_status(task.parent, *Status.unsettled(), so="its steps cannot be reopened")
         _require_nothing_built_on(task)
         reopen(change, task, reason)
         _drop_former_assignee(change, task)
@@ -286,7 +286,7 @@ def reopen_task(actor: Actor, project: Project, key: str, reason: str = "", vers
 def block_task(actor: Actor, project: Project, key: str, reason: str) -> Task:
     reason = required_text("The reason for the hold", reason)
     with working_on(actor, project, key) as (change, task):
-        require_status(task, *Status.workable())
+        require_status(task, *Status.workable(), so="it cannot be put on hold")
         require_holder(actor, task, "")
         task.claim = ""
         set_status(change, task, Status.BLOCKED, EventType.TASK_BLOCKED, reason)
@@ -296,9 +296,9 @@ def block_task(actor: Actor, project: Project, key: str, reason: str) -> Task:
 def retry_task(actor: Actor, project: Project, key: str, reason: str = "") -> Task:
     """Puts a failed task back with all its retries, or lifts a hold."""
     with working_on(actor, project, key) as (change, task):
-        require_status(task, *Status.stuck())
+        require_status(task, *Status.stuck(), so="there is nothing to retry")
         if task.held_by_id:
-            raise WrongState(f"{task.key} is held. {task.note}")
+            raise WrongState(f"{task.key} is on hold. {task.note}")
         if task.question:
             raise WrongState(f"{task.key} waits for the answer to a question. Answer it on the task's page.")
         task.failures = 0
@@ -312,7 +312,7 @@ def retry_task(actor: Actor, project: Project, key: str, reason: str = "") -> Ta
 def skip_task(actor: Actor, project: Project, key: str, reason: str = "", version: str = "") -> Task:
     """It takes a lead, since what the task covered is then uncovered."""
     with reassessing(actor, project, key, version, Status.SKIPPED, Role.LEAD) as (change, task):
-        require_status(task, *Status.unsettled())
+        require_status(task, *Status.unsettled(), so="it cannot be skipped")
         set_status(change, task, Status.SKIPPED, EventType.TASK_SKIPPED, reason)
         advance_phases(change)
     return task
@@ -391,7 +391,7 @@ def _worker_in(project: Project, email: str) -> User:
     workers = project.team.memberships.exclude(role=Role.VIEWER).select_related("user")
     if membership := workers.filter(user__email=email.strip().lower()).first():
         return membership.user
-    raise BadInput(f"{email} is no member or lead of {project.team}. Invite them first.")
+    raise BadInput(f"{email} is not a member or a lead of {project.team}. Invite them first.")
 
 
 @dataclass

@@ -46,7 +46,7 @@ def test_a_sub_task_waits_and_holds_files_for_its_parent(lead):
     )
     tasks.claim_task(lead, project, "P1.1.1")
     assert ready(project) == ["P1.T.1"]
-    with pytest.raises(WrongState, match=r"P1\.1\.1 is in progress and holds a file"):
+    with pytest.raises(WrongState, match=r"shares a file with work in progress. Wait for P1\.1\.1"):
         tasks.claim_task(lead, project, "P1.1.2")
     tasks.complete_task(lead, project, "P1.1.1")
     tasks.complete_task(lead, project, "P1.1.2")
@@ -169,7 +169,7 @@ def test_a_validation_that_has_begun_can_end_though_a_fix_arrives(lead):
 def test_completing_a_parent_lifts_no_hold_and_ticks_no_manual_step(lead):
     project = approved(lead, task("P1.1.1"), task("P1.1.1.1"), task("P1.1.1.2", manual=True))
     tasks.block_task(lead, project, "P1.1.1.1", "Not yet")
-    with pytest.raises(WrongState, match=r"P1\.1\.1\.1 is on hold"):
+    with pytest.raises(WrongState, match=r"with P1\.1\.1\.1 on hold"):
         tasks.complete_task(lead, project, "P1.1.1")
     tasks.retry_task(lead, project, "P1.1.1.1")
     tasks.complete_task(lead, project, "P1.1.1")
@@ -182,3 +182,17 @@ def test_only_a_lead_takes_back_a_skip(lead, member):
     tasks.skip_task(lead, project, "P1.1.1")
     with pytest.raises(NotAllowed):
         tasks.reopen_task(member, project, "P1.1.1")
+
+
+def test_a_refusal_says_how_the_task_stands_what_cannot_be_done_and_what_would_help(lead):
+    project = approved(lead, task("P1.1.1"), task("P1.1.2"))
+    tasks.complete_task(lead, project, "P1.1.1")
+    tasks.block_task(lead, project, "P1.1.2", "No bank yet.")
+    for action, key, message in [
+        (tasks.claim_task, "P1.1.1", "P1.1.1 is done, so it cannot be started. If work is left, reopen it."),
+        (tasks.release_task, "P1.1.1", "P1.1.1 is done, so there is nothing to release."),
+        (tasks.complete_task, "P1.1.2", "P1.1.2 is on hold, so it cannot be completed. Lift the hold first."),
+    ]:
+        with pytest.raises(WrongState) as refusal:
+            action(lead, project, key)
+        assert str(refusal.value) == message
