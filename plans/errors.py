@@ -13,6 +13,10 @@ class TooLarge(BadInput):
     """The input is past one of the limits."""
 
 
+class TokenExpired(PlannerError):
+    """The API token was valid once."""
+
+
 class NotAllowed(PlannerError):
     """The person's role in the team is too low."""
 
@@ -27,6 +31,10 @@ class WrongState(PlannerError):
 
 class ModelUnavailable(PlannerError):
     """The model's server refused or could not be reached. The run can be resumed once that is mended."""
+
+
+class ProviderUnavailable(PlannerError):
+    """The identity provider could not be reached, or its answer could not be used."""
 
 
 class DatabaseUnavailable(PlannerError):

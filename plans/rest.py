@@ -36,7 +36,7 @@ class Client:
         raise kind(self._explain(response))
 
     def _explain(self, response: httpx.Response) -> str:
-        if response.status_code == httpx.codes.UNAUTHORIZED:
+        if response.status_code == httpx.codes.UNAUTHORIZED and "expired" not in response.text:
             return "Planner refused the token. PLANNER_TOKEN must be one from its Settings page."
         try:
             return str(response.json()["detail"])

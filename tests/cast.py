@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 from django.test import Client
+from django.utils import timezone
 
 from plans.actions.accounts import create_token, enrol
 from plans.actions.documents import Upload
@@ -35,6 +36,8 @@ class Api(Client):
 
     def __init__(self, actor, project=None):
         token = create_token(actor, actor.user, "test", project=project)
+        # As a token in steady use is, so that the first request makes no more queries than the rest.
+        actor.user.tokens.update(last_used_at=timezone.now())
         super().__init__(headers={"authorization": f"Bearer {token}"})
 
     def generic(self, method, path, *args, **kwargs):

@@ -2,7 +2,7 @@
 
 import secrets
 from dataclasses import dataclass, field
-from datetime import timedelta
+from datetime import datetime, timedelta
 from urllib.parse import urlsplit
 from zoneinfo import available_timezones
 
@@ -39,6 +39,7 @@ from plans.queries.runs import configured_model, configured_review_model
 from plans.text.cleaning import one_line
 
 PREFIX = "pln_"  # Lets a secret scanner know one when it sees it.
+MOST_TOKEN_DAYS = 3650
 
 LASTS = timedelta(days=14)
 
@@ -173,15 +174,26 @@ def _give_password(user: User, password: str | None) -> None:
     user.set_password(password)
 
 
-def create_token(actor: Actor, user: User, name: str, *, project: Project | None = None) -> str:
-    """Returns the secret, which cannot be read again. With a project, it opens that one alone."""
+def create_token(
+    actor: Actor, user: User, name: str, *, project: Project | None = None, expires_at: datetime | None = None
+) -> str:
+    """Returns the secret, which cannot be read again. With a project, it opens that one alone.
+
+    A token that was made with another token expires no later than that one, or expiry would bind nobody.
+    """
     name = one_line("The token's name", name, limit=100)
+    if expires_at and not timedelta() < expires_at - timezone.now() <= timedelta(days=MOST_TOKEN_DAYS):
+        raise BadInput(f"A token must expire within the next {MOST_TOKEN_DAYS:,} days, or never.")
+    expires_at = min(filter(None, [expires_at, actor.expires_at]), default=None)
     secret = PREFIX + secrets.token_urlsafe(32)
     with changing_account(actor, user) as change:
         if project:
             project = get_project(Actor.person(user), project.slug)
-        user.tokens.create(name=name, project=project, hint=secret[:8], digest=Token.digest_of(secret))
-        change.record(EventType.TOKEN_CREATED, name, after={"project": project.slug if project else None})
+        user.tokens.create(
+            name=name, project=project, expires_at=expires_at, hint=secret[:8], digest=Token.digest_of(secret)
+        )
+        limits = {"project": project and project.slug, "expires_at": expires_at and expires_at.isoformat()}
+        change.record(EventType.TOKEN_CREATED, name, after=limits)
     return secret
 
 
@@ -231,7 +243,9 @@ def withdraw_invitation(actor: Actor, team: Team, invitation_id: int) -> None:
         change.record(EventType.INVITATION_WITHDRAWN, invitation.email)
 
 
-def accept_invitation(key: str, *, signed_in: User | None = None, name: str = "", password: str = "") -> User:
+def accept_invitation(
+    key: str, *, signed_in: User | None = None, name: str = "", password: str | None = ""
+) -> User:
     """Makes the account if there is none. One that exists must be signed in: a link never opens it."""
     with changing_team(PLANNER, invitation_with_key(key).team) as change:
         invitation = invitation_with_key(key)  # Again, under the lock, so that it is used once.

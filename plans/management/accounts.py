@@ -1,10 +1,12 @@
 """`planner adduser`: an account, made from the server's shell."""
 
 import os
+from datetime import timedelta
 
 import click
+from django.utils import timezone
 
-from plans.actions.accounts import create_token, enrol
+from plans.actions.accounts import MOST_TOKEN_DAYS, create_token, enrol
 from plans.cli.terminal import one_line, write_lines
 from plans.management.base import ServerCommand
 from plans.management.database import prepare_database
@@ -18,7 +20,13 @@ from plans.queries.accounts import set_password_link
 @click.option("--team", metavar="NAME", default="Default", show_default=True, help="The team to join.")
 @click.option("--role", type=click.Choice(Role.values), help="Default for a newcomer: lead.")
 @click.option("--admin", is_flag=True, help="May use the admin and connect a model.")
-def adduser(email: str, team: str, role: str | None, admin: bool) -> None:
+@click.option(
+    "--token-days",
+    metavar="N",
+    type=click.IntRange(1, MOST_TOKEN_DAYS),
+    help="The token expires after this many days. Default: never.",
+)
+def adduser(email: str, team: str, role: str | None, admin: bool, token_days: int | None) -> None:
     """Create an account, and its team if that is new. The last line printed is an API token."""
     prepare_database()
     password = os.environ.get("PLANNER_PASSWORD") or None
@@ -27,5 +35,5 @@ def adduser(email: str, team: str, role: str | None, admin: bool) -> None:
     write_lines([one_line(f"{user.email} is a {membership.role} of {membership.team}.")])
     if not user.has_usable_password():
         write_lines([f"Set a password at {set_password_link(user)}"])
-    write_lines(["API token:"])
-    write_lines([create_token(OPERATOR, user, "adduser")])
+    expires_at = timezone.now() + timedelta(days=token_days) if token_days else None
+    write_lines(["API token:", create_token(OPERATOR, user, "adduser", expires_at=expires_at)])

@@ -1,6 +1,5 @@
 """Accounts, teams and tokens, the site's model, and the outbox."""
 
-import base64
 import hashlib
 
 from cryptography.fernet import Fernet
@@ -9,10 +8,10 @@ from django.contrib.auth.models import PermissionsMixin
 from django.db import models
 from django.db.models.functions import Lower
 from django.utils import timezone
-from django.utils.crypto import salted_hmac
 from django.utils.timezone import now
 
 from plans.models.choices import one_of
+from plans.models.encryption import cipher
 
 
 class User(AbstractBaseUser, PermissionsMixin):
@@ -103,12 +102,18 @@ class Token(models.Model):
         "Project", models.CASCADE, null=True, blank=True, help_text="The one project that it opens, if set."
     )
     created_at = models.DateTimeField(default=now, editable=False)
+    expires_at = models.DateTimeField(null=True, blank=True)
+    last_used_at = models.DateTimeField(null=True, editable=False, help_text="To within a few minutes.")
 
     class Meta:
         ordering = ["-id"]
 
     def __str__(self) -> str:
         return self.name
+
+    @property
+    def has_expired(self) -> bool:
+        return self.expires_at is not None and self.expires_at <= now()
 
     @staticmethod
     def digest_of(secret: str) -> str:
@@ -134,8 +139,7 @@ class ModelConnection(models.Model):
 
     @staticmethod
     def cipher() -> Fernet:
-        """Made from the secret key, so a copy of the database alone gives no key away."""
-        return Fernet(base64.urlsafe_b64encode(salted_hmac("model key", "", algorithm="sha256").digest()))
+        return cipher("model key")
 
 
 class Email(models.Model):

@@ -1,12 +1,13 @@
 """Who is acting, and what they may access. To an outsider, a team's objects appear not to exist."""
 
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Self
 
 from django.db.models import QuerySet
 
 from plans.errors import NotAllowed, NotFound
-from plans.models import Membership, Project, Role, Team, Token, User, Via
+from plans.models import Membership, Project, Role, Team, User, Via
 
 
 @dataclass(frozen=True)
@@ -17,6 +18,8 @@ class Actor:
     """None for Planner's own jobs and for whoever runs its commands, to whom no role applies."""
     only_project_id: int | None = None
     """Set when a token opens one project alone."""
+    expires_at: datetime | None = None
+    """Set when a token expires."""
 
     @classmethod
     def person(cls, user: User, via: Via = Via.PORTAL) -> Self:
@@ -25,13 +28,6 @@ class Actor:
 
 PLANNER = Actor("Planner", Via.JOB)
 OPERATOR = Actor("The operator", Via.COMMAND)
-
-
-def actor_with_token(secret: str) -> Actor | None:
-    token = Token.objects.select_related("user").filter(digest=Token.digest_of(secret)).first()
-    if token is None or not token.user.is_active:
-        return None
-    return Actor(token.user.email, Via.API, token.user, token.project_id)
 
 
 def visible_teams(actor: Actor) -> QuerySet[Team]:

@@ -16,11 +16,13 @@ logger = logging.getLogger(__name__)
 NUL = "The request holds a NUL character, which no text may. Remove it, and send the request again."
 
 _STATUSES = {
+    errors.TokenExpired: HTTPStatus.UNAUTHORIZED,
     errors.NotAllowed: HTTPStatus.FORBIDDEN,
     errors.NotFound: HTTPStatus.NOT_FOUND,
     errors.WrongState: HTTPStatus.CONFLICT,
     errors.TooLarge: HTTPStatus.REQUEST_ENTITY_TOO_LARGE,
     errors.ModelUnavailable: HTTPStatus.BAD_GATEWAY,
+    errors.ProviderUnavailable: HTTPStatus.BAD_GATEWAY,
     errors.DatabaseUnavailable: HTTPStatus.SERVICE_UNAVAILABLE,
     errors.DiskFull: HTTPStatus.INSUFFICIENT_STORAGE,
 }

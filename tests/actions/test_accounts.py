@@ -2,9 +2,9 @@ import pytest
 
 from plans.actions.accounts import create_first_account, create_token, enrol, revoke_token
 from plans.actions.teams import set_role
+from plans.actions.token_use import actor_with_token
 from plans.errors import BadInput, NotAllowed, NotFound, WrongState
 from plans.models import Event, Role, Token, User
-from plans.queries.access import actor_with_token
 from plans.queries.accounts import first_start_link
 from tests.stack import PASSWORD
 

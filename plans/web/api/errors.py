@@ -46,9 +46,7 @@ def _particulars(error: PlannerError) -> dict[str, object]:
 def _refusal_by_framework(error: object) -> HttpResponse | None:
     match error:
         case AuthenticationError():
-            response = _error(HTTPStatus.UNAUTHORIZED, "Send a valid token as `Authorization: Bearer TOKEN`.")
-            response["WWW-Authenticate"] = "Bearer"
-            return response
+            return _error(HTTPStatus.UNAUTHORIZED, "Send a valid token as `Authorization: Bearer TOKEN`.")
         case ValidationError():
             fields = (f"{_field(problem['loc'])}: {problem['msg']}" for problem in error.errors)
             return _error(HTTPStatus.UNPROCESSABLE_ENTITY, "; ".join(fields))
@@ -82,4 +80,5 @@ def _field(location: tuple[object, ...]) -> str:
 
 
 def _error(status: int, detail: str, **more: object) -> JsonResponse:
-    return JsonResponse({"detail": detail, **more}, status=status)
+    headers = {"WWW-Authenticate": "Bearer"} if status == HTTPStatus.UNAUTHORIZED else None
+    return JsonResponse({"detail": detail, **more}, status=status, headers=headers)

@@ -10,10 +10,11 @@ from ninja import Field, Schema
 from ninja.parser import Parser
 from ninja.security import HttpBearer
 
+from plans.actions.token_use import actor_with_token
 from plans.domain.merge.editing import Seen
 from plans.errors import BadInput
 from plans.models import Project, User
-from plans.queries.access import Actor, actor_with_token, get_project, require_whole_account
+from plans.queries.access import Actor, get_project, require_whole_account
 from plans.text.decoding import storable
 from plans.web.guards import NUL
 

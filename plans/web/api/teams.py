@@ -3,6 +3,7 @@
 from datetime import datetime
 
 from ninja import Field, Query, Router, Schema, Status
+from pydantic import AwareDatetime
 
 from plans.actions import accounts, teams
 from plans.errors import NotFound
@@ -55,6 +56,7 @@ class AccountOut(Account):
 class NewToken(Schema):
     name: str
     project: str | None = Field(default=None, description="The slug of the one project that it opens.")
+    expires_at: AwareDatetime | None = Field(default=None, description="Leave it out for a token that lasts.")
 
 
 class TokenOut(Schema):
@@ -63,6 +65,8 @@ class TokenOut(Schema):
     hint: str
     project: str | None = Field(default=None, alias="project.slug")
     created_at: datetime
+    expires_at: datetime | None
+    last_used_at: datetime | None = Field(description="To within five minutes.")
 
 
 @router.get("/teams", response=Page[TeamOut])
@@ -131,11 +135,12 @@ def list_tokens(request: Request, window: Query[Window]) -> object:
 
 @router.post("/tokens", response={201: dict[str, str]})
 def add_token(request: Request, body: NewToken) -> object:
-    """The `token` in the answer cannot be read again."""
+    """The `token` in the answer cannot be read again. It expires no later than the token that asks for it."""
     project = project_of(request, body.project) if body.project else None
-    return Status(
-        201, {"token": accounts.create_token(request.auth, user_of(request), body.name, project=project)}
+    secret = accounts.create_token(
+        request.auth, user_of(request), body.name, project=project, expires_at=body.expires_at
     )
+    return Status(201, {"token": secret})
 
 
 @router.delete("/tokens/{int:token_id}", response={204: None})

@@ -1,5 +1,6 @@
 """The Settings pages: a person's account and tokens, the outbox, and the site's model."""
 
+from datetime import timedelta
 from functools import cache
 from zoneinfo import available_timezones
 
@@ -10,6 +11,7 @@ from django.contrib import messages
 from django.core.paginator import Paginator
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
+from django.utils import timezone
 from django.views.decorators.cache import never_cache
 from django.views.decorators.clickjacking import xframe_options_sameorigin
 from django.views.decorators.debug import sensitive_post_parameters
@@ -55,6 +57,12 @@ class AccountForm(forms.Form):
 class TokenForm(forms.Form):
     name = forms.CharField(label="Name", widget=forms.TextInput({"placeholder": "CI, laptop…"}))
     project = forms.CharField(label="Opens", required=False)
+    days = forms.TypedChoiceField(
+        label="Expires",
+        required=False,
+        coerce=int,
+        choices=[("", "Never"), *((days, f"In {days} days") for days in (7, 30, 90, 365))],
+    )
 
 
 def account(request: Request) -> HttpResponse:
@@ -80,11 +88,12 @@ def tokens(request: Request) -> HttpResponse:
     }
 
     def save() -> HttpResponse:
-        name, slug = cleaned(form)["name"], cleaned(form)["project"]
+        name, slug, days = (cleaned(form)[field] for field in ("name", "project", "days"))
         if request.user.tokens.filter(name=name).exists():  # As it is when a reload sends the form again.
             raise WrongState(f"You already have a token called {name}. Revoke it, or choose another name.")
         project = get_project(request.actor, slug) if slug else None
-        secret = create_token(request.actor, request.user, name, project=project)
+        expires_at = timezone.now() + timedelta(days=days) if days else None
+        secret = create_token(request.actor, request.user, name, project=project, expires_at=expires_at)
         # No redirect: to outlive this response, the secret would have to be stored.
         return render(request, "settings/tokens.html", context | {"form": TokenForm(), "secret": secret})
 

@@ -3,8 +3,8 @@ import re
 import pytest
 
 from plans.actions.accounts import enrol
+from plans.actions.token_use import actor_with_token
 from plans.models import Role, User
-from plans.queries.access import actor_with_token
 from plans.queries.accounts import first_start_link, set_password_link
 from tests.stack import PASSWORD
 
