@@ -30,6 +30,12 @@ class Limits:
         """The environment variable that sets a limit, for the message that refuses an input."""
         return f"PLANNER_MAX_{name.upper()}"
 
+    def too_deep(self, name: str) -> TooLarge:
+        return TooLarge(
+            f"{name} is nested more than {self.nesting} levels deep. "
+            f"Flatten it, or raise {self.variable('nesting')}."
+        )
+
     def require_room_for(self, tasks: int) -> None:
         if tasks > self.tasks:
             raise TooLarge(

@@ -7,6 +7,7 @@ import pytest
 
 from plans.actions import edits
 from plans.actions.drafts import approve_plan, import_plan, restore_revision
+from plans.domain import task_fields
 from plans.domain.diff import diff
 from plans.domain.digest import digest
 from plans.domain.fingerprint import fingerprint
@@ -14,6 +15,7 @@ from plans.domain.merge.aligning import aligned
 from plans.domain.plan import Interface, Origin, Task
 from plans.exports import export_plan
 from plans.imports import read_plan_files
+from plans.planning.model.patches import Change
 from plans.queries.drafts import pending_draft
 from plans.store.loading import load_plan
 from plans.web.admin.task_forms import TaskForm as AdminForm
@@ -112,6 +114,10 @@ def test_a_change_to_any_field_is_noticed(name):
     assert digest(changed, with_statuses=False) != digest(BARE, with_statuses=False)
     needs_no_new_challenge = name in {"references", "owner_type", "complexity"}
     assert (fingerprint(changed) == fingerprint(BARE)) == needs_no_new_challenge
+
+
+def test_a_model_can_rewrite_every_list():
+    assert set(task_fields.LISTS) <= set(Change.model_fields)
 
 
 def test_the_forms_and_the_api_offer_every_field(client, lead):

@@ -8,6 +8,8 @@ from enum import StrEnum
 from itertools import islice, product
 from typing import NamedTuple
 
+from plans.text.phrases import line_range
+
 METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS", "TRACE")
 PLACEHOLDER = re.compile(r"\{([^{}/]+)\}")
 WHOLE_TABLE = "*"
@@ -55,8 +57,7 @@ class Source:
     def __str__(self) -> str:
         if self.interface:
             return f"the interface {' '.join(self.interface.split())}" + ", which is assumed" * self.assumed
-        lines = "-".join(map(str, dict.fromkeys(self.lines or ())))
-        return ":".join(filter(None, [self.document, lines]))
+        return ":".join(filter(None, [self.document, line_range(self.lines)]))
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)

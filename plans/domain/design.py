@@ -5,6 +5,8 @@ from enum import StrEnum
 from pathlib import PurePosixPath
 from typing import Literal
 
+from plans.text.phrases import line_range
+
 LANGUAGES = {
     ".sql": "sql",
     ".ddl": "sql",
@@ -93,5 +95,5 @@ class Design:
 
 def source_of(element: Element) -> str:
     """Where an element stands: `design.md:31-32`."""
-    lines = "-".join(map(str, dict.fromkeys(element.lines or ())))
+    lines = line_range(element.lines)
     return f"{element.document}:{lines}" if element.document and lines else element.document

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 
 from plans.domain.plan import Plan, Status, Task
+from plans.domain.task_fields import SENTENCES, without
 from plans.exports.sections import chapters
 from plans.formats.interface_lines import users_by_name
 from plans.text.spreadsheets import csv_line
@@ -22,6 +23,14 @@ _STATUSES = {
     Status.DONE: "Done",
     Status.SKIPPED: "Canceled",
 }
+_LABELS = {
+    "depends_on": "Depends on",
+    "files": "Files",
+    **{name: name.replace("_", " ").capitalize() for name in without(SENTENCES, "acceptance")},
+    "acceptance": "Done when",
+    "gates": "Commands that must exit 0",
+}
+"""The lists in a task's description, by field."""
 _BYTE_ORDER_MARK = "\ufeff"
 """Without it, Excel reads UTF-8 as the local code page."""
 
@@ -55,14 +64,7 @@ def _rows(plan: Plan) -> Iterator[list[str]]:
 
 def _description(task: Task, remarks: list[str]) -> str:
     """Trackers drop the columns that they have no field for, so this one says it all."""
-    lists = {
-        "Depends on": task.depends_on,
-        "Files": task.files,
-        "Edge cases": task.edge_cases,
-        "Tests": task.tests,
-        "Done when": task.acceptance,
-        "Commands that must exit 0": task.gates,
-    }
+    lists = {label: getattr(task, name) for name, label in _LABELS.items()}
     parts = ("\n- ".join([f"{label}:", *values]) for label, values in lists.items() if values)
     return "\n\n".join(filter(None, [task.objective, *parts, *remarks]))
 

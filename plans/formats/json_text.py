@@ -7,7 +7,7 @@ from typing import Any
 
 from pydantic_core import to_json
 
-from plans.errors import BadInput, TooLarge
+from plans.errors import BadInput
 from plans.limits import Limits
 from plans.text.decoding import storable
 from plans.text.phrases import excerpt
@@ -45,9 +45,9 @@ def load(name: str, text: str, limits: Limits) -> Any:
     except ValueError:
         raise BadInput(f"{name} holds a number with thousands of digits. Remove it.") from None
     except RecursionError:
-        raise _too_deep(name, limits) from None
+        raise limits.too_deep(name) from None
     if _depth(data) > limits.nesting:
-        raise _too_deep(name, limits)
+        raise limits.too_deep(name)
     if _RISKY_ESCAPE.search(text):
         _require_storable(name, text)
     return data
@@ -75,10 +75,3 @@ def _depth(data: Any) -> int:
             if type(child) is list or type(child) is dict
         ]
     return depth
-
-
-def _too_deep(name: str, limits: Limits) -> TooLarge:
-    return TooLarge(
-        f"{name} is nested more than {limits.nesting} levels deep. "
-        f"Flatten it, or raise {Limits.variable('nesting')}."
-    )

@@ -13,6 +13,7 @@ from plans.formats.checklist import has_boxes
 from plans.formats.reading import PlanText
 from plans.text.decoding import storable
 from plans.text.markdown import code, inline
+from plans.text.phrases import line_range
 
 _SPAN = r"`[^`]++`|(?P<fence>`{2,64}+) (?P<fenced>.+?) (?P=fence)(?!`)"
 _ESCAPE = re.compile(r"`[^`]++`|\\(?P<mark>[!-/:-@\[-`{-~])|(?P<br><br>)|&#(?P<number>[0-9]{1,7});")
@@ -121,7 +122,7 @@ def short_citations(plan: Plan, element_ids: Iterable[str]) -> str:
     for id_ in element_ids:
         element = plan.elements_by_id.get(id_) or Element(id=id_)
         if document and element.document == document and element.lines:
-            said.append(f"{atom(id_)} (L{'-'.join(map(str, dict.fromkeys(element.lines)))})")
+            said.append(f"{atom(id_)} (L{line_range(element.lines)})")
         else:
             said.append(cited(element))
         document = element.document
@@ -172,7 +173,7 @@ def passages(plan: Plan, element_ids: Iterable[str]) -> str:
             lines[place[0]].append(place[1])
         else:
             named.append(atom(id_))
-    spans = (f"{inline(name)}:{', '.join(map(_span, _joined(found)))}" for name, found in lines.items())
+    spans = (f"{inline(name)}:{', '.join(map(line_range, _joined(found)))}" for name, found in lines.items())
     return "; ".join(filter(None, [", ".join(named), *spans]))
 
 
@@ -181,10 +182,6 @@ def _place_of_generated(plan: Plan, element_id: str) -> tuple[str, tuple[int, in
     if element and element.document and element.lines and _GENERATED_ID.search(element_id):
         return element.document, element.lines
     return None
-
-
-def _span(lines: tuple[int, int]) -> str:
-    return "-".join(map(str, dict.fromkeys(lines)))
 
 
 def _joined(spans: Iterable[tuple[int, int]]) -> list[tuple[int, int]]:

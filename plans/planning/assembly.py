@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from heapq import heappop, heappush
 
 from plans.domain import ids
+from plans.domain.checks.workability import MOST_CRITERIA
 from plans.domain.design import Element
 from plans.domain.graph import Graph
 from plans.domain.paths import DEFAULT_EXEMPT, file_key, is_exempt
@@ -14,9 +15,6 @@ from plans.domain.plan import Complexity, Group, Origin, Overview, Phase, Plan, 
 from plans.planning.conventions import main_language, suite_file
 from plans.planning.phrases import Phrases, phrases_for
 
-__all__ = ["assemble", "numbering", "order_shared_files"]
-
-_MOST_CRITERIA = 12
 _ROOM = 72
 """Characters of a title that are left for what is tested."""
 
@@ -156,7 +154,7 @@ def _test(number: int, phase: PhaseSketch, language: str, gates: tuple[str, ...]
     work = [task for task in _work(phase) if not task.manual]
     built = [task.title for task in work if task.origin is not Origin.STANDARD]
     subjects = (
-        built if 0 < len(built) <= _MOST_CRITERIA else [area.title for area in phase.areas] or [phase.title]
+        built if 0 < len(built) <= MOST_CRITERIA else [area.title for area in phase.areas] or [phase.title]
     )
     return TaskSketch(
         task=Task(

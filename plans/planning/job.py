@@ -15,6 +15,7 @@ from plans.planning.patterns import as_guidance
 from plans.planning.progress import NoProgress, Progress
 from plans.planning.standard import standard_guidance
 from plans.repository import Snapshot
+from plans.text.markdown import blocks
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -46,4 +47,4 @@ class Planning:
 
     def guidance_for(self, plan: Plan) -> str:
         """All that a model is told in the team's name."""
-        return "\n\n".join(filter(None, [self.guidance, as_guidance(plan.patterns), standard_guidance(plan)]))
+        return blocks(self.guidance, as_guidance(plan.patterns), standard_guidance(plan))

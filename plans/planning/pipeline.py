@@ -31,21 +31,6 @@ from plans.text.phrases import count, excerpt
 if TYPE_CHECKING:
     from plans.planning.llm.asking import Asker
 
-__all__ = [
-    "Estimate",
-    "Planning",
-    "apply_answers",
-    "asker_for",
-    "challenge_plan",
-    "checked",
-    "checked_with_report",
-    "draft_plan",
-    "estimate",
-    "make_plan",
-    "revise_plan",
-    "split_task",
-    "steps_of",
-]
 
 _STEPS = {
     "plan": (Step.READ, Step.KICKOFF, Step.INTAKE, Step.DRAFT, Step.FILL, Step.CHALLENGE, Step.CHECK),

@@ -8,8 +8,10 @@ from plans.domain.design import Document
 from plans.domain.plan import Engine
 from plans.errors import BadInput, WrongState
 from plans.models import Project
+from plans.planning.job import Planning
 from plans.planning.llm.providers import connect
-from plans.planning.pipeline import Estimate, Planning, estimate
+from plans.planning.model.effort import Estimate
+from plans.planning.pipeline import estimate
 from plans.queries.documents import current_versions
 from plans.queries.runs import configured_model, configured_review_model, default_engine
 

@@ -18,7 +18,7 @@ from plans.domain.paths import paths_in
 from plans.errors import BadInput
 from plans.limits import Limits
 from plans.reports.checkout import is_absolute, plain_path, relative
-from plans.reports.report import ReadReport, Unrecognised, check_count, too_deep
+from plans.reports.report import ReadReport, Unrecognised, check_count
 from plans.text.markdown import fence_for
 from plans.text.phrases import count, excerpt, listing
 
@@ -166,7 +166,7 @@ def _parse(name: str, text: str, limits: Limits) -> Element:
         for event, element in iterparse(source, events=("start", "end"), forbid_dtd=True):
             depth += 1 if event == "start" else -1
             if depth > limits.nesting:
-                raise too_deep(name, limits)
+                raise limits.too_deep(name)
             element.tag = element.tag.rpartition("}")[2]
     except DefusedXmlException:
         raise BadInput(

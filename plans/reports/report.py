@@ -77,10 +77,3 @@ def check_count(name: str, findings: int, limits: Limits) -> None:
             f"{name} holds more than {limits.findings:,} findings. "
             f"Send it in parts, or raise {limits.variable('findings')}."
         )
-
-
-def too_deep(name: str, limits: Limits) -> TooLarge:
-    return TooLarge(
-        f"{name} is nested more than {limits.nesting} levels deep. "
-        f"Flatten it, or raise {limits.variable('nesting')}."
-    )

@@ -8,7 +8,7 @@ from pydantic.alias_generators import to_camel
 
 from plans.errors import BadInput, TooLarge
 from plans.limits import Limits
-from plans.reports.report import Unrecognised, too_deep
+from plans.reports.report import Unrecognised
 from plans.text.decoding import marked
 from plans.text.phrases import excerpt
 
@@ -200,7 +200,7 @@ def _load(name: str, text: str, limits: Limits) -> object:
     try:
         data = json.loads(text)
     except RecursionError:
-        raise too_deep(name, limits) from None
+        raise limits.too_deep(name) from None
     except ValueError as error:
         raise BadInput(
             f"{name} is malformed or cut-off JSON ({error}). Send the whole file, as the tool wrote it."
@@ -215,4 +215,4 @@ def _load(name: str, text: str, limits: Limits) -> object:
             )
         if not level:
             return data
-    raise too_deep(name, limits)
+    raise limits.too_deep(name)

@@ -1,4 +1,4 @@
-"""Counts, lists and excerpts, as they are written in messages."""
+"""Counts, lists, line ranges and excerpts, as they are written in messages."""
 
 from collections.abc import Sequence
 
@@ -12,6 +12,11 @@ def listing(items: Sequence[str], most: int = 6) -> str:
     if len(items) > most:
         items = [*items[: most - 1], f"{len(items) - most + 1:,} more"]
     return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
+
+
+def line_range(lines: Sequence[int] | None) -> str:
+    """`31-32` for a first and a last line, `31` where they are the same, and nothing for None."""
+    return "-".join(map(str, dict.fromkeys(lines or ())))
 
 
 def excerpt(text: str, width: int = 70) -> str:

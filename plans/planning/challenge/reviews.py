@@ -17,9 +17,10 @@ from plans.planning.grounding import Codebase
 from plans.planning.grounding.prompt_text import files_touched
 from plans.planning.llm.asking import Ask, work_apart
 from plans.planning.llm.quoting import elements_within, lines_within, quoted, quoted_elements
-from plans.planning.model.plan_text import joined, open_tasks
+from plans.planning.model.plan_text import open_tasks
 from plans.planning.progress import Step
 from plans.planning.prompts import prompt
+from plans.text.markdown import blocks
 
 _REPORTS_TO = {
     Reviewer.ARCHITECT: Reviewer.PRODUCT_MANAGER,
@@ -49,7 +50,7 @@ class _Review:
         plan_text = state.plan_text
         text = prompt(
             "review",
-            plan_text=joined(plan_text.tasks(items, spare // 2), self._known(spare // 8)),
+            plan_text=blocks(plan_text.tasks(items, spare // 2), self._known(spare // 8)),
             evidence=self._evidence(items, spare * 3 // 8),
             role=self.reviewer,
             brief=prompt(f"review_{self.reviewer}"),
@@ -84,13 +85,12 @@ class _Review:
         else:
             files = files_touched(self.codebase, tasks, spare * 2 // 3)
         background = plan_text.background(tasks, cited, min(spare // 3, _MOST_BACKGROUND))
-        return joined(quoted_elements("design", cited), background, files)
+        return blocks(quoted_elements("design", cited), background, files)
 
     def _known(self, tokens: int) -> str:
         problems = [f"- {p.level} `{p.code}`: {p.message}" for p in self.state.problems]
         earlier = [objection_line(o) for o in self.state.earlier if o.verdict is not Ruling.ACCEPTED]
-        blocks = [
+        return blocks(
             quoted("problems", lines_within(problems, min(tokens, _MOST_PROBLEM_TOKENS))),
             quoted("objections", lines_within(earlier, tokens)),
-        ]
-        return "\n\n".join(filter(None, blocks))
+        )

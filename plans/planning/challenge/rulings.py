@@ -23,9 +23,9 @@ from plans.planning.llm.calls import tokens_in
 from plans.planning.llm.quoting import lines_within, quoted_elements
 from plans.planning.llm.shapes import Unreadable
 from plans.planning.model.patches import Harmful, Patched
-from plans.planning.model.plan_text import joined
 from plans.planning.progress import Step
 from plans.planning.prompts import prompt
+from plans.text.markdown import blocks
 from plans.text.phrases import count
 
 _ROLES = (Reviewer.ARCHITECT, Reviewer.PRODUCT_MANAGER)
@@ -60,7 +60,7 @@ class _Recheck:
         text = prompt(
             "recheck",
             objections=quoted_objections(items, notes),
-            plan_text=joined(
+            plan_text=blocks(
                 state.plan_text.tasks(tasks, max(0, spare - tokens_in(notes)), others=False),
                 quoted_elements("design", passages),
             ),
@@ -128,7 +128,7 @@ class _Settling:
             else "The architect has spoken: leave `dismissals` empty.",
             patching=prompt("patching"),
             objections=quoted_objections(objections, notes),
-            plan_text=joined(
+            plan_text=blocks(
                 state.plan_text.tasks(state.tasks_at_issue(objections), max(0, spare - tokens_in(notes))),
                 quoted_elements("design", passages),
             ),

@@ -64,8 +64,8 @@ class ChallengeState:
         return PlanText(self.session, self.plan)
 
     @property
-    def open(self) -> list[Objection]:
-        return [objection for objection in self.plan.objections if objection.verdict is Ruling.OPEN]
+    def open(self) -> Sequence[Objection]:
+        return self.plan.open_objections
 
     @property
     def resolved(self) -> list[Objection]:

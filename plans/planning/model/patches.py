@@ -7,7 +7,7 @@ from typing import Any
 
 from pydantic import Field
 
-from plans.domain import edits, ids
+from plans.domain import edits, ids, task_fields
 from plans.domain.checks import Problem, Report, check
 from plans.domain.design import Kind
 from plans.domain.edits import new_unwaivable
@@ -19,8 +19,7 @@ from plans.planning.llm.shapes import Shape, Unreadable
 from plans.planning.model.ordering import waiting_for_makers
 from plans.planning.model.tasks import WorkAnswer, distinct, vet_keys
 
-__all__ = ["Mend", "Patched", "mended"]
-_REWRITTEN_IN_A_SPLIT = ("acceptance", "edge_cases", "tests", "gates")
+_REWRITTEN_IN_A_SPLIT = (*task_fields.SENTENCES, "gates")
 
 # Sound changes raise these too often for them to be held against one.
 _TOLERATED = {"shared-file", "weak-link", "stale-review"}
@@ -31,16 +30,7 @@ class NewTask(WorkAnswer):
     """The id of its group, such as `P1.2` or `P1.T`. A split's parts need none."""
 
 
-class ListField(StrEnum):
-    COVERS = "covers"
-    REFERENCES = "references"
-    DEPENDS_ON = "depends_on"
-    USES = "uses"
-    FILES = "files"
-    ACCEPTANCE = "acceptance"
-    EDGE_CASES = "edge_cases"
-    TESTS = "tests"
-    GATES = "gates"
+ListField = StrEnum("ListField", task_fields.LISTS)  # type: ignore[misc]
 
 
 class Change(Shape):
@@ -194,7 +184,7 @@ class _Editor:
             self._split(split)
         # Only now does every key have its id.
         for new in patch.new_tasks:
-            self._append(new.key, ListField.DEPENDS_ON, new.depends_on)
+            self._append(new.key, "depends_on", new.depends_on)
             for step in distinct(new.steps):
                 self.plan, _ = edits.add_task(self.plan, self.keys[new.key], Task(id="", title=step))
 
@@ -260,8 +250,8 @@ class _Editor:
     def _change(self, change: Change) -> None:
         task = self._open(change.task)
         lists: dict[str, Any] = {
-            name.value: self._rewritten(task, name, given)
-            for name in ListField
+            name: self._rewritten(task, name, given)
+            for name in task_fields.LISTS
             if (given := getattr(change, name)) is not None
         }
         changed = replace(
@@ -273,15 +263,15 @@ class _Editor:
         )
         self.plan = with_tasks(self.plan, [changed])
 
-    def _rewritten(self, task: Task, name: ListField, given: Sequence[str]) -> tuple[str, ...]:
+    def _rewritten(self, task: Task, name: str, given: Sequence[str]) -> tuple[str, ...]:
         """What earlier patches of the same answer added stays, though this list may not repeat it."""
         shown = (self.seen.tasks_by_id.get(id_) for id_ in (task.id, *task.former_ids))
         seen = self._items(name, getattr(next(filter(None, shown), task), name))
         return self._items(name, [*given, *(item for item in getattr(task, name) if item not in seen)])
 
-    def _append(self, task_id: str, name: ListField, items: Sequence[str]) -> None:
+    def _append(self, task_id: str, name: str, items: Sequence[str]) -> None:
         task = self._open(task_id)
-        longer: dict[str, Any] = {name.value: distinct([*getattr(task, name), *self._items(name, items)])}
+        longer: dict[str, Any] = {name: distinct([*getattr(task, name), *self._items(name, items)])}
         self.plan = with_tasks(self.plan, [replace(task, **longer)])
 
     def _reclass(self, demotion: Demotion) -> None:
@@ -295,9 +285,9 @@ class _Editor:
             applies_to="all" if demotion.kind is Kind.CONSTRAINT else None,
         )
 
-    def _items(self, name: ListField, items: Iterable[str]) -> tuple[str, ...]:
+    def _items(self, name: str, items: Iterable[str]) -> tuple[str, ...]:
         """A dependency that names nothing is kept, for the checks to refuse."""
-        if name is not ListField.DEPENDS_ON:
+        if name != "depends_on":
             return distinct(items)
         moved = {id_: task.id for task in self.plan.tasks for id_ in task.former_ids}
         return distinct(moved.get(id_, id_) for id_ in (self.keys.get(key, key) for key in items))

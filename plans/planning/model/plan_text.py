@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
 
+from plans.domain import task_fields
 from plans.domain.design import Design, Element, Kind
 from plans.domain.edits.groups import groups_of
 from plans.domain.plan import Interface, Overview, Plan, Question, Status, Task
@@ -11,10 +12,12 @@ from plans.planning.llm.asking import Asker
 from plans.planning.llm.calls import tokens_in, tokens_of
 from plans.planning.llm.quoting import elements_within, lines_within, quoted, quoted_elements, task_line
 from plans.planning.model.session import Session
+from plans.text.markdown import blocks
 from plans.text.phrases import excerpt
 
 _NAMES = ("files", "depends_on", "uses", "covers", "references", "gates")
-_SENTENCES = ("acceptance", "edge_cases", "tests")
+"""The lists of a task that hold no prose, in the order in which a model is shown them."""
+
 # In tokens. Without these caps, each part of a long plan would be sent all the rest of it.
 _MOST_OUTLINE = 2000
 _MOST_CONSTRAINTS = 3000
@@ -43,7 +46,7 @@ class PlanText:
         tasks = list(tasks)
         cited = self.passages(tasks, elements)
         background = self.background(tasks, cited, min(spare // 4, _USUAL_BACKGROUND))
-        return joined(self.tasks(tasks, spare * 3 // 4), quoted_elements("design", cited), background)
+        return blocks(self.tasks(tasks, spare * 3 // 4), quoted_elements("design", cited), background)
 
     def tasks(self, tasks: Iterable[Task], spare: int, *, others: bool = True) -> str:
         """The outline, these tasks in full with their interfaces and constraints, and the others in short."""
@@ -51,7 +54,7 @@ class PlanText:
         focus = self._top_level(tasks)
         outline = overview_lines(plan.goal or plan.title, plan.overview, self.session.questions)
         rules = elements_within(self._constraints(focus), min(_MOST_CONSTRAINTS, spare // 5))
-        return joined(
+        return blocks(
             self.session.quoted_guidance,
             quoted("outline", lines_within(outline, min(_MOST_OUTLINE, share + spare // 5))),
             quoted_elements("constraints", rules),
@@ -142,10 +145,6 @@ class PlanText:
         return quoted("tasks", f"Other tasks, in short:\n{shown}") if others else ""
 
 
-def joined(*blocks: str) -> str:
-    return "\n\n".join(filter(None, blocks))
-
-
 def overview_lines(goal: str, overview: Overview, questions: Iterable[Question]) -> list[str]:
     """With what matters most first, in case the room runs out."""
     return [
@@ -183,7 +182,7 @@ def _task_lines(task: Task) -> Iterator[str]:
     for name in _NAMES:
         if values := getattr(task, name):
             yield f"{name}: {'; '.join(values)}"
-    for name in _SENTENCES:
+    for name in task_fields.SENTENCES:
         if values := getattr(task, name):
             yield f"{name}:"
             yield from (f"- {value}" for value in values)

@@ -13,6 +13,7 @@ from plans.planning.grounding.prompt_text import tree_about
 from plans.planning.llm.asking import Asker
 from plans.planning.llm.quoting import elements_within, in_pieces, quoted
 from plans.planning.llm.shapes import Shape
+from plans.text.markdown import blocks
 from plans.text.words import subjects
 
 
@@ -55,7 +56,7 @@ class Session:
         """The guidance, and the part of the repository that has to do with these elements."""
         about = " ".join(text for element in elements for text in (*element.section[-1:], element.text))
         tree = tree_about(self.codebase, about, self.asker.room // 12)
-        return "\n\n".join(filter(None, [self.quoted_guidance, tree]))
+        return blocks(self.quoted_guidance, tree)
 
     def pieces(self, elements: Iterable[Element]) -> list[Element]:
         """Small enough that any one of them fits a prompt."""

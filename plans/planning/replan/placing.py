@@ -167,7 +167,7 @@ class Placing:
         passage = say("passage", id=elements[0].id)
         return replace(
             task,
-            title=title_for(elements, task, say) or say("address", name=passage),
+            title=title_for(elements, task) or say("address", name=passage),
             covers=tuple(element.id for element in elements),
             acceptance=task.acceptance or (say("matches_source", source=passage),),
             gates=(command,) if command else (),

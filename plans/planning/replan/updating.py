@@ -19,7 +19,6 @@ from plans.planning.missing_documents import with_missing_documents
 from plans.planning.outline import overview_of, sketch_area
 from plans.planning.outline.overview import questions_of
 from plans.planning.outline.titles import title_of_passage
-from plans.planning.phrases import Phrases
 from plans.planning.replan.version import Version
 
 _SENTENCE_END = re.compile(r"(?<=[.!?])(?= )|(?<=。)")
@@ -103,7 +102,7 @@ class Rewriting:
         self._after = reading_of(version.design, new, version.codebase)
         self._old_text, self._new_text = (_words(e.text for e in elements) for elements in (old, new))
         say = version.say
-        was, now = title_for(old, self._before.task, say), title_for(new, self._after.task, say)
+        was, now = title_for(old, self._before.task), title_for(new, self._after.task)
         self._titles = {
             was: now,
             say("follow_up_title", title=was): now and say("follow_up_title", title=now),
@@ -194,7 +193,7 @@ def reading_of(design: Design, elements: Sequence[Element], codebase: Codebase |
     return TaskByRules(replace(sketches[0].task, depends_on=(), references=(), **lists), steps)
 
 
-def title_for(elements: Sequence[Element], read: Task, say: Phrases) -> str:
+def title_for(elements: Sequence[Element], read: Task) -> str:
     """Rules title a task by its section, which says too little of one passage in it."""
     return (title_of_passage(elements[0]) if len(elements) == 1 else "") or read.title
 

@@ -15,7 +15,6 @@ from plans.reports.markdown.marks import field_of, head_of, is_advice
 from plans.reports.markdown.places import leading_place
 from plans.reports.markdown.source import is_label
 from plans.reports.markdown.tables import column_key, row_lines, row_number
-from plans.reports.report import too_deep
 from plans.text import markdown
 
 LOOKED_AT = 1500
@@ -101,13 +100,13 @@ def outline(name: str, lines: Sequence[str], limits: Limits) -> Block:
     parser = markdown.parser(without=["code", "inline", "reference"], nesting=limits.nesting)
     tokens = parser.parse("\n".join(lines))
     if any(token.level > 2 * limits.nesting for token in tokens):
-        raise too_deep(name, limits)
+        raise limits.too_deep(name)
     root = Block(Shape.SECTION, 0, 0)
     stack = [root]
     for block in _blocks(iter(tokens)):
         _place(block, stack)
         if len(stack) > limits.nesting:
-            raise too_deep(name, limits)
+            raise limits.too_deep(name)
     return root
 
 
