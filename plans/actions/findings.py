@@ -8,8 +8,8 @@ from plans.actions.phases import advance_phases, phase_for_new_work
 from plans.actions.storing import store_part, store_plan
 from plans.actions.task_states import mark_finding, set_status
 from plans.domain import ids
-from plans.domain.findings import FindingKind, bundles, fix_task
-from plans.domain.findings.tasks import with_fixes
+from plans.domain.findings import FindingKind
+from plans.domain.fixes import bundles, fix_task, with_fixes
 from plans.domain.paths import file_key
 from plans.domain.plan import Origin, Plan, Status, Task
 from plans.domain.test_contract import is_test_file

@@ -16,7 +16,7 @@ from plans.actions.phases import advance_phases
 from plans.actions.run_work import store_report_calls
 from plans.actions.task_states import set_status
 from plans.domain import findings as domain
-from plans.domain.findings.identity import located
+from plans.domain.findings import located
 from plans.domain.plan import Origin, Status
 from plans.domain.repository import branch_name
 from plans.errors import BadInput, PlannerError, WrongState

@@ -8,7 +8,8 @@ import click
 from plans.cli.command import Command
 from plans.cli.files import STDIN, read_given
 from plans.cli.terminal import note, one_line, write_data, write_lines
-from plans.domain.findings import Finding, State, bundles
+from plans.domain.findings import Finding, State
+from plans.domain.fixes import bundles
 from plans.formats import json_text
 from plans.limits import Limits
 from plans.planning.llm.calls import MemoryLog, Model

@@ -1,7 +1,10 @@
-"""All that a person or an agent needs to do one task. Code assembles it, so nothing is paraphrased."""
+"""Briefs: what a builder needs to do one task, and what a reviewer needs to judge one phase.
+
+Code assembles both from the plan and quotes the design, so nothing is paraphrased.
+"""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -11,7 +14,7 @@ from plans.domain.patterns import Pattern, implied_by
 from plans.domain.plan import Interface, Origin, Plan, Question, Status, Task
 from plans.domain.repository import Repository, marked_file
 from plans.text.markdown import blocks, bullets, code, fenced, inline, prose_with_code, quote, section
-from plans.text.secrets import masked_copy
+from plans.text.secrets import mask, masked_copy
 
 T = TypeVar("T")
 _LONGEST_NOTE = 4000
@@ -83,11 +86,11 @@ class Brief:
             self.goal and f"Goal of the plan: {inline(self.goal)}",
             self.branch and f"Finished work goes on the branch {code(self.branch)}.",
             section("Objective", written(self.objective)),
-            section("What the design says", *map(quoted_element, self.design)),
-            section("Constraints in force", *map(quoted_element, self.constraints)),
+            section("What the design says", *map(_quoted_element, self.design)),
+            section("Constraints in force", *map(_quoted_element, self.constraints)),
             section("Interfaces to make", *map(_made, self.makes)),
             section("Interfaces to use", *map(_used, self.uses)),
-            section("Background", *map(quoted_element, self.references)),
+            section("Background", *map(_quoted_element, self.references)),
             section("Patterns to follow", bullets(map(_pattern, self.patterns))),
             section("Questions", bullets(map(_question, self.questions))),
             section("Builds on", bullets(_delivery(each, left.get(each.id)) for each in self.dependencies)),
@@ -112,6 +115,32 @@ def briefs_of(plan: Plan) -> Iterator[Brief]:
     """The brief of every top-level task, with the design searched only once."""
     index = _Index(plan)
     return map(index.brief, index.plan.top_level_tasks)
+
+
+def review_brief(plan: Plan, number: int, title: str, exit_criteria: Sequence[str]) -> str:
+    """`plan` may be a slice that holds the phase. Each line of the design is quoted once."""
+    briefs = [brief for brief in briefs_of(plan) if brief.task.place.phase == number]
+    built = [brief for brief in briefs if brief.task.status is not Status.SKIPPED]
+    skipped = [brief.task for brief in briefs if brief.task.status is Status.SKIPPED]
+    design = {element.id: element for brief in built for element in brief.design}
+    constraints = {element.id: element for brief in built for element in brief.constraints}
+    answers = {
+        f"{inline(question.text)} {inline(said)}": None
+        for brief in built
+        for question in brief.questions
+        if (said := question.answer or question.assumption)
+    }
+    text = blocks(
+        f"# Review of phase {number}" + (f": {inline(mask(title))}" if title else ""),
+        plan.goal and f"Goal of the plan: {inline(mask(plan.goal))}",
+        section("The phase is done when", bullets(inline(mask(line)) for line in exit_criteria)),
+        section("Tasks", *map(_reviewed_task, built)),
+        section("Skipped, so not expected", bullets(f"{task.id} {inline(task.title)}" for task in skipped)),
+        section("What the design says", *map(_quoted_element, design.values())),
+        section("Constraints in force", *map(_quoted_element, constraints.values())),
+        section("Questions, as answered or assumed", bullets(answers)),
+    )
+    return f"{text}\n"
 
 
 class _Index:
@@ -226,7 +255,7 @@ def _merged(lists: Iterable[Iterable[T]]) -> tuple[T, ...]:
     return tuple(dict.fromkeys(item for items in lists for item in items))
 
 
-def quoted_element(element: Element) -> str:
+def _quoted_element(element: Element) -> str:
     source = ", ".join(filter(None, [code(source_of(element)), *map(inline, element.section[-1:])]))
     return blocks(f"**{inline(element.id)}**" + (f" ({source})" if source else ""), quote(element.text))
 
@@ -287,3 +316,14 @@ def _remark(remark: Remark) -> str:
 def _step(task: Task) -> str:
     mark = "x" if task.status is Status.DONE else " "
     return "\n  ".join(filter(None, [f"[{mark}] {task.id} {inline(task.title)}", inline(task.objective)]))
+
+
+def _reviewed_task(brief: Brief) -> str:
+    covers = ", ".join(inline(element.id) for element in brief.design)
+    return blocks(
+        f"### {brief.task.id} {inline(brief.task.title)}",
+        "A person does this one." * brief.task.manual,
+        covers and f"Covers: {covers}",
+        f"Files: {', '.join(map(code, brief.files))}" if brief.files else "",
+        bullets(map(inline, [*brief.criteria, *brief.edge_cases])),
+    )

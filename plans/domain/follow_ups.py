@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from plans.domain.edits import BuildState, add_task
 from plans.domain.edits.groups import landing_group, name_of, phase_of
 from plans.domain.edits.relabelling import once, with_tasks
-from plans.domain.findings.tasks import with_fixes
+from plans.domain.fixes import with_fixes
 from plans.domain.ownership import files_of, parts_of
 from plans.domain.paths import file_key
 from plans.domain.plan import Complexity, Plan, Status, Task

@@ -3,10 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from plans.domain.brief import Brief, Delivery, Handover, Remark, brief_for
+from plans.domain.brief import Brief, Delivery, Handover, Remark, brief_for, review_brief
 from plans.domain.paths import file_key
 from plans.domain.plan import Plan, Status
-from plans.domain.review_brief import review_brief
 from plans.errors import NotFound
 from plans.models import Event, EventType, Project, Task, TaskFile
 from plans.store.loading import plan_around, plan_slice

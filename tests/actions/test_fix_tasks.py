@@ -8,7 +8,7 @@ import pytest
 
 from plans.actions.drafts import approve_plan
 from plans.domain.findings import Finding, FindingKind, Severity
-from plans.domain.findings.gates import gate_for
+from plans.domain.fixes import gate_for
 from plans.domain.plan import Overview
 from plans.queries.briefs import brief_of
 from tests.builders import sound_plan, task

@@ -1,7 +1,8 @@
 import pytest
 
 from plans.domain.checks.workability import is_vague
-from plans.domain.findings import Finding, FindingKind, Severity, State, bundles, fix_task, pair_up
+from plans.domain.findings import Finding, FindingKind, Severity, State, pair_up
+from plans.domain.fixes import bundles, fix_task
 
 
 def finding(title="Cents are dropped", file="shop/refunds.py", line=40, **more):

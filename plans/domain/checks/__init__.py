@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
-from plans.domain.checks import blueprint, files, interfaces, structure, tracing, workability
+from plans.domain.checks import blueprint, files, structure, tracing, workability
 from plans.domain.checks.survey import Fault, Level, Problem, Report, Survey
 from plans.domain.coverage import Coverage
 from plans.domain.paths import DEFAULT_EXEMPT
@@ -33,8 +33,8 @@ CHECKS = {
     "file-conflict": Check(files.file_conflict, Level.ERROR, waivable=True),
     "no-acceptance": Check(workability.no_acceptance, Level.ERROR, waivable=True, penalty=10),
     "no-tests": Check(structure.no_tests, Level.ERROR, waivable=True),
-    "interface-maker": Check(interfaces.interface_maker, Level.ERROR, waivable=True),
-    "interface-order": Check(interfaces.interface_order, Level.ERROR, waivable=True),
+    "interface-maker": Check(structure.interface_maker, Level.ERROR, waivable=True),
+    "interface-order": Check(structure.interface_order, Level.ERROR, waivable=True),
     "contract-gap": Check(blueprint.contract_gap, Level.ERROR, waivable=True),
     "no-test-contract": Check(blueprint.no_test_contract, Level.ERROR, waivable=True),
     "unowned-file": Check(blueprint.unowned_file, Level.ERROR, waivable=True),
@@ -44,7 +44,7 @@ CHECKS = {
     "oversized-task": Check(workability.oversized_task, Level.WARNING),
     "no-files": Check(files.no_files, Level.WARNING, penalty=15),
     "undeclared-file": Check(files.undeclared_file, Level.WARNING),
-    "unknown-interface": Check(interfaces.unknown_interface, Level.WARNING),
+    "unknown-interface": Check(structure.unknown_interface, Level.WARNING),
     "weak-link": Check(tracing.weak_link, Level.WARNING),
     "non-goal": Check(tracing.non_goal, Level.WARNING),
     "stale-review": Check(structure.stale_review, Level.WARNING),

@@ -176,7 +176,7 @@ def schema_hash(tables: Iterable[Table]) -> str:
     return hashlib.sha256("\n".join(shapes).encode()).hexdigest()
 
 
-class Handoff(NamedTuple):
+class BlueprintHandoff(NamedTuple):
     task_count: int
     contracts_path: str
     schema_hash: str
@@ -184,11 +184,13 @@ class Handoff(NamedTuple):
     """None where no version is stated."""
 
 
-def handoff_of(plan: Plan) -> Handoff:
+def handoff_of(plan: Plan) -> BlueprintHandoff:
     versions: dict[str, str | None] = {}
     for name, version in stack_of(plan):
         versions[name] = versions.get(name) or version
-    return Handoff(len(plan.top_level_tasks), CONTRACTS_FOLDER, schema_hash(plan.contracts.tables), versions)
+    return BlueprintHandoff(
+        len(plan.top_level_tasks), CONTRACTS_FOLDER, schema_hash(plan.contracts.tables), versions
+    )
 
 
 def stack_of(plan: Plan) -> Iterator[tuple[str, str | None]]:

@@ -7,7 +7,7 @@ from typing import Any
 from plans.domain import task_fields
 from plans.domain.edits.groups import groups_of, name_of, phase_of
 from plans.domain.edits.relabelling import Numbers, home_of, with_references, with_tasks, without_mentions
-from plans.domain.matching.pairing import Pairing
+from plans.domain.pairing import Pairing
 from plans.domain.plan import Origin, Overview, Plan, Status, Task, groups_in_order, in_order
 from plans.text.words import subjects
 

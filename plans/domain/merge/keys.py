@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 
 from plans.domain.edits.groups import groups_of, name_of
 from plans.domain.edits.relabelling import home_of, with_references
-from plans.domain.matching.pairing import Pairing
+from plans.domain.pairing import Pairing
 from plans.domain.plan import Group, Phase, Plan, Task
 
 

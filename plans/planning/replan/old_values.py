@@ -15,7 +15,7 @@ from plans.domain.diff import OVERVIEW_FIELDS, PHASE_FIELDS
 from plans.domain.edits import BuildState
 from plans.domain.edits.state import finished_ids
 from plans.domain.ids import next_label
-from plans.domain.matching.elements import wording
+from plans.domain.matching import wording
 from plans.domain.plan import Origin, Plan, Question, Status
 from plans.planning.replan.version import Version
 from plans.text.phrases import excerpt, listing

@@ -14,8 +14,8 @@ from plans.domain.matching import (
     onto_design,
     with_splits,
     without_dropped,
+    wording,
 )
-from plans.domain.matching.elements import wording
 from plans.domain.plan import Plan
 from plans.planning.grounding import Codebase
 from plans.planning.phrases import Phrases, phrases_for

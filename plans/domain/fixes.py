@@ -1,5 +1,8 @@
-"""Writes the task that fixes one finding or several, and puts it into a phase."""
+"""Turns findings into fix tasks: which findings share a task, what it says, and which command checks it."""
 
+import posixpath
+import re
+import shlex
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -7,8 +10,7 @@ from dataclasses import replace
 from plans.domain import ids
 from plans.domain.edits.groups import find_group, with_group
 from plans.domain.edits.relabelling import Numbers
-from plans.domain.findings.finding import Finding, FindingKind
-from plans.domain.findings.gates import gate_for, without_parameters
+from plans.domain.findings import Finding, FindingKind
 from plans.domain.paths import file_key
 from plans.domain.plan import Complexity, Origin, Plan, Status, Task, in_order
 from plans.domain.test_contract import is_test_file
@@ -20,12 +22,18 @@ _MOST_GATES = 10
 _SMALL_TASK = 3
 _PLACE_WIDTH = 120
 
+_PARAMETERS = re.compile(r"(?<=\w)(?:\(\S*?\))?\[.*\]\Z|(?<=\w)\(.+\)\Z", re.DOTALL)
+_GO_TEST = re.compile(r"\A(.*::(Test\w*))(?:/.*)?\Z", re.DOTALL)
+_PYTEST = re.compile(r"(?P<module>(?:\w[\w-]*\.)*?\w+)(?P<classes>(?:\.[A-Z]\w*)*)::(?P<name>\w+)")
+_SHELL = re.compile(r"[;&|<>$`\n]")
+_TAKE_A_FILE = {"jest", "vitest", "mocha", "rspec", "phpunit"}
+
 
 def bundles(findings: Sequence[Finding]) -> list[list[int]]:
     """The indexes of the findings that go into each task. The cases of one test stay together."""
     cases: dict[object, list[int]] = defaultdict(list)
     for at, finding in enumerate(findings):
-        test = without_parameters(finding.test)
+        test = _without_parameters(finding.test)
         cases[at if test == finding.test else (test, finding.fingerprints)].append(at)
     if len(cases) <= MOST_SINGLE_TASKS:
         return list(cases.values())
@@ -47,7 +55,7 @@ def fix_task(findings: Sequence[Finding], test_command: str, related: Sequence[s
     is_testing = all(finding.kind == FindingKind.COVERAGE_GAP for finding in findings)
     return Task(
         id="P0.F.0",
-        title=_title(findings[0]) if len(findings) == 1 else _shared_title(findings),
+        title=_single_title(findings[0]) if len(findings) == 1 else _shared_title(findings),
         objective="\n\n".join([*_advice(findings), *map(_account, findings)]),
         files=tuple(sorted(files.values(), key=is_test_file)),
         acceptance=(*dict.fromkeys(map(_criterion, findings)), *suite),
@@ -58,7 +66,35 @@ def fix_task(findings: Sequence[Finding], test_command: str, related: Sequence[s
     )
 
 
-def _title(finding: Finding) -> str:
+def with_fixes(plan: Plan, phase: int, fixes: Sequence[tuple[str, Task]]) -> tuple[Plan, list[str]]:
+    """Each fix is its group's letter, F or T, and a task with no id yet. Returns the ids that they got."""
+    numbers = Numbers(plan)
+    added = [replace(task, id=numbers.take(f"P{phase}.{letter}")) for letter, task in fixes]
+    again = _validation_again(plan, phase)
+    new = added + [replace(task, id=numbers.take(f"P{phase}.{ids.VALIDATION}")) for task in again]
+    for group_id in {task.place.group_id for task in new}:
+        plan = with_group(plan, find_group(plan, group_id))
+    return replace(plan, tasks=in_order([*plan.tasks, *new])), [task.id for task in added]
+
+
+def gate_for(finding: Finding, test_command: str) -> str:
+    """The whole suite, where the runner or the test's address is not known."""
+    if not finding.test or _SHELL.search(test_command):
+        return test_command
+    test, words = _without_parameters(finding.test), {posixpath.basename(w) for w in test_command.split()}
+    path, arguments = finding.repository_file or "", []
+    if path.startswith("-"):  # A runner would take it for an option.
+        return test_command
+    if "pytest" in words and (node := _pytest_node(test, path)):
+        arguments = [node]
+    elif {"go", "test"} <= words and (found := _GO_TEST.match(test)):
+        arguments = ["-run", rf"^{found[2]}\z"]
+    elif words & _TAKE_A_FILE and "npm" not in words and is_test_file(path):
+        arguments = [path]
+    return f"{test_command} {shlex.join(arguments)}" if arguments else test_command
+
+
+def _single_title(finding: Finding) -> str:
     place, what = _within(finding.location), _short(finding.title)
     if finding.kind == FindingKind.PROPOSAL:
         return finding.title
@@ -73,7 +109,7 @@ def _shared_title(findings: Sequence[Finding]) -> str:
     place, kinds = _within(findings[0].file or ""), {finding.kind for finding in findings}
     if kinds == {FindingKind.COVERAGE_GAP}:
         return f"Add {count(len(findings), 'missing test')}{place}"
-    if len(tests := {without_parameters(finding.test) for finding in findings}) == 1 and all(tests):
+    if len(tests := {_without_parameters(finding.test) for finding in findings}) == 1 and all(tests):
         name = excerpt(tests.pop().rpartition("::")[2], 90)
         return f"Fix {count(len(findings), 'failing case')} of {code(name)}{place}"
     noun = "failing test" if all(finding.test for finding in findings) else "finding"
@@ -113,23 +149,12 @@ def _criterion(finding: Finding) -> str:
     if finding.kind == FindingKind.PROPOSAL:
         return f"A test shows that {what} is done"
     if finding.test:
-        return f"The test {code(without_parameters(finding.test))} runs and passes"
+        return f"The test {code(_without_parameters(finding.test))} runs and passes"
     if finding.kind == FindingKind.COVERAGE_GAP:
         return f"A test for {what} passes, and fails when that behaviour is broken"
     return (
         f"The review or check that reported {what}{_within(finding.location)} no longer does when run again"
     )
-
-
-def with_fixes(plan: Plan, phase: int, fixes: Sequence[tuple[str, Task]]) -> tuple[Plan, list[str]]:
-    """Each fix is its group's letter, F or T, and a task with no id yet. Returns the ids that they got."""
-    numbers = Numbers(plan)
-    added = [replace(task, id=numbers.take(f"P{phase}.{letter}")) for letter, task in fixes]
-    again = _validation_again(plan, phase)
-    new = added + [replace(task, id=numbers.take(f"P{phase}.{ids.VALIDATION}")) for task in again]
-    for group_id in {task.place.group_id for task in new}:
-        plan = with_group(plan, find_group(plan, group_id))
-    return replace(plan, tasks=in_order([*plan.tasks, *new])), [task.id for task in added]
 
 
 def _validation_again(plan: Plan, phase: int) -> list[Task]:
@@ -152,3 +177,18 @@ def _validation_again(plan: Plan, phase: int) -> list[Task]:
             origin=Origin.FINDING,
         )
     ]
+
+
+def _without_parameters(test: str) -> str:
+    """The name that every case of a parametrised test shares."""
+    return _PARAMETERS.sub("", _GO_TEST.sub(r"\1", test))
+
+
+def _pytest_node(test: str, raised_in: str) -> str:
+    """pytest reports `tests/test_a.py::TestB::test_c` as `tests.test_a.TestB::test_c`."""
+    if not (found := _PYTEST.fullmatch(test)):
+        return ""
+    path = f"{found['module'].replace('.', '/')}.py"
+    if raised_in.endswith(f"/{path}"):  # pytest ran in a folder.
+        path = raised_in
+    return f"{path}{found['classes'].replace('.', '::')}::{found['name']}" if is_test_file(path) else ""

@@ -1,7 +1,12 @@
-"""Matches elements by what they say. An id alone proves nothing, since one insertion renumbers a list."""
+"""Matches the elements of a new version of a design with those of the old version, and relinks a plan to them.
+
+Elements are matched by their text. An id alone proves nothing, because one insertion renumbers a list. When the
+new version has cut an element into several, the parts inherit its links and its kind.
+"""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import count
@@ -11,8 +16,7 @@ from plans.domain.coverage import tasks_about
 from plans.domain.design import Element, Kind
 from plans.domain.edits.relabelling import once, with_element_ids, without_elements
 from plans.domain.edits.state import finished_ids
-from plans.domain.matching.pairing import Pairing
-from plans.domain.matching.splits import LIST_MARKER, Splits, find_splits, with_splits
+from plans.domain.pairing import Pairing
 from plans.domain.plan import Plan, Task
 from plans.text.words import subjects
 
@@ -22,6 +26,13 @@ _LABEL_WITHIN = 40
 _LEAST_LIKENESS = 0.6
 
 _WITHDRAWN = re.compile(r"-withdrawn(?:-\d+)?$")
+
+Splits = Mapping[str, Sequence[Element]]
+"""The parts of each old element, by its id. Words that no new element holds are a last part with the old id."""
+
+_LIST_MARKER = re.compile(r"^\s*(?:[-*+]|\d+[.)])\s+", re.MULTILINE)
+_BREAK = re.compile(r"\n|[.!?][\"'”’)*_]{0,3}(?:\s|$)|[。！？]")
+_MOST_HOLDERS = 50
 
 
 class Match(NamedTuple):
@@ -62,7 +73,7 @@ def match_elements(old: Sequence[Element], new: Sequence[Element]) -> DesignChan
     pairing.by_sign(lambda e: (wording(e), e.id))
     pairing.by_sign(wording)
     pairing.by_sign(lambda e: e.text)
-    splits = find_splits(pairing.old.values(), [e for e in pairing.new.values() if e.id not in before])
+    splits = _find_splits(pairing.old.values(), [e for e in pairing.new.values() if e.id not in before])
     if splits:
         before = {part.id: part for e in old for part in splits.get(e.id, [e])}
         pairing.old = {id_: e for id_, e in before.items() if id_ not in pairing.pairs}
@@ -106,10 +117,6 @@ def as_planned(old: Sequence[Element], new: Sequence[Element]) -> tuple[Element,
     return tuple(replace(e, same_as=wholes[e.same_as].id) if e.same_as in wholes else e for e in kept)
 
 
-def _place(element: Element) -> tuple[object, ...]:
-    return element.document, element.lines, element.section
-
-
 def affected_tasks(plan: Plan, changes: DesignChanges) -> tuple[Task, ...]:
     """The tasks of the old plan that cite, or are bound by, an element that was reworded or removed."""
     changed = {match.old.id for match in changes.reworded} | {element.id for element in changes.removed}
@@ -118,7 +125,7 @@ def affected_tasks(plan: Plan, changes: DesignChanges) -> tuple[Task, ...]:
 
 def wording(element: Element) -> str:
     """The text without what renumbering or rewrapping would change."""
-    text = LIST_MARKER.sub("", element.text)
+    text = _LIST_MARKER.sub("", element.text)
     if element.own_id and (label := _LABEL.search(element.id)):
         own = re.search(rf"(?<![\w.]){re.escape(label[0])}(?!\w|\.\d)", text)
         if own and own.start() < _LABEL_WITHIN:
@@ -129,19 +136,6 @@ def wording(element: Element) -> str:
 def with_citations(text: str, new_ids: Mapping[str, str]) -> str:
     """The text, with the new id for each old one that it names."""
     return _CITATION.sub(lambda word: new_ids.get(word[0], word[0]), text) if new_ids else text
-
-
-def _nearness(old: Element, new: Element) -> float:
-    same_place = old.document == new.document and old.section == new.section
-    return 0.2 * (old.id == new.id) + 0.1 * same_place
-
-
-def _says_the_same(match: Match, new_ids: Mapping[str, str]) -> bool:
-    """A passage that cites a renumbered one by its new id has not changed."""
-    if match.old.text == match.new.text or not match.old.text:
-        return True
-    old, new = wording(match.old), wording(match.new)
-    return new in {old, with_citations(old, new_ids)}
 
 
 def is_withdrawn(element: Element) -> bool:
@@ -175,7 +169,83 @@ def without_dropped(plan: Plan) -> Plan:
     return replace(unlinked, elements=tuple(e for e in unlinked.elements if e.id not in gone))
 
 
+def with_splits(plan: Plan, splits: Splits) -> Plan:
+    """The same plan, with the parts wherever it had the whole."""
+    if not splits:
+        return plan
+
+    def cited(*ids: str) -> tuple[str, ...]:
+        return once(new for id_ in ids for new in ([part.id for part in splits.get(id_, ())] or [id_]))
+
+    def parts(element: Element) -> list[Element]:
+        element = replace(element, same_as=element.same_as and cited(element.same_as)[0])
+        found = splits.get(element.id, [element])
+        return [replace(element, id=part.id, text=part.text, lines=part.lines) for part in found]
+
+    return replace(
+        plan,
+        elements=tuple(part for element in plan.elements for part in parts(element)),
+        tasks=tuple(replace(t, covers=cited(*t.covers), references=cited(*t.references)) for t in plan.tasks),
+        questions=tuple(replace(each, elements=cited(*each.elements)) for each in plan.questions),
+        objections=tuple(replace(each, elements=cited(*each.elements)) for each in plan.objections),
+        waivers=tuple(replace(each, subject=id_) for each in plan.waivers for id_ in cited(each.subject)),
+    )
+
+
+def _place(element: Element) -> tuple[object, ...]:
+    return element.document, element.lines, element.section
+
+
+def _nearness(old: Element, new: Element) -> float:
+    same_place = old.document == new.document and old.section == new.section
+    return 0.2 * (old.id == new.id) + 0.1 * same_place
+
+
+def _says_the_same(match: Match, new_ids: Mapping[str, str]) -> bool:
+    """A passage that cites a renumbered one by its new id has not changed."""
+    if match.old.text == match.new.text or not match.old.text:
+        return True
+    old, new = wording(match.old), wording(match.new)
+    return new in {old, with_citations(old, new_ids)}
+
+
 def _withdrawn(element: Element) -> Element:
     return replace(
         element, kind=Kind.CONTEXT, needs_work=False, lines=None, own_id=False, same_as=None, applies_to=()
     )
+
+
+def _find_splits(old: Collection[Element], new: Collection[Element]) -> Splits:
+    """Among elements that have no equal on the other side. A part says nothing that its whole did not."""
+    wholes = {element.id: element for element in old if element.lines and not element.own_id}
+    said = {id_: _sentences(whole) for id_, whole in wholes.items()}
+    holders = defaultdict(list)
+    for id_, sentences in said.items():
+        for sentence in sentences:
+            holders[wholes[id_].document, sentence].append(id_)
+    parts: dict[str, list[Element]] = defaultdict(list)
+    taken: dict[str, set[str]] = defaultdict(set)
+    for element in new:
+        own = set() if element.own_id else set(_sentences(element))
+        rivals = min((holders.get((element.document, each), []) for each in own), key=len, default=[])
+        fits = [id_ for id_ in rivals[:_MOST_HOLDERS] if own <= said[id_].keys()]
+        if fits:
+            best = min(fits, key=lambda id_: (wholes[id_].section != element.section, own <= taken[id_]))
+            parts[best].append(element)
+            taken[best] |= own
+    beside = Counter((element.document, element.section) for element in new)
+    splits = {}
+    for id_, found in parts.items():
+        whole = wholes[id_]
+        # With one part, a passage was only shortened, unless it is a list whose other items were reworded.
+        is_list = len(_LIST_MARKER.findall(whole.text)) > len(_LIST_MARKER.findall(found[0].text)) == 1
+        if len(found) > 1 or (is_list and beside[whole.document, whole.section] > 1):
+            rest = "\n".join(sentence for sentence in said[id_] if sentence not in taken[id_])
+            pieces = [replace(whole, id=part.id, text=part.text, lines=part.lines) for part in found]
+            splits[id_] = [*pieces, replace(whole, text=rest)] if rest else pieces
+    return splits
+
+
+def _sentences(element: Element) -> dict[str, None]:
+    pieces = _BREAK.split(_LIST_MARKER.sub("", element.text))
+    return dict.fromkeys(" ".join(piece.split()) for piece in pieces if piece.strip())

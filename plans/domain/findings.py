@@ -1,7 +1,7 @@
-"""Decides whether a finding in a later report is one that is already known.
+"""A finding from a review or a test run, and how to tell whether a later report repeats it.
 
-Two findings are the same only when that is clear. A doubled task costs a minute, and a lost finding ships a defect,
-so a finding that was reworded counts as a new one.
+Two findings are the same only when that is clear, so a reworded finding counts as a new one. A duplicate task
+costs a minute, but a lost finding ships a defect.
 """
 
 import heapq
@@ -9,10 +9,17 @@ import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from enum import StrEnum
 
-from plans.domain.findings.finding import Finding, Fingerprints, State
 from plans.domain.paths import file_key, is_safe
+
+_LONGEST_PATH = 500
+_NOT_OURS = re.compile(r"[:*<>|?]|/\Z|(?:\A|/)(?:node_modules|site-packages)/")
+_EXTENSION = re.compile(r"\.\w+\Z")
+
+Fingerprints = tuple[tuple[str, str], ...]
+"""Named values that tell namesakes apart: a test's suite and file, or the hashes that a scanner gives a result."""
 
 _LINES_AFTER_A_FILE = re.compile(r"(\.[A-Za-z]\w*)(?::|#L)\d+(?:[-\u2013:]L?\d+)*")
 _LINES_IN_WORDS = re.compile(r"\b(?:(?:at|on|in) )?lines? \d+(?: ?[-\u2013] ?\d+)?", re.IGNORECASE)
@@ -27,6 +34,67 @@ _MOST_COMPARISONS = 2500  # Among findings of one title, so that the work stays 
 _DEEPEST_END = 10
 
 
+class FindingKind(StrEnum):
+    DEFECT = "defect"
+    TEST_FAILURE = "test_failure"
+    COVERAGE_GAP = "coverage_gap"
+    PROPOSAL = "proposal"
+    """Work that a builder came across. No report holds one."""
+
+
+class Severity(StrEnum):
+    """Gravest first."""
+
+    HIGH = "high"
+    MEDIUM = "medium"
+    LOW = "low"
+    UNRATED = "unrated"
+
+
+class State(StrEnum):
+    OPEN = "open"
+    FIXED = "fixed"
+    SUPPRESSED = "suppressed"
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    kind: FindingKind
+    severity: Severity
+    title: str
+    detail: str = ""
+    file: str | None = None
+    """Relative to the repository where the report allows that, and otherwise as the report gives it."""
+    line: int | None = None
+    end_line: int | None = None
+    state: State = State.OPEN
+    test: str = ""
+    """The name of the failed test case, which is the same in every run."""
+    tool: str = ""
+    """The scanner that found it."""
+    fingerprints: Fingerprints = ()
+
+    @property
+    def makes_task(self) -> bool:
+        return self.state == State.OPEN and self.severity in {Severity.HIGH, Severity.MEDIUM}
+
+    @property
+    def repository_file(self) -> str | None:
+        """None for an absolute path, an address, a dependency's file or a remark in a path's place."""
+        if not self.file or len(self.file) > _LONGEST_PATH or not is_safe(self.file):
+            return None
+        path = self.file.strip().replace("\\", "/")
+        if _NOT_OURS.search(path) or (" " in path and not _EXTENSION.search(path)):
+            return None
+        return posixpath.normpath(path)
+
+    @property
+    def location(self) -> str:
+        """`shop/refunds.py:40-52`, or as much of it as is known."""
+        lines = "-".join(str(line) for line in dict.fromkeys([self.line, self.end_line]) if line)
+        return f"{self.file}:{lines}" if self.file and lines else self.file or ""
+
+
 def pair_up(known: Sequence[Finding], new: Sequence[Finding]) -> Mapping[int, int]:
     """For each new finding that is a known one seen again, its index in `new` and that one's in `known`."""
     files = _full_paths(known, new)
@@ -35,6 +103,28 @@ def pair_up(known: Sequence[Finding], new: Sequence[Finding]) -> Mapping[int, in
     for subject in olds.keys() & news.keys():
         pairs |= _pair_by_fingerprints(olds[subject], news[subject])
     return dict(sorted(pairs.items()))
+
+
+def located(findings: Sequence[Finding], planned_files: Iterable[str]) -> list[Finding]:
+    """A file that could be more than one of the plan's is left as the report has it."""
+    if all(is_safe(each.file) and "/" in file_key(each.file) for each in findings if each.file):
+        return list(findings)  # They are whole paths, so the plan's files need not be read.
+    by_name: dict[str, dict[str, str]] = defaultdict(dict)
+    for path in planned_files:
+        by_name[posixpath.basename(file_key(path))].setdefault(file_key(path), path)
+
+    def in_plan(file: str) -> str:
+        key = file_key(file)
+        alike = by_name.get(posixpath.basename(key), {})
+        if not is_safe(file):
+            found = [
+                path for planned, path in alike.items() if "/" in planned and key.endswith(f"/{planned}")
+            ]
+        else:
+            found = list(alike.values()) if "/" not in key and key not in alike else []
+        return found[0] if len(found) == 1 else file
+
+    return [replace(each, file=in_plan(each.file)) if each.file else each for each in findings]
 
 
 def _full_paths(known: Sequence[Finding], new: Sequence[Finding]) -> Mapping[str, str]:
@@ -151,25 +241,3 @@ def _nearest_first(olds: Sequence[int], news: Sequence[int]) -> Iterator[tuple[i
             yield (row[right][1], row[left][1]) if row[left][2] else (row[left][1], row[right][1])
             after[before[left]], before[after[right]] = after[right], before[left]
             offer(before[left], after[right])
-
-
-def located(findings: Sequence[Finding], planned_files: Iterable[str]) -> list[Finding]:
-    """A file that could be more than one of the plan's is left as the report has it."""
-    if all(is_safe(each.file) and "/" in file_key(each.file) for each in findings if each.file):
-        return list(findings)  # They are whole paths, so the plan's files need not be read.
-    by_name: dict[str, dict[str, str]] = defaultdict(dict)
-    for path in planned_files:
-        by_name[posixpath.basename(file_key(path))].setdefault(file_key(path), path)
-
-    def in_plan(file: str) -> str:
-        key = file_key(file)
-        alike = by_name.get(posixpath.basename(key), {})
-        if not is_safe(file):
-            found = [
-                path for planned, path in alike.items() if "/" in planned and key.endswith(f"/{planned}")
-            ]
-        else:
-            found = list(alike.values()) if "/" not in key and key not in alike else []
-        return found[0] if len(found) == 1 else file
-
-    return [replace(each, file=in_plan(each.file)) if each.file else each for each in findings]

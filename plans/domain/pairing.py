@@ -1,4 +1,4 @@
-"""Pairs the items of two lists one to one, applying the most reliable rule first."""
+"""Pairs the items of an old list and a new list one to one, applying the most reliable rule first."""
 
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Hashable, Iterable, Mapping
