@@ -8,6 +8,7 @@ from plans.models.event_types import EventType
 from plans.models.events import Chain, Event, Via
 from plans.models.findings import Finding, Report, Sighting
 from plans.models.projects import Project
+from plans.models.pull_requests import GitHook, HookDelivery, PullLink, PullRequest, PullReview
 from plans.models.reviews import Assessment, Draft, Objection, Problem, Question, Revision, Waiver
 from plans.models.runs import Call, Run, RunStep
 from plans.models.tasks import Dependency, FormerId, Group, Interface, Link, Phase, Task, TaskFile, Wait
@@ -26,7 +27,9 @@ __all__ = [
     "EventType",
     "Finding",
     "FormerId",
+    "GitHook",
     "Group",
+    "HookDelivery",
     "Interface",
     "Invitation",
     "Link",
@@ -38,6 +41,9 @@ __all__ = [
     "PlanCopy",
     "Problem",
     "Project",
+    "PullLink",
+    "PullRequest",
+    "PullReview",
     "Question",
     "Report",
     "Revision",

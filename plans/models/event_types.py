@@ -96,6 +96,22 @@ class EventType(models.TextChoices):
     PHASE_IN_REVIEW = "phase.in_review", "put phase {target} in review"
     PHASE_COMPLETED = "phase.completed", "completed phase {target}"
 
+    HOOK_CREATED = "git_hook.created", "made a new secret for the pull requests' webhook"
+    HOOK_CHANGED = "git_hook.changed", "changed whom the pull requests' webhook trusts"
+    HOOK_REMOVED = "git_hook.removed", "turned off the pull requests' webhook"
+    PULL_LINKED = "pull_request.linked", "linked pull request #{number} to {target}"
+    PULL_UNLINKED = "pull_request.unlinked", "unlinked pull request #{number} from {target}"
+    PULL_HANDED_OVER = "pull_request.handed_over", "offered {target} for review in pull request #{number}"
+    PULL_REVIEWED = "pull_request.reviewed", "reviewed pull request #{number} of {target}"
+    CHANGES_REQUESTED = (
+        "pull_request.changes_requested",
+        "asked for changes to pull request #{number} of {target}",
+    )
+    PULL_CLOSED = "pull_request.closed", "closed pull request #{number} of {target} without merging it"
+    PULL_MERGED = "pull_request.merged", "merged pull request #{number} of {target}"
+    MERGE_WAITS = "pull_request.merge_waits", "could not complete {target} with pull request #{number}"
+    MERGE_CHECKED = "pull_request.merge_checked", "checked the merge of pull request #{number} for {target}"
+
     SCHEMA_CHANGED = "schema.changed", "changed the schema, at {risk} risk (report {target})"
     SCHEMA_APPROVED = "schema.approved", "approved the change to the schema in report {target}"
     SNAPSHOT_UPLOADED = "repository.uploaded", "uploaded {target} as the repository, with {files} files"

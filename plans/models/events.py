@@ -28,6 +28,7 @@ class Via(models.TextChoices):
     ADMIN = "admin"
     COMMAND = "command"
     JOB = "job"
+    WEBHOOK = "webhook"
 
 
 class Event(models.Model):

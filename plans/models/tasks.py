@@ -122,6 +122,17 @@ class Task(models.Model):
     held_by = models.ForeignKey(
         "SchemaReport", models.SET_NULL, null=True, blank=True, related_name="held_tasks"
     )
+    pull_link = models.ForeignKey(
+        "PullLink",
+        models.SET_NULL,
+        null=True,
+        editable=False,
+        related_name="+",
+        help_text="To the pull request that holds it, or that completed it.",
+    )
+    awaits_merge = models.BooleanField(
+        default=False, editable=False, help_text="It is in progress only because its pull request holds it."
+    )
     failures = models.PositiveIntegerField(default=0)
     note = models.TextField(blank=True, help_text="Why it is done, failed, blocked or skipped.")
     started_at = models.DateTimeField(null=True, blank=True)
@@ -151,6 +162,8 @@ class Task(models.Model):
         "claim_expires_at",
         "briefs",
         "held_by",
+        "pull_link",
+        "awaits_merge",
         "failures",
         "note",
         "started_at",
@@ -203,6 +216,8 @@ class Task(models.Model):
 
     @property
     def holder(self) -> str:
+        if self.awaits_merge:
+            return "its pull request"
         if not self.claimed_by:
             return self.agent or "someone who has left"
         return f"{self.agent}, for {self.claimed_by}" if self.agent else str(self.claimed_by)
