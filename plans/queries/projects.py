@@ -1,19 +1,23 @@
-"""How each project stands, what in it waits for a person, and its team's patterns."""
+"""How each project stands, and its team's patterns."""
 
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from datetime import date
 from typing import NamedTuple
 
 from django.conf import settings
-from django.db.models import Case, Count, Q, QuerySet, When
+from django.db.models import Count, DateField
+from django.db.models.functions import Cast
+from django.utils import timezone
 
 from plans.domain import patterns
+from plans.domain.pace import Pace, pace_of
 from plans.domain.plan import Status
 from plans.errors import NotFound
-from plans.models import Draft, Finding, Pattern, Phase, Project, Role, Run, SchemaReport, Task, Team, User
-from plans.models.projects import bulk_of
+from plans.models import Draft, Finding, Pattern, Phase, Project, Run, SchemaReport, Task, Team
 from plans.queries.findings import open_findings
 from plans.queries.tasks import Progress, progress_by
-from plans.text.phrases import count, excerpt
+from plans.text.phrases import excerpt
 
 DESIGN = settings.ASSETS_DIR / "examples" / "refunds"
 RECORDING = settings.ASSETS_DIR / "examples" / "refunds-calls"
@@ -34,45 +38,6 @@ def count_open_findings(project: Project) -> int:
     return open_findings().filter(project=project).count()
 
 
-class Todo(NamedTuple):
-    project: Project
-    text: str
-    page: str
-    """The name of the route where it is done."""
-
-
-def todos_for(user: User) -> Iterator[Todo]:
-    led, worked = _projects(user, Role.LEAD), _projects(user, Role.LEAD, Role.MEMBER)
-    for project in led.filter(state=Project.State.DRAFT):
-        yield Todo(project, "Review and approve the plan", "review")
-    for project in led.filter(schema_reports__state=SchemaReport.State.PENDING).distinct():
-        yield Todo(project, "Decide on a HIGH-risk change to the schema", "schema_reports")
-    for project in led.exclude(draft=None):
-        yield Todo(project, "Decide on a draft", "changes")
-    for project in led.filter(phases__status=Phase.Status.IN_REVIEW):
-        yield Todo(project, "A phase waits for its review", "board")
-    unanswered = worked.exclude(state=Project.State.COMPLETE).filter(questions__answer="")
-    for asking in unanswered.annotate(asked=Count("questions")):
-        yield Todo(asking, f"Answer {count(asking.asked, 'question')}", "review")
-    for project in worked.filter(runs__status=Run.Status.WAITING):
-        yield Todo(project, "A relayed run waits for answers", "runs")
-
-
-def tasks_of(user: User) -> QuerySet[Task]:
-    """A person's tasks: those that they or their agents hold, then those assigned to them."""
-    mine = Q(assignee=user, status__in=Status.unsettled()) | Q(claimed_by=user, status=Status.IN_PROGRESS)
-    tasks = Task.objects.filter(mine, project__in=_projects(user, *Role).values("pk"))
-    held_first = Case(When(status=Status.IN_PROGRESS, then=0), default=1)
-    return (
-        tasks.select_related("project").defer(*bulk_of("project")).order_by(held_first, "project", "position")
-    )
-
-
-def _projects(user: User, *roles: Role) -> QuerySet[Project]:
-    teams = user.memberships.filter(role__in=roles).values("team")
-    return Project.objects.filter(team__in=teams, archived=False).only("name", "slug")
-
-
 class ProjectSummary(NamedTuple):
     project: Project
     progress: Progress
@@ -80,6 +45,7 @@ class ProjectSummary(NamedTuple):
     planning: bool
     findings: int
     """Those that are open."""
+    pace: Pace | None
 
 
 def project_summaries(projects: Sequence[Project]) -> list[ProjectSummary]:
@@ -91,12 +57,35 @@ def project_summaries(projects: Sequence[Project]) -> list[ProjectSummary]:
     findings = dict(
         open_findings().filter(project__in=projects).order_by().values_list("project").annotate(Count("pk"))
     )
+    paces = _paces(projects, progress)
     return [
         ProjectSummary(
-            each, progress[each.pk], phases.get(each.pk), each.pk in planning, findings.get(each.pk, 0)
+            each,
+            progress[each.pk],
+            phases.get(each.pk),
+            each.pk in planning,
+            findings.get(each.pk, 0),
+            paces.get(each.pk),
         )
         for each in projects
     ]
+
+
+def _paces(projects: Sequence[Project], progress: Mapping[int, Progress]) -> dict[int, Pace | None]:
+    """From the tasks as they stand, by days in UTC.
+
+    A task that was imported as done has no time, and one that was reopened has only that of its last completion.
+    """
+    building = [each.pk for each in projects if each.state == Project.State.APPROVED and not each.archived]
+    done = Task.objects.filter(project__in=building, parent=None, status=Status.DONE).exclude(
+        finished_at=None
+    )
+    by_day = done.order_by().values_list("project", Cast("finished_at", DateField())).annotate(Count("pk"))
+    days: defaultdict[int, dict[date, int]] = defaultdict(dict)
+    for pk, day, tasks in by_day:
+        days[pk][day] = tasks
+    today = timezone.now().date()
+    return {pk: pace_of(days[pk], progress[pk].left, today) for pk in days}
 
 
 def get_pattern(team: Team, pattern_id: int) -> Pattern:

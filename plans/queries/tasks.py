@@ -145,6 +145,10 @@ class Progress(NamedTuple):
     total: int = 0
     skipped: int = 0
 
+    @property
+    def left(self) -> int:
+        return self.total - self.done - self.skipped
+
     def __str__(self) -> str:
         return f"{self.done:,} of {self.total:,} done" + (
             f", {self.skipped:,} skipped" if self.skipped else ""

@@ -11,14 +11,17 @@ from plans.actions.projects import (
     delete_project,
     set_archived,
 )
+from plans.domain.pace import Pace
 from plans.errors import BadInput
-from plans.models import Phase, Project, Run, Team
+from plans.models import Phase, Project, Run, Task, Team
 from plans.queries.access import Actor, get_team, teams_to_plan_in, visible_projects, visible_teams
 from plans.queries.accounts import absolute
 from plans.queries.drafts import DIGEST
 from plans.queries.phases import obstacles_in_review
+from plans.queries.projects import project_summaries
 from plans.queries.review import digest_shown
-from plans.web.api.requests import Changes, FieldsEdit, Page, Request, Window, project_of
+from plans.queries.waiting import Errand, Kind, errands_of, tasks_of
+from plans.web.api.requests import Changes, FieldsEdit, Page, Request, Window, project_of, user_of
 
 router = Router(tags=["Projects"])
 _WAITING_RUNS = Run.objects.filter(status=Run.Status.WAITING)
@@ -117,6 +120,59 @@ class ProjectOut(Schema):
     @staticmethod
     def resolve_waits_for(project: Project) -> list[str]:
         return [str(each) for phase in project.phases.all() for each in obstacles_in_review(phase)]
+
+
+class StandingOut(Schema):
+    slug: str = Field(alias="project.slug")
+    tasks: int = Field(alias="progress.total", description="Without their steps.")
+    done: int = Field(alias="progress.done")
+    skipped: int = Field(alias="progress.skipped")
+    open_findings: int = Field(alias="findings")
+    pace: Pace | None = Field(description="Null until there is enough history, and once no task is left.")
+
+
+class ErrandOut(Schema):
+    kind: Kind
+    project: str = Field(alias="project.slug")
+    subject: int | str | None = Field(description="The id of its task, run or schema report.")
+    text: str
+    url: str = Field(description="The page where it is done.")
+
+    @staticmethod
+    def resolve_url(errand: Errand) -> str:
+        return absolute(errand.path)
+
+
+class OwnTaskOut(Schema):
+    project: str = Field(alias="project.slug")
+    id: str = Field(alias="key")
+    title: str
+    status: str
+    url: str
+
+    @staticmethod
+    def resolve_url(task: Task) -> str:
+        return absolute(task.get_absolute_url())
+
+
+@router.get("/progress", response=Page[StandingOut])
+def list_progress(request: Request, window: Query[Window]) -> object:
+    """How far each project has come, with its pace and its likely end."""
+    projects = visible_projects(request.auth).only("slug", "state", "archived")
+    return {"items": project_summaries(list(window.on(projects))), "count": projects.count()}
+
+
+@router.get("/account/waiting", response=Page[ErrandOut])
+def list_waiting(request: Request, window: Query[Window]) -> object:
+    """What waits for you in all of your projects, as far as your role lets you do it."""
+    errands = errands_of(user_of(request))
+    return {"items": errands[window.offset :][: window.limit], "count": len(errands)}
+
+
+@router.get("/account/tasks", response=Page[OwnTaskOut])
+def list_own_tasks(request: Request, window: Query[Window]) -> object:
+    """Those that you or your agents hold, then the open ones that are assigned to you."""
+    return window.page(tasks_of(user_of(request)))
 
 
 @router.get("/projects", response=Page[ProjectOut])

@@ -31,8 +31,9 @@ from plans.imports import read_plan_files
 from plans.models import Project, Role, Snapshot, Team
 from plans.queries.access import get_team, teams_to_plan_in, visible_projects
 from plans.queries.estimates import estimate_of_documents
-from plans.queries.projects import DEMO_TEAM, project_summaries, tasks_of, todos_for
+from plans.queries.projects import DEMO_TEAM, project_summaries
 from plans.queries.runs import configured_model
+from plans.queries.waiting import errands_of, tasks_of
 from plans.text.phrases import excerpt
 from plans.web.files import uploads_from
 from plans.web.portal.fields import (
@@ -76,7 +77,7 @@ def home(request: Request) -> HttpResponse:
         "may_plan": teams_to_plan_in(request.actor).exists(),
         "shows_archive": "archived" in asked,
         "archived": visible.filter(archived=True).count(),
-        "errands": Paginator(list(todos_for(request.user)), ROWS_A_PAGE).get_page(asked.get("waiting")),
+        "errands": Paginator(errands_of(request.user), ROWS_A_PAGE).get_page(asked.get("waiting")),
         "tasks": Paginator(tasks_of(request.user), ROWS_A_PAGE).get_page(asked.get("tasks")),
     }
     return render(request, "home.html", context)

@@ -131,7 +131,10 @@ ROUTES = {
     f"DELETE {TEAM}/members/{{email}}": ("lead", None),
     f"POST {TEAM}/invitations": ("lead", {"email": "more@example.com", "role": "viewer"}),
     f"DELETE {TEAM}/invitations/{{invitation_id}}": ("lead", None),
+    "GET /progress": ("anyone", None),
     "GET /account": ("anyone", None),
+    "GET /account/waiting": ("anyone", None),
+    "GET /account/tasks": ("anyone", None),
     "PUT /account": ("anyone", {"name": "", "timezone": "", "phase_emails": False}),
     "GET /tokens": ("anyone", None),
     "POST /tokens": ("anyone", {"name": "More"}),
@@ -227,5 +230,7 @@ def test_no_valid_token_is_401_even_when_signed_in(lead, names, headers):
 def test_a_token_for_one_project_opens_nothing_else(lead, names, empty_project):
     client = Api(lead, empty_project)
     assert {route for route in ROUTES if status_of(client, route, names) not in {403, 404}} == {
-        "GET /projects"
+        "GET /projects",
+        "GET /progress",
     }
+    assert [each["slug"] for each in client.get("/progress").json()["items"]] == ["empty"]
