@@ -10,6 +10,7 @@ import environ
 from django.core.exceptions import ImproperlyConfigured
 
 from planner_site.data_folder import SQLITE_FILE, open_data_folder, secret_key_in
+from plans.hosts import AllowedHosts
 from plans.limits import Limits
 
 django_stubs_ext.monkeypatch()
@@ -162,19 +163,26 @@ CACHES = {
     "pages": {"BACKEND": "django.core.cache.backends.locmem.LocMemCache", "OPTIONS": {"MAX_ENTRIES": 4}},
 }
 
-# Email
+# Email and notices
 
 SENDS_EMAIL = bool(text("EMAIL_URL"))
 if SENDS_EMAIL:
-    if urlsplit(text("EMAIL_URL")).scheme not in {"smtp", "smtps", "smtp+tls", "smtp+ssl"}:
-        raise ImproperlyConfigured("EMAIL_URL must start with smtp://, smtp+tls:// or smtp+ssl://.")
+    _scheme = urlsplit(text("EMAIL_URL")).scheme
+    if _scheme not in {"smtp", "smtps", "smtp+tls", "smtp+ssl"}:
+        raise ImproperlyConfigured("EMAIL_URL must start with smtp://, smtps://, smtp+tls:// or smtp+ssl://.")
     _smtp = environ.Env.email_url_config(text("EMAIL_URL"))
-    EMAIL_USE_TLS, EMAIL_USE_SSL = bool(_smtp.get("EMAIL_USE_TLS")), bool(_smtp.get("EMAIL_USE_SSL"))
+    # django-environ takes smtps:// for STARTTLS. Everywhere else it means TLS from the start.
+    EMAIL_USE_TLS, EMAIL_USE_SSL = _scheme == "smtp+tls", _scheme in {"smtps", "smtp+ssl"}
     EMAIL_HOST = _smtp["EMAIL_HOST"]
     EMAIL_PORT = _smtp["EMAIL_PORT"] or (465 if EMAIL_USE_SSL else 587 if EMAIL_USE_TLS else 25)
     EMAIL_HOST_USER, EMAIL_HOST_PASSWORD = _smtp["EMAIL_HOST_USER"] or "", _smtp["EMAIL_HOST_PASSWORD"] or ""
 EMAIL_TIMEOUT = 15
 DEFAULT_FROM_EMAIL = text("PLANNER_EMAIL_FROM", "Planner <planner@localhost>")
+NOTICE_SECONDS = number("PLANNER_NOTICE_SECONDS", 10)
+try:
+    RECEIVER_HOSTS = AllowedHosts.parse(text("PLANNER_RECEIVER_HOSTS"))
+except ValueError as error:
+    raise ImproperlyConfigured(f"PLANNER_RECEIVER_HOSTS: {error}") from None
 
 # Jobs
 

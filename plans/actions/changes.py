@@ -16,9 +16,10 @@ from django.utils import timezone
 from django.utils.text import slugify
 
 from plans.errors import NotAllowed, NotFound, WrongState
-from plans.models import Chain, Event, EventType, Project, Role, Task, Team, User
+from plans.models import Chain, Event, EventType, Notice, Project, Role, Task, Team, User
 from plans.queries.access import Actor, require_role, require_whole_account
 from plans.queries.edits import may_bear_on
+from plans.queries.notices import RULES
 from plans.store.moments import one_moment
 
 Details = Mapping[str, object]
@@ -37,6 +38,8 @@ class Change:
     actor: Actor
     chain: Chain
     accounted_for: bool = field(default=False, init=False)
+    newsworthy: list[int] = field(default_factory=list, init=False)
+    """The numbers of its events that somebody may have to be told of."""
     _batch: list[Event] | None = field(default=None, init=False)
 
     def record(
@@ -69,6 +72,8 @@ class Change:
         event.hash = event.seal()
         self.chain.length, self.chain.head = event.number, event.hash
         self.accounted_for = True
+        if action in RULES:
+            self.newsworthy.append(event.number)
         if self._batch is None:
             event.save()
             self.chain.save(update_fields=["length", "head"])
@@ -107,6 +112,8 @@ def changing_project(
         change = ProjectChange(actor, locked.chain, locked)
         yield change
         change.require_event()
+        if not locked.sample:
+            Notice.objects.bulk_create(Notice(project=locked, number=each) for each in change.newsworthy)
 
 
 class Overtaken(WrongState):

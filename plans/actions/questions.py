@@ -1,12 +1,10 @@
 """A builder asks about a task, which then waits for the answer."""
 
-from plans.actions.changes import ProjectChange
-from plans.actions.outbox import queue_emails
 from plans.actions.schema import hold_risky_tasks
 from plans.actions.task_states import require_assignee, require_holder, require_status, set_status, working_on
 from plans.domain.plan import Status
 from plans.errors import WrongState
-from plans.models import Email, EventType, Project, Role, Task
+from plans.models import EventType, Project, Task
 from plans.queries.access import Actor
 from plans.text.cleaning import required_text
 from plans.text.secrets import mask
@@ -29,7 +27,6 @@ def ask_about_task(actor: Actor, project: Project, key: str, question: str, clai
         agent = task.agent if claim else ""
         task.claim, task.question = "", question
         set_status(change, task, Status.BLOCKED, EventType.TASK_ASKED, question, agent=agent)
-        _tell_leads(change, task, f"{agent}, for {actor.name}," if agent else actor.name)
     return task
 
 
@@ -47,22 +44,3 @@ def answer_about_task(actor: Actor, project: Project, key: str, answer: str) -> 
         hold_risky_tasks(change)
         task.refresh_from_db()
     return task
-
-
-def _tell_leads(change: ProjectChange, task: Task, asker: str) -> None:
-    project = change.project
-    leads = project.team.memberships.filter(role=Role.LEAD, user__is_active=True, user__phase_emails=True)
-    queue_emails(
-        Email.Kind.QUESTION,
-        leads.values_list("user__email", flat=True),
-        occasion=f"project {project.pk}, event {change.chain.length}",
-        subject=f"{project.name}: {task.key} waits for an answer",
-        facts={
-            "project": {"name": project.name, "slug": project.slug},
-            "task": {"key": task.key, "title": task.title},
-            "asker": asker,
-            "question": task.question,
-        },
-        team=project.team,
-        project=project,
-    )

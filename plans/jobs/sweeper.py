@@ -6,14 +6,22 @@ from collections.abc import Callable
 
 from django.db import close_old_connections
 
+from plans.actions.notices import gather_notices
 from plans.actions.run_work import sweep_runs
 from plans.actions.tasks import sweep_claims
 from plans.emails.sending import send_due_emails
+from plans.posts.sending import send_due_posts
 
 logger = logging.getLogger(__name__)
 
 SWEEP_SECONDS = 1
-SWEEPS = [sweep_runs, sweep_claims, send_due_emails]
+SWEEPS: list[Callable[[], object]] = [
+    sweep_runs,
+    sweep_claims,
+    gather_notices,
+    send_due_emails,
+    send_due_posts,
+]
 
 
 def start_sweeping(stop: threading.Event) -> list[threading.Thread]:
@@ -24,7 +32,7 @@ def start_sweeping(stop: threading.Event) -> list[threading.Thread]:
     return threads
 
 
-def _repeat(sweep: Callable[[], None], stop: threading.Event) -> None:
+def _repeat(sweep: Callable[[], object], stop: threading.Event) -> None:
     while not stop.wait(SWEEP_SECONDS):
         try:
             sweep()

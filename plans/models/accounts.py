@@ -1,4 +1,4 @@
-"""Accounts, teams and tokens, the site's model, and the outbox."""
+"""Accounts, teams and tokens, and the site's model."""
 
 import hashlib
 
@@ -7,7 +7,6 @@ from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
 from django.contrib.auth.models import PermissionsMixin
 from django.db import models
 from django.db.models.functions import Lower
-from django.utils import timezone
 from django.utils.timezone import now
 
 from plans.models.choices import one_of
@@ -20,6 +19,15 @@ class User(AbstractBaseUser, PermissionsMixin):
     is_active = models.BooleanField(default=True)
     is_staff = models.BooleanField(default=False)
     timezone = models.CharField(max_length=64, blank=True, help_text="Empty for the browser's own.")
+    question_emails = models.BooleanField(
+        default=True, help_text="Be told of an agent's or a run's question."
+    )
+    approval_emails = models.BooleanField(
+        default=True, help_text="Be told of what waits for a lead's approval."
+    )
+    failure_emails = models.BooleanField(default=True, help_text="Be told when work fails.")
+    mention_emails = models.BooleanField(default=True, help_text="Be told when a comment mentions you.")
+    assignment_emails = models.BooleanField(default=True, help_text="Be told when a task is assigned to you.")
     phase_emails = models.BooleanField(default=True, help_text="Be told when a phase is complete.")
     created_at = models.DateTimeField(default=now, editable=False)
     chain = models.OneToOneField("Chain", models.PROTECT, editable=False)
@@ -140,44 +148,3 @@ class ModelConnection(models.Model):
     @staticmethod
     def cipher() -> Fernet:
         return cipher("model key")
-
-
-class Email(models.Model):
-    """A message in the outbox. It holds facts and no links: plans.emails writes those when it is read or sent."""
-
-    class Kind(models.TextChoices):
-        PHASE = "phase", "Phase complete"
-        QUESTION = "question", "Question about a task"
-        INVITATION = "invitation"
-        PASSWORD_RESET = "password_reset", "Password reset"
-
-    class Status(models.TextChoices):
-        QUEUED = "queued"
-        SENT = "sent"
-        FAILED = "failed"
-        KEPT = "kept", "Kept here, and not sent"
-        CANCELLED = "cancelled"
-
-    kind = models.CharField(max_length=20, choices=Kind)
-    occasion = models.CharField(max_length=100, help_text="What it tells of. Nobody is told of one twice.")
-    recipient = models.EmailField()
-    team = models.ForeignKey("Team", models.CASCADE, null=True, related_name="emails")
-    project = models.ForeignKey("Project", models.CASCADE, null=True, related_name="emails")
-    subject = models.TextField()
-    facts = models.JSONField()
-    created_at = models.DateTimeField(default=timezone.now, editable=False)
-
-    status = models.CharField(max_length=10, choices=Status)
-    attempts = models.PositiveIntegerField(default=0)
-    due_at = models.DateTimeField(default=timezone.now, help_text="When it is next tried.")
-    error = models.TextField(blank=True)
-
-    class Meta:
-        ordering = ["-id"]
-        indexes = [models.Index(fields=["status", "due_at"])]
-        constraints = [
-            models.UniqueConstraint(fields=["occasion", "recipient"], name="one_email_an_occasion")
-        ]
-
-    def __str__(self) -> str:
-        return f"{self.subject} to {self.recipient}"

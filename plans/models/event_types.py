@@ -26,6 +26,9 @@ class EventType(models.TextChoices):
     MEMBER_REMOVED = "member.removed", "took {target} out of the team"
     MEMBER_INVITED = "member.invited", "invited {target} as a {role}"
     INVITATION_WITHDRAWN = "member.invitation_withdrawn", "withdrew the invitation to {target}"
+    RECEIVER_ADDED = "receiver.added", "added {target} as a receiver of notices"
+    RECEIVER_TESTED = "receiver.tested", "sent a test to the receiver {target}"
+    RECEIVER_REMOVED = "receiver.removed", "removed the receiver {target}"
 
     PROJECT_CREATED = "project.created", "created the project {name}"
     PROJECT_CHANGED = "project.changed", "changed the project's settings"

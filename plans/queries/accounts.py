@@ -58,9 +58,8 @@ def readable_emails(actor: Actor) -> QuerySet[Email]:
     """The emails that a person may read. A link that grants access is shown only to those who can grant it."""
     assert actor.user is not None
     led = actor.user.memberships.filter(role=Role.LEAD).values("team")
-    readable = Q(kind=Email.Kind.PHASE, team__in=visible_teams(actor)) | Q(
-        kind=Email.Kind.INVITATION, team__in=led
-    )
+    news = Q(kind=Email.Kind.PHASE) | Q(kind=Email.Kind.NOTICES, recipient=actor.user.email)
+    readable = Q(news, team__in=visible_teams(actor)) | Q(kind=Email.Kind.INVITATION, team__in=led)
     if actor.user.is_superuser:
         readable |= Q(kind=Email.Kind.PASSWORD_RESET, status=Email.Status.KEPT)
     return Email.objects.filter(readable)

@@ -8,8 +8,6 @@ import pytest
 from django.db import connection
 
 from plans.actions.tasks import claim_task, complete_task
-from plans.emails.letters import letter_of
-from plans.models import Email
 from plans.web.api import waiting
 from tests.builders import element, task
 from tests.cast import Api
@@ -80,19 +78,12 @@ def test_a_running_task_keeps_the_masked_end_of_its_log(api):
     assert api.post(f"{FIRST}/release", {"claim": claim}).json()["log"] == ""
 
 
-def test_a_question_holds_its_task_reaches_the_lead_and_returns_in_the_brief(api, lead):
+def test_a_question_holds_its_task_and_returns_in_the_brief(api, lead):
     claim = api.post(f"{FIRST}/claim", {"agent": "bot"}).json()["claim"]
     assert api.post(f"{FIRST}/ask", {"claim": "stale", "question": "Which?"}).status_code == 409
     for _ in range(2):
         asked = api.post(f"{FIRST}/ask", {"claim": claim, "question": "Which <b>bank</b>?"}).json()
         assert (asked["status"], asked["question"], asked["failures"]) == ("blocked", "Which <b>bank</b>?", 0)
-    email = Email.objects.get(kind="question")
-    letter = letter_of(email)
-    assert (email.recipient, "/tasks/P1.1.1/" in letter.text, "<b>" in letter.html) == (
-        lead.name,
-        True,
-        False,
-    )
     for verb in ["retry", "complete", "claim"]:
         assert api.post(f"{FIRST}/{verb}", {}).status_code == 409
     assert [Api(lead).post(f"{FIRST}/answer", {"answer": "Ours."}).status_code for _ in range(2)] == [
