@@ -111,10 +111,11 @@ def brief_for(plan: Plan, task: Task) -> Brief:
     return _Index(plan).brief(masked_copy(task))
 
 
-def briefs_of(plan: Plan) -> Iterator[Brief]:
-    """The brief of every top-level task, with the design searched only once."""
+def briefs_of(plan: Plan, ids: Iterable[str] | None = None) -> Iterator[Brief]:
+    """The briefs of these tasks, or of every top-level one, with the plan masked and searched only once."""
     index = _Index(plan)
-    return map(index.brief, index.plan.top_level_tasks)
+    tasks = index.plan.top_level_tasks if ids is None else (index.plan.tasks_by_id[id_] for id_ in ids)
+    return map(index.brief, tasks)
 
 
 def review_brief(plan: Plan, number: int, title: str, exit_criteria: Sequence[str]) -> str:

@@ -1,11 +1,15 @@
 """The standard tasks that a plan without them is offered."""
 
+from collections.abc import Collection
+from typing import NamedTuple
+
 from django.conf import settings
 
 from plans.domain.plan import Plan, Task
 from plans.models import Group, Project, Snapshot
 from plans.planning.grounding import Codebase
 from plans.planning.standard import group_titles, with_standard_tasks
+from plans.queries.cache import cached
 from plans.repository import read_snapshot
 from plans.store.loading import load_plan
 
@@ -23,5 +27,15 @@ def with_offer(project: Project, plan: Plan) -> Plan:
 
 
 def offered_tasks(project: Project) -> list[Task]:
+    return cached(_offer, project).tasks
+
+
+class _Offer(NamedTuple):
+    tasks: list[Task]
+    watched: Collection[str] = ()
+    """No task's progress changes it."""
+
+
+def _offer(project: Project) -> _Offer:
     plan = load_plan(project)
-    return [task for task in with_offer(project, plan).tasks if task.id not in plan.tasks_by_id]
+    return _Offer([task for task in with_offer(project, plan).tasks if task.id not in plan.tasks_by_id])

@@ -12,7 +12,7 @@ from django.db.models import Count, Exists, Model, OuterRef, Q, QuerySet
 from django.db.models.functions import Coalesce
 from pydantic import TypeAdapter
 
-from plans.domain.brief import brief_for
+from plans.domain.brief import brief_for, briefs_of
 from plans.domain.paths import is_exempt
 from plans.domain.plan import Plan, Status
 from plans.domain.terms import BriefChange, Term, change_between, digest_of, terms_of
@@ -270,8 +270,8 @@ def digests_to_tick(user: User, project: Project, pks: Sequence[int]) -> dict[in
 
 def current_terms(project: Project, tasks: Sequence[Task]) -> Mapping[int, Terms]:
     """What each task's brief now asks for, by row. It takes a fixed number of queries."""
-    plan = plan_for_terms(project, tasks)
-    return {task.pk: terms_in(plan, task.key) for task in tasks}
+    briefs = briefs_of(plan_for_terms(project, tasks), [task.key for task in tasks])
+    return {task.pk: terms_of(brief) for task, brief in zip(tasks, briefs, strict=True)}
 
 
 def plan_for_terms(project: Project, tasks: Sequence[Task]) -> Plan:

@@ -35,7 +35,7 @@ def reads_the_plan(client, page):
     return any("plans_dependency" in query["sql"] for query in captured)
 
 
-@pytest.mark.parametrize("page", ["changes/", "review/", "changes/compare/?old=1"])
+@pytest.mark.parametrize("page", ["changes/", "review/", "review/standard-tasks/", "changes/compare/?old=1"])
 def test_talk_and_progress_elsewhere_leave_an_answer_standing_and_an_edit_does_not(
     portal, lead, drafted, page
 ):
