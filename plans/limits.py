@@ -39,7 +39,7 @@ class Limits:
     def require_room_for(self, tasks: int) -> None:
         if tasks > self.tasks:
             raise TooLarge(
-                f"The plan would have {tasks:,} tasks, and the limit is {self.tasks:,}. "
+                f"The plan would have {tasks:,} tasks and steps, and the limit is {self.tasks:,}. "
                 f"Split the work, or raise {self.variable('tasks')}."
             )
 

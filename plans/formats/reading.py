@@ -34,7 +34,7 @@ class PlanText(NamedTuple):
 def refuse_too_many_tasks(name: str, tasks: int, limits: Limits) -> None:
     if tasks > limits.tasks:
         raise TooLarge(
-            f"{name} has {tasks:,} tasks, and the limit is {limits.tasks:,}. "
+            f"{name} has {tasks:,} tasks and steps, and the limit is {limits.tasks:,}. "
             f"Split the plan, or raise {Limits.variable('tasks')}."
         )
 

@@ -200,7 +200,6 @@ def checked_with_report(job: Planning, plan: Plan) -> tuple[Plan, Report]:
     job.progress.began(Step.CHECK)
     job.limits.require_room_for(len(plan.tasks))
     report = check(plan, exempt_files=job.exempt_files)
-    job.progress.ended(
-        Step.CHECK, f"{count(len(report.errors), 'error')}, {count(len(report.warnings), 'warning')}"
-    )
+    faults = f"{count(len(report.errors), 'error')}, {count(len(report.warnings), 'warning')}"
+    job.progress.ended(Step.CHECK, f"{count(len(plan.top_level_tasks), 'task')}, {faults}")
     return with_marks(plan, job.codebase), report

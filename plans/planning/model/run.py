@@ -39,7 +39,7 @@ def plan_with_model(design: Design, guidance: str, asker: Asker, codebase: Codeb
         elements=layout.elements,
     )
     plan = draft_plan(session, layout, base, written)
-    progress.ended(Step.DRAFT, count(len(plan.top_level_tasks), "task"))
+    progress.ended(Step.DRAFT, f"a first draft of {count(len(plan.top_level_tasks), 'task')}")
 
     progress.began(Step.FILL)
     plan, summary = fill_gaps(session, layout, plan)

@@ -6,7 +6,7 @@ from typing import Any
 from django import forms
 from django.contrib import admin
 from django.core.paginator import Paginator
-from django.db.models import Count, QuerySet
+from django.db.models import Count, Q, QuerySet
 from django.http import HttpRequest
 
 from plans.actions import edits as actions
@@ -100,7 +100,11 @@ class PhaseAdmin(Adding[Phase], Changing[Phase], RemovingAsSeen[Phase]):
     removal = "Its tasks join the phase before it or, where that is complete or there is none, the next."
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Phase]:
-        return super().get_queryset(request).annotate(size=Count("tasks", distinct=True))
+        return (
+            super()
+            .get_queryset(request)
+            .annotate(size=Count("tasks", filter=Q(tasks__parent=None), distinct=True))
+        )
 
     @admin.display(description="Tasks", ordering="size")
     def size(self, row: Any) -> int:

@@ -1,6 +1,9 @@
 from html import unescape
 
+from plans.models import User
+from tests.builders import sound_plan, task
 from tests.cast import Api, work_queued_runs
+from tests.scenes import plan_file
 from tests.uploads import file
 
 DESIGN = "# Lending\n\n- FR-1: Record the due date.\n- FR-2: Refuse a sixth book.\n"
@@ -24,6 +27,20 @@ def test_so_does_that_of_an_import_that_waits_as_a_draft(lead, project):
     imported = api.post(address, {"file": file("tasks.md", "- [ ] 1. Store refunds")}).json()
     assert imported["is_pending"]
     assert api.get(address).json()["notices"] == imported["notices"] != []
+
+
+def test_an_import_a_run_and_the_plan_count_tasks_without_their_steps(lead, portal, empty_project):
+    api, plan = Api(lead), sound_plan(task("P1.1.1"), task("P1.1.1.1"), task("P1.1.1.2"))
+    imported = api.post(IMPORT, {"file": file("plan.json", plan_file(plan).content.decode())}).json()
+    assert (imported["tasks"], imported["steps"]) == (3, 2)
+    api.post("/projects/empty/plan/challenge", {})
+    work_queued_runs()
+    User.objects.update(is_staff=True)
+
+    assert "3 tasks, 0 errors" in portal.get(empty_project.runs.get().get_absolute_url()).text
+    assert "with 3 tasks" in portal.get("/projects/empty/history/").text
+    assert portal.get("/projects/empty/").context["task_count"] == 3
+    assert [phase.size for phase in portal.get("/admin/plans/phase/").context["cl"].result_list] == [3]
 
 
 def test_the_design_page_shows_each_element_of_a_shared_line(lead, portal, empty_project):
