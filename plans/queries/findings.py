@@ -16,6 +16,8 @@ _GRAVITY = Case(*(When(severity=severity, then=at) for at, severity in enumerate
 
 USUAL_BRANCHES = ("main", "master")
 _HASH = re.compile(r"[0-9a-f]{7,64}", re.IGNORECASE)
+# A line or a range, as Planner, a compiler or a link to a forge writes it: a.py:4-9, a.py:4:17: or a.py#L4-L9.
+_LOCATION = re.compile(r"(?P<file>.+?)(?::|#L)(?P<first>[0-9]{1,9})(?:-L?(?P<last>[0-9]{1,9})|:[0-9]+)?:?")
 
 
 def findings_of(project: Project) -> QuerySet[Finding]:
@@ -60,7 +62,9 @@ def find_findings(project: Project, wanted: FindingFilter) -> QuerySet[Finding]:
 
 def find_sightings(report: Report, wanted: FindingFilter) -> QuerySet[Sighting]:
     """All that a report held, and what it closed, gravest first. The state is the finding's present one."""
-    sightings = report.sightings.select_related("finding__task", "finding__owner")
+    sightings = report.sightings.select_related(
+        "finding__task", "finding__owner", "finding__report", "finding__repeat"
+    ).defer("finding__report__content")
     if wanted.state not in {"", ANY_STATE}:
         sightings = sightings.filter(Q(finding__state=wanted.state) | Q(finding=None, state=wanted.state))
     return sightings.filter(_matching(wanted, "finding__task__key")).order_by(_GRAVITY, "id")
@@ -69,8 +73,20 @@ def find_sightings(report: Report, wanted: FindingFilter) -> QuerySet[Sighting]:
 def _matching(wanted: FindingFilter, task_key: str) -> Q:
     matching = Q(severity=wanted.severity) if wanted.severity else Q()
     for word in wanted.q.split():
-        matching &= Q(title__icontains=word) | Q(file__icontains=word) | Q((task_key, word))
+        matching &= (
+            Q(title__icontains=word) | Q(file__icontains=word) | Q((task_key, word)) | at_location(word)
+        )
     return matching
+
+
+def at_location(word: str) -> Q:
+    """Matches the findings that touch a place such as `refunds.py:40`. For any other word, it is empty."""
+    place = _LOCATION.fullmatch(word.strip("`(),"))
+    if not place:
+        return Q()
+    first, last = int(place["first"]), int(place["last"] or place["first"])
+    reaches = Q(line__gte=first) | Q(end_line__gte=first)
+    return Q(reaches, file__iendswith=place["file"].removeprefix("./"), line__lte=last)
 
 
 def get_report(project: Project, report_id: int) -> Report:

@@ -8,6 +8,7 @@ from typing import Any
 from django import forms
 from django.contrib import admin
 from django.db import transaction
+from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.urls import reverse
 from django.utils.http import urlencode
@@ -25,6 +26,7 @@ from plans.models import Dependency, Element, Finding, Pattern, Phase, Project, 
 from plans.models.choices import choices_of
 from plans.queries.access import Actor
 from plans.queries.drafts import digest_of
+from plans.queries.findings import at_location
 from plans.text.phrases import excerpt
 from plans.web.admin.bulk import ReasonForm, VersionOf, bulk
 from plans.web.admin.forms import EditForm, Line, Lines, Text
@@ -164,6 +166,13 @@ class FindingAdmin(ReadOnlyAdmin[Finding]):
     ordering = ["-id"]
     actions = ["promote", "dismiss"]
     fields = readonly_fields = (*list_display, "detail", "test", "owner", "report", "reason", "closed_at")
+
+    def get_search_results(
+        self, request: HttpRequest, queryset: QuerySet[Finding], search_term: str
+    ) -> tuple[QuerySet[Finding], bool]:
+        found, has_duplicates = super().get_search_results(request, queryset, search_term)
+        place = at_location(search_term.strip())
+        return (found | queryset.filter(place) if place else found), has_duplicates
 
     @bulk("Promote to a task", order=["id"])
     def promote(self, actor: Actor, row: Finding) -> None:

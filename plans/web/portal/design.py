@@ -22,6 +22,7 @@ from plans.actions.documents import Uploaded, remove_document, upload_documents,
 from plans.actions.edits import reclass_element, set_link
 from plans.designs.source import Source, prepare
 from plans.domain.design import LANGUAGES, Document, Kind
+from plans.domain.plan import Status
 from plans.errors import BadInput, NotFound
 from plans.models import DocumentVersion, Element, Project
 from plans.models.choices import choices_of
@@ -312,7 +313,7 @@ def reclass(request: Request, project: Project) -> HttpResponse:
 
 
 def _context(request: Request, project: Project, found: Element, form: ClassForm) -> dict[str, object]:
-    open_tasks = project.tasks.filter(parent=None, finished_at=None)
+    open_tasks = project.tasks.filter(parent=None, status__in=Status.unsettled())
     return project_context(request, project, "design") | {
         "element": found,
         "form": form,

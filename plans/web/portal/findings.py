@@ -95,7 +95,8 @@ def send_report(request: Request, project: Project) -> HttpResponse:
 
     def save() -> HttpResponse:
         values = cleaned(form)
-        received = submit_report(request.actor, project, *_files_in(request, values.pop("text")), **values)
+        files = _files_in(request, project, values.pop("text"))
+        received = submit_report(request.actor, project, *files, **values)
         return _show(request, project, received)
 
     context = project_context(request, project, "findings") | {"form": form}
@@ -130,8 +131,8 @@ def correct(request: Request, project: Project, finding_id: int) -> HttpResponse
     return changed(request, "findings", project.slug)
 
 
-def _files_in(request: Request, text: str) -> list[Upload]:
-    pasted = [Upload("Pasted report", text.encode())] if text.strip() else []
+def _files_in(request: Request, project: Project, text: str) -> list[Upload]:
+    pasted = [Upload(f"Pasted report {project.reports.count() + 1}", text.encode())] if text.strip() else []
     return [*uploads_from(request.FILES.getlist("file")), *pasted]
 
 

@@ -2,8 +2,9 @@ import pytest
 
 from plans.actions.drafts import approve_plan
 from plans.domain.contracts import Column, Contracts, Table
-from plans.models import Email
+from plans.models import Email, User
 from tests.builders import sound_plan, task
+from tests.scenes import CLEAN, review, send
 from tests.web.portal.arrange import HTMX, file, planned
 from tests.web.portal.examples import REPORT
 
@@ -55,6 +56,38 @@ def test_a_report_shows_its_tasks_and_its_findings_are_triaged(portal, chosen):
     portal.post(f"{PLAN}findings/{low.pk}/promote/")
     portal.post(f"{PLAN}findings/{high.pk}/dismiss/", {"reason": "It is locked."})
     assert [finding.task.key for finding in portal.get(f"{PLAN}findings/").context["page"]] == ["P1.F.2"]
+
+
+def test_each_pasted_report_has_a_name_of_its_own(portal, chosen):
+    for text in [REPORT, REPORT, CLEAN]:
+        portal.post(f"{PLAN}findings/send/", {"text": text})
+    assert [report.name for report in chosen.reports.all()] == ["Pasted report 2", "Pasted report 1"]
+
+
+def test_a_finding_is_found_by_its_file_and_line(portal, lead, chosen):
+    chosen.refresh_from_db()
+    send(
+        lead,
+        chosen,
+        review("`shop/pay.py:40-52` drops cents", "`shop/pay.py:7` takes no lock", severity="Low"),
+    )
+    chosen.findings.update(title="Something is wrong", detail="")
+    User.objects.update(is_staff=True)
+    for words, lines in {
+        "shop/pay.py:40-52": [40],
+        "`pay.py:45`": [40],
+        "./shop/pay.py:7:12:": [7],
+        "pay.py#L1-L40": [7, 40],
+        "pay.py:4": [],
+        "mail.py:7": [],
+    }.items():
+        for found in [
+            portal.get(f"{PLAN}search/", {"q": words}).context["findings"],
+            portal.get(f"{PLAN}findings/", {"q": words}).context["page"],
+            portal.get(f"{PLAN}findings/", {"q": words, "report": chosen.reports.get().pk}).context["page"],
+            portal.get("/admin/plans/finding/", {"q": words}).context["cl"].result_list,
+        ]:
+            assert sorted(finding.line for finding in found) == lines, words
 
 
 def test_uploaded_ticks_finish_a_phase_whose_email_is_in_the_outbox(portal, chosen):

@@ -12,7 +12,7 @@ from plans.actions.changes import changing_project
 from plans.actions.drafts import approve_plan
 from plans.actions.tasks import claim_next
 from plans.domain.review import Ruling
-from plans.models import Event, EventType
+from plans.models import Event, EventType, Report
 from tests.builders import element, sound_plan, task
 from tests.scenes import OBJECTION, review, send
 from tests.web.portal.arrange import planned
@@ -34,6 +34,7 @@ BUDGETS = {
     "review/": 21,
     "board/": 22,
     "findings/": 12,
+    "findings/?report={report}": 17,
     "changes/": 12,
     "changes/compare/?old=1": 27,
     "runs/": 11,
@@ -95,7 +96,10 @@ def test_queries_stay_within_budget_and_do_not_grow_with_the_plan(portal, lead, 
     counts = []
     for size in [60, 120]:
         project = project_of(lead, team, size)
-        counts.append({page: queries(portal, urljoin(project, page)) for page in BUDGETS})
+        report = Report.objects.latest("pk").pk
+        counts.append(
+            {page: queries(portal, urljoin(project, page.format(report=report))) for page in BUDGETS}
+        )
     assert counts[0] == counts[1]
     assert {page: taken for page, taken in counts[1].items() if taken > BUDGETS[page]} == {}
 
