@@ -7,12 +7,11 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from plans.blueprint.contracts import contracts_in
-from plans.blueprint.contracts.excerpt import is_meant
+from plans.blueprint.contracts.excerpt import is_meant, mentions, source_by_model, states_path
 from plans.blueprint.contracts.merging import merged
 from plans.domain.contracts import Contracts, Endpoint, Source, Table
 from plans.domain.design import Design, Element
 from plans.domain.plan import Category, Plan, Question
-from plans.planning.contracts_in_prose import names, source_in, states_path
 from plans.planning.phrases import Phrases, phrases_for
 
 if TYPE_CHECKING:
@@ -51,18 +50,18 @@ def _still_stated(earlier: Contracts, design: Design) -> Contracts:
     """What a model once read stays while the design bears it out, or a run without one would drop tables."""
     meant = {element.id: element for element in design.elements if is_meant(element)}
     endpoints = (
-        replace(each, sources=tuple(source_in(element) for element in cited))
+        replace(each, sources=tuple(source_by_model(element) for element in cited))
         for each in earlier.endpoints
         if (cited := [e for e in _passages(each, meant) if states_path(e, each.path)])
     )
     tables = (
         replace(
             each,
-            columns=tuple(c for c in each.columns if any(names(element, c.name) for element in cited)),
-            sources=tuple(source_in(element) for element in cited),
+            columns=tuple(c for c in each.columns if any(mentions(element, c.name) for element in cited)),
+            sources=tuple(source_by_model(element) for element in cited),
         )
         for each in earlier.tables
-        if (cited := [e for e in _passages(each, meant) if names(e, each.name)])
+        if (cited := [e for e in _passages(each, meant) if mentions(e, each.name)])
     )
     return Contracts(endpoints=tuple(endpoints), tables=tuple(tables))
 
@@ -80,7 +79,9 @@ def _passages(contract: Endpoint | Table, elements: Mapping[str, Element]) -> It
 def _evidence(contract: Endpoint | Table, element: Element) -> int:
     if isinstance(contract, Endpoint):
         return states_path(element, contract.path)
-    return names(element, contract.name) and sum(names(element, column.name) for column in contract.columns)
+    return mentions(element, contract.name) and sum(
+        mentions(element, column.name) for column in contract.columns
+    )
 
 
 def _questions(plan: Plan, contracts: Contracts, design: Design) -> tuple[Question, ...]:

@@ -1,12 +1,11 @@
 """Has a model list the endpoints and tables that a design states in prose. Code checks each against its passage."""
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 
-from plans.blueprint.contracts.excerpt import is_meant
+from plans.blueprint.contracts.excerpt import is_meant, mentions, source_by_model, states_path
 from plans.blueprint.contracts.merging import merged
 from plans.blueprint.contracts.names import sql_type
-from plans.domain.contracts import Column, Contracts, Endpoint, Source, Table, plain_path
+from plans.domain.contracts import Column, Contracts, Endpoint, Table, plain_path
 from plans.domain.design import Design, Element
 from plans.planning.llm.asking import Ask, Asker, work_apart
 from plans.planning.llm.quoting import in_pieces, quoted_elements
@@ -16,8 +15,6 @@ from plans.planning.prompts import prompt
 from plans.text.phrases import excerpt
 
 _FAULTS_NAMED = 8
-
-_PATH = re.compile(r"(?<![A-Za-z0-9_/:.])/[\w./:~$@{}<>\[\]-]*", re.ASCII)
 
 
 class ListedEndpoint(Shape):
@@ -98,7 +95,7 @@ def _faults(listing: Listing, elements: Mapping[str, Element]) -> Iterator[str]:
             yield f"“{excerpt(item.element)}” is no passage of the design."
         elif isinstance(item, ListedTable):
             words = [item.name, *(word for c in item.columns for word in (c.name, c.type or c.name))]
-            for word in (word for word in dict.fromkeys(words) if not names(element, word)):
+            for word in (word for word in dict.fromkeys(words) if not mentions(element, word)):
                 yield f"{element.id} does not say “{excerpt(word)}”. Copy its own word, or leave this out."
         elif not (
             _endpoint(item, element).is_well_formed
@@ -110,7 +107,7 @@ def _faults(listing: Listing, elements: Mapping[str, Element]) -> Iterator[str]:
 
 def _says(element: Element, method: str) -> bool:
     """A sentence may inflect it: "the form posts to"."""
-    return any(names(element, method + ending) for ending in ("", "s", "es", "ed", "ing", "Mapping"))
+    return any(mentions(element, method + ending) for ending in ("", "s", "es", "ed", "ing", "Mapping"))
 
 
 def _endpoint(listed: ListedEndpoint, element: Element) -> Endpoint:
@@ -118,7 +115,7 @@ def _endpoint(listed: ListedEndpoint, element: Element) -> Endpoint:
         method=listed.method.upper(),
         path=plain_path(listed.path),
         summary=listed.summary,
-        sources=(source_in(element),),
+        sources=(source_by_model(element),),
     )
 
 
@@ -130,25 +127,5 @@ def _table(listed: ListedTable, element: Element) -> Table:
         name=listed.name,
         columns=tuple(columns.values()),
         partial=listed.exists,
-        sources=(source_in(element),),
+        sources=(source_by_model(element),),
     )
-
-
-def source_in(element: Element) -> Source:
-    return Source(element=element.id, document=element.document, lines=element.lines, by_model=True)
-
-
-def names(element: Element, word: str) -> bool:
-    """As a whole word outside any path, in the passage or the heading above it."""
-    return bool(
-        word and re.search(rf"(?<![\w/]){re.escape(word)}(?!\w)", _text(element), re.IGNORECASE | re.ASCII)
-    )
-
-
-def states_path(element: Element, path: str) -> bool:
-    """As a path of its own: not as part of a longer one, or of another system's address."""
-    return plain_path(path) in map(plain_path, _PATH.findall(_text(element)))
-
-
-def _text(element: Element) -> str:
-    return "\n".join([*element.section[-1:], element.text])

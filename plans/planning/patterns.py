@@ -9,7 +9,7 @@ from importlib.resources import files
 from plans.domain.design import Element
 from plans.domain.patterns import Pattern
 from plans.domain.plan import Plan
-from plans.planning.outline.stack import stack_of
+from plans.planning.outline.overview import stack_of
 from plans.planning.phrases import phrases_for
 from plans.planning.prompts import prompt
 

@@ -1,11 +1,11 @@
-"""The part of a document that a reader is given, and the patterns that detect SQL or OpenAPI in it."""
+"""The part of a document that a reader of contracts is given, and tests of what a passage states."""
 
 import re
 from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from plans.domain.contracts import Source
+from plans.domain.contracts import Source, plain_path
 from plans.domain.design import Element, Kind
 
 DEFINITION = re.compile(
@@ -13,6 +13,9 @@ DEFINITION = re.compile(
     re.IGNORECASE | re.MULTILINE,
 )
 PATHS = re.compile(r"^(?:paths|components|definitions):|\"(?:openapi|swagger|paths)\"\s*:", re.MULTILINE)
+
+
+_PATH = re.compile(r"(?<![A-Za-z0-9_/:.])/[\w./:~$@{}<>\[\]-]*", re.ASCII)
 
 
 class Places:
@@ -35,12 +38,6 @@ class Places:
         return is_meant(self.element_at(line))
 
 
-def is_meant(element: Element) -> bool:
-    """Whether the design stands by what it says there: it is not withdrawn, out of scope or only asked."""
-    is_withdrawn = element.kind.usually_needs_work and not element.needs_work and not element.same_as
-    return not is_withdrawn and element.kind not in {Kind.NON_GOAL, Kind.QUESTION, Kind.RISK}
-
-
 @dataclass(frozen=True)
 class Excerpt:
     text: str
@@ -48,3 +45,29 @@ class Excerpt:
     places: Places
     lead: str = ""
     """The heading or the sentence just above it."""
+
+
+def is_meant(element: Element) -> bool:
+    """Whether the design stands by what it says there: it is not withdrawn, out of scope or only asked."""
+    is_withdrawn = element.kind.usually_needs_work and not element.needs_work and not element.same_as
+    return not is_withdrawn and element.kind not in {Kind.NON_GOAL, Kind.QUESTION, Kind.RISK}
+
+
+def source_by_model(element: Element) -> Source:
+    return Source(element=element.id, document=element.document, lines=element.lines, by_model=True)
+
+
+def mentions(element: Element, word: str) -> bool:
+    """As a whole word outside any path, in the passage or the heading above it."""
+    return bool(
+        word and re.search(rf"(?<![\w/]){re.escape(word)}(?!\w)", _text(element), re.IGNORECASE | re.ASCII)
+    )
+
+
+def states_path(element: Element, path: str) -> bool:
+    """As a path of its own: not as part of a longer one, or of another system's address."""
+    return plain_path(path) in map(plain_path, _PATH.findall(_text(element)))
+
+
+def _text(element: Element) -> str:
+    return "\n".join([*element.section[-1:], element.text])

@@ -2,9 +2,8 @@
 
 from plans.domain.plan import Plan
 from plans.errors import ModelUnavailable
-from plans.planning.challenge.reviews import review
-from plans.planning.challenge.rulings import recheck, settle
 from plans.planning.challenge.state import ChallengeState
+from plans.planning.challenge.turns import recheck, review, settle
 from plans.planning.grounding import Codebase
 from plans.planning.llm.asking import Asker
 from plans.planning.progress import Step

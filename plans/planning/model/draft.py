@@ -11,13 +11,13 @@ from plans.planning.llm.asking import Ask, work_through
 from plans.planning.llm.calls import tokens_in
 from plans.planning.llm.quoting import elements_within, lines_within, quoted, quoted_elements, task_line
 from plans.planning.llm.shapes import Shape, Unreadable
-from plans.planning.model.by_rules import tasks_by_rules
 from plans.planning.model.effort import fits_one_draft
 from plans.planning.model.layout import Area, Layout
 from plans.planning.model.ordering import waiting_for_makers
 from plans.planning.model.plan_text import interface_text, overview_lines
 from plans.planning.model.session import NoUsableAnswer, QuestionAnswer, Session
 from plans.planning.model.tasks import InterfaceAnswer, PhaseWork, TaskAnswer, distinct, vet_keys, vet_makers
+from plans.planning.outline import sketch_area
 from plans.planning.progress import Step
 from plans.planning.prompts import prompt
 
@@ -184,7 +184,7 @@ class _Drafter:
             elements = [element for element in built if element.id in left]
             left -= {element.id for element in elements}
             if elements or not (built or self.draft.work[area.key]):
-                self.draft.work[area.key] += tasks_by_rules(
+                self.draft.work[area.key] += _tasks_by_rules(
                     self.session, f"{name}/{area.key}", area, elements
                 )
         self.failures.append((name, reason))
@@ -354,3 +354,20 @@ def _loose_ends(tasks: Sequence[Task]) -> list[str]:
     automatic = [task for task in tasks if not task.manual]
     awaited = {key for task in automatic for key in task.depends_on}
     return [task.id for task in automatic if task.id not in awaited]
+
+
+def _tasks_by_rules(session: Session, key: str, area: Area, elements: Sequence[Element]) -> list[TaskSketch]:
+    """For a part of an area. An area that has no elements at all gets one task, from the layout."""
+    if elements:
+        sketches = sketch_area(session.design, key, area.title, elements, session.codebase).tasks
+    else:
+        task = Task(
+            id=key,
+            title=area.title,
+            objective=area.purpose,
+            files=distinct(area.files),
+            acceptance=(area.purpose or area.title,),
+            origin=Origin.STANDARD,
+        )
+        sketches = (TaskSketch(task=task),)
+    return [replace(sketch, task=replace(sketch.task, uses=distinct(area.uses))) for sketch in sketches]

@@ -19,9 +19,18 @@ from plans.planning.llm.calls import tokens_of
 from plans.planning.llm.quoting import lines_within, quoted, quoted_elements
 from plans.planning.llm.shapes import Shape, Unreadable
 from plans.planning.model.effort import fits_one_answer, most_areas
-from plans.planning.model.layout import Area, AreaName, Layout, PhaseHeading, PhaseLayout
+from plans.planning.model.layout import (
+    Area,
+    AreaName,
+    Assignment,
+    Layout,
+    PhaseHeading,
+    PhaseLayout,
+    Sorting,
+    SortingAnswer,
+    needs_task,
+)
 from plans.planning.model.session import NoUsableAnswer, QuestionAnswer, Session
-from plans.planning.model.sorting import Assignment, Sorting, SortingAnswer, needs_task
 from plans.planning.model.tasks import InterfaceAnswer, PhaseWork, vet_keys, vet_makers
 from plans.planning.progress import Step
 from plans.planning.prompts import prompt

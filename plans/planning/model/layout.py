@@ -1,13 +1,23 @@
-"""What the kick-off settles: the overview, the phases and their areas, the interfaces, and each element's home."""
+"""The result of the kick-off: the phases, their areas, and the kind and area of each element.
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+Rules have already given each element a kind, so a model sends only corrections. It may name elements by ranges of
+ids.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Self
 
 from pydantic import Field
 
-from plans.domain.design import Element
+from plans.domain.design import Element, Kind
 from plans.domain.plan import Interface, Overview
-from plans.planning.llm.shapes import Shape
+from plans.planning.llm.shapes import Shape, Unreadable
+from plans.text.phrases import listing
+
+_RANGE = re.compile(r"\s*(?:\.{2,3}|…|–)\s*")
 
 
 class AreaName(Shape):
@@ -68,3 +78,130 @@ class Layout:
     def _given_to(self, areas: Sequence[Area], given: Mapping[str, Sequence[str]]) -> list[Element]:
         keys = {area.key for area in areas}
         return [element for element in self.elements if not keys.isdisjoint(given.get(element.id, ()))]
+
+
+class Assignment(Shape):
+    area: str
+    """Its key."""
+    elements: list[str] = []
+    """Ids and ranges."""
+
+
+class Reclassing(Shape):
+    elements: list[str] = []
+    kind: Kind
+
+
+class Repeat(Shape):
+    element: str
+    same_as: str
+
+
+def reclassed(element: Element, kind: Kind | None) -> Element:
+    """An element with the design's own id stays as the design has it, whatever a model says."""
+    if kind is None or kind is element.kind or element.own_id:
+        return element
+    scope = element.applies_to if kind is Kind.CONSTRAINT else ()
+    return replace(element, kind=kind, needs_work=kind.usually_needs_work, applies_to=scope)
+
+
+class SortingAnswer(Shape):
+    assignments: list[Assignment]
+    reclassed: list[Reclassing] = []
+    """Only the corrections."""
+    repeats: list[Repeat] = []
+    """Elements that ask for nothing beyond one other element, and so need no task. Never a `fixed` one."""
+
+
+@dataclass
+class Sorting:
+    kinds: dict[str, Kind] = field(default_factory=dict)
+    areas: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
+    readers: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
+    """The areas that were given an element which needs no work."""
+    repeats: dict[str, str] = field(default_factory=dict)
+
+    @classmethod
+    def read(cls, answer: SortingAnswer, shown: Sequence[Element], area_keys: Collection[str]) -> Self:
+        """Raises Unreadable."""
+        order = {id_: at for at, id_ in enumerate(dict.fromkeys(element.id for element in shown))}
+        sorting = cls()
+        for change in answer.reclassed:
+            sorting.kinds.update(dict.fromkeys(_selected(change.elements, order, "reclassed"), change.kind))
+        for repeat in answer.repeats:
+            _selected([repeat.element, repeat.same_as], order, "repeats")
+            sorting.repeats[repeat.element] = repeat.same_as
+        classed = sorting.applied_to(shown)
+        work = {element.id for element in classed if needs_task(element)}
+        reading = {element.id for element in classed if not element.needs_work or element.same_as}
+        for assignment in answer.assignments:
+            if assignment.area not in area_keys:
+                raise Unreadable(
+                    f"`assignments` names `{assignment.area}`. The areas are {', '.join(area_keys)}."
+                )
+            for selection in assignment.elements:
+                ids = _selected([selection], order, "assignments")
+                for id_ in ids:
+                    if id_ in reading:
+                        sorting.readers[id_].append(assignment.area)
+                    # A constraint that merely lies within a range of work must not lose its reach.
+                    elif id_ in work or work.isdisjoint(ids):
+                        sorting.areas[id_].append(assignment.area)
+        return sorting
+
+    def vet_homes(self, shown: Sequence[Element]) -> None:
+        """A few elements may be left out: they go with their neighbours."""
+        work = list(dict.fromkeys(element.id for element in self.applied_to(shown) if needs_task(element)))
+        homeless = [id_ for id_ in work if id_ not in self.areas]
+        if len(homeless) > len(work) / 4:
+            raise Unreadable(f"`assignments` gives no area to these, which need work: {listing(homeless)}.")
+
+    def add(self, other: Self) -> None:
+        """The pieces of a long element are sorted apart. If any of them is work, the element is."""
+        self.kinds |= {id_: kind for id_, kind in other.kinds.items() if id_ not in self.areas}
+        self.repeats |= other.repeats
+        for id_, keys in other.readers.items():
+            self.readers[id_] += keys
+        for id_, keys in other.areas.items():
+            self.areas[id_] += keys
+            if id_ in self.kinds and id_ not in other.kinds and not self.kinds[id_].usually_needs_work:
+                del self.kinds[id_]
+
+    def applied_to(self, elements: Iterable[Element]) -> tuple[Element, ...]:
+        classed = [self._scoped(reclassed(element, self.kinds.get(element.id))) for element in elements]
+        # An original that is itself a repeat, or needs no task, would leave its repeats with none.
+        originals = {element.id for element in classed if needs_task(element)} - self.repeats.keys()
+        return tuple(
+            replace(element, same_as=self.repeats[element.id])
+            if self.repeats.get(element.id) in originals and needs_task(element) and not element.own_id
+            else element
+            for element in classed
+        )
+
+    def homes(self, elements: Iterable[Element], first_area: str) -> dict[str, Sequence[str]]:
+        homes: dict[str, Sequence[str]] = {}
+        work = [element.id for element in elements if needs_task(element)]
+        neighbours = next((self.areas[id_] for id_ in work if id_ in self.areas), [first_area])
+        for id_ in work:
+            homes[id_] = neighbours = list(dict.fromkeys(self.areas.get(id_, neighbours)))
+        return homes
+
+    def _scoped(self, element: Element) -> Element:
+        if element.kind is not Kind.CONSTRAINT or not element.needs_work:
+            return element
+        return replace(element, applies_to=tuple(dict.fromkeys(self.areas.get(element.id, ()))) or "all")
+
+
+def needs_task(element: Element) -> bool:
+    return element.needs_work and element.kind is not Kind.CONSTRAINT and not element.same_as
+
+
+def _selected(selections: Iterable[str], order: dict[str, int], where: str) -> list[str]:
+    ids, selected = list(order), []
+    for selection in selections:
+        ends = [selection] if selection in order else _RANGE.split(selection, maxsplit=1)
+        if unknown := [end for end in ends if end not in order]:
+            raise Unreadable(f"`{where}` names `{unknown[0]}`, which is not the id of an element shown.")
+        first, last = sorted((order[ends[0]], order[ends[-1]]))
+        selected += ids[first : last + 1]
+    return selected

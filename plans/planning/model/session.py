@@ -8,8 +8,7 @@ from plans.domain.design import Design, Element
 from plans.domain.ids import next_label
 from plans.domain.plan import Category, Question
 from plans.errors import ModelUnavailable
-from plans.planning.grounding import Codebase
-from plans.planning.grounding.prompt_text import tree_about
+from plans.planning.grounding import Codebase, tree_about
 from plans.planning.llm.asking import Asker
 from plans.planning.llm.quoting import elements_within, in_pieces, quoted
 from plans.planning.llm.shapes import Shape

@@ -2,6 +2,6 @@
 
 from plans.planning.outline.engine import plan_design, sketch_area
 from plans.planning.outline.overview import overview_of
-from plans.planning.outline.titles import project_name
+from plans.planning.outline.tasks import project_name
 
 __all__ = ["overview_of", "plan_design", "project_name", "sketch_area"]

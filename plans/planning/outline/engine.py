@@ -13,14 +13,12 @@ from plans.planning.conventions import main_language
 from plans.planning.grounding import Codebase
 from plans.planning.outline.gathering import gather
 from plans.planning.outline.order import ends, link, phases_of, stage_of
-from plans.planning.outline.overview import questions_of, summarise
+from plans.planning.outline.overview import questions_of, stack_of, summarise
 from plans.planning.outline.ownership import Catalogue
-from plans.planning.outline.prose import name_in
-from plans.planning.outline.stack import stack_of
+from plans.planning.outline.passages import name_in
+from plans.planning.outline.sections import Layer, Role, Work, index_of, sections_of
 from plans.planning.outline.tasks import SETUP, TaskWriter, points_in
-from plans.planning.outline.topics import sections_of
 from plans.planning.outline.vocabulary import says, words
-from plans.planning.outline.work import Layer, Role, Work, index_of
 from plans.planning.phrases import phrases_for
 
 _BUILD_NOTHING = {Role.TESTS, Role.SURVEY}

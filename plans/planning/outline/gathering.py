@@ -9,15 +9,30 @@ from math import inf
 
 from plans.domain.design import Element
 from plans.domain.paths import file_key, is_exempt, paths_in
-from plans.planning.outline.code import resource_in
-from plans.planning.outline.files import folder_in, mentions_in
 from plans.planning.outline.matching import Index, ranked
 from plans.planning.outline.ownership import Catalogue, locate_by_subject, share_files
-from plans.planning.outline.prose import bare, is_item, name_in, plain, read, squeezed
-from plans.planning.outline.titles import title_of
-from plans.planning.outline.topics import is_numbered_requirement
+from plans.planning.outline.passages import (
+    bare,
+    folder_in,
+    is_item,
+    mentions_in,
+    name_in,
+    plain,
+    read,
+    resource_in,
+    squeezed,
+)
+from plans.planning.outline.sections import (
+    Layer,
+    Role,
+    Work,
+    index_of,
+    is_numbered_requirement,
+    layer_named,
+    layer_of,
+)
+from plans.planning.outline.tasks import title_of
 from plans.planning.outline.vocabulary import says, words
-from plans.planning.outline.work import Layer, Role, Work, index_of, layer_named, layer_of
 
 _SERVES = 0.27
 """How alike a section and a part must be. A wrong link misleads more than a task of its own does."""

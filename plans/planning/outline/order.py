@@ -5,12 +5,10 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
-from plans.planning.outline.code import IDENTIFIER, declared_in, routes_in
 from plans.planning.outline.matching import Index
-from plans.planning.outline.prose import bare, labelled, read
-from plans.planning.outline.topics import names_a_part
+from plans.planning.outline.passages import IDENTIFIER, bare, declared_in, labelled, read, routes_in
+from plans.planning.outline.sections import Layer, Role, Work, index_of, layer_named, names_a_part
 from plans.planning.outline.vocabulary import only, says
-from plans.planning.outline.work import Layer, Role, Work, index_of, layer_named
 
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[^\W_A-Za-z]+")
 _FOREIGN_KEY = re.compile(r"\b(?i:references|alter table) [\"`]?([\w.]+)")

@@ -9,14 +9,20 @@ from plans.domain.design import Element, Kind
 from plans.domain.paths import paths_in
 from plans.domain.test_contract import is_test_file
 from plans.planning.conventions import unit_test_file
-from plans.planning.grounding import Codebase
-from plans.planning.grounding.codebase import Subjects
-from plans.planning.outline.code import IDENTIFIER
-from plans.planning.outline.files import Mention, mentions_in, spoken_of
+from plans.planning.grounding import Codebase, Subjects
 from plans.planning.outline.matching import Index, ranked, terms_of
-from plans.planning.outline.prose import bare, own_heading, read, sentences
+from plans.planning.outline.passages import (
+    IDENTIFIER,
+    Mention,
+    bare,
+    mentions_in,
+    own_heading,
+    read,
+    sentences,
+    spoken_of,
+)
+from plans.planning.outline.sections import Layer, Role, Work, index_of, layer_named
 from plans.planning.outline.vocabulary import says, words
-from plans.planning.outline.work import Layer, Role, Work, index_of, layer_named
 from plans.text.markdown import CODE_SPAN
 
 _MOST_FOUND = 4

@@ -1,23 +1,34 @@
-"""Writes work out as tasks, whose criteria and steps are the design's own sentences."""
+"""Writes work items out as tasks. Titles, criteria and steps are the design's own words, with none added."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import accumulate, chain
 
 from plans.domain.checks.workability import MOST_CRITERIA, MOST_FILES, is_vague
-from plans.domain.design import Element
+from plans.domain.design import Element, Kind
 from plans.domain.paths import paths_in
 from plans.domain.plan import Complexity, Origin, Task
 from plans.domain.test_contract import is_test_file
 from plans.planning.assembly import TaskSketch
 from plans.planning.conventions import suite_file
-from plans.planning.outline.code import declared_in, routes_in
+from plans.planning.outline.overview import Stack
 from plans.planning.outline.ownership import Catalogue
-from plans.planning.outline.prose import Statement, labelled, name_in, plain, read, sentences, without_id
-from plans.planning.outline.stack import Stack
-from plans.planning.outline.titles import cut, title_of
-from plans.planning.outline.vocabulary import says, words
-from plans.planning.outline.work import Layer, Role, Work
+from plans.planning.outline.passages import (
+    Statement,
+    declared_in,
+    is_item,
+    labelled,
+    name_in,
+    own_heading,
+    plain,
+    read,
+    routes_in,
+    sentences,
+    without_id,
+)
+from plans.planning.outline.sections import Layer, Role, Work
+from plans.planning.outline.vocabulary import only, says, words
 from plans.planning.phrases import Phrases
 
 SETUP = "test framework"
@@ -28,6 +39,9 @@ _TOO_MANY_POINTS = 100
 """From here on a task lists every statement, so that the checks see its true size."""
 _MOST_NOTES = 6
 _SCENARIO = re.compile(r"^#+ +(?=\S)", re.MULTILINE)
+
+_LONGEST_NAMES = 100
+_LONGEST_SENTENCE = 200
 
 
 @dataclass(frozen=True)
@@ -72,7 +86,7 @@ class TaskWriter:
             # Releasing is for people, unless the design names files to write for it.
             manual=work.role is Role.ROLLOUT and not work.files,
         )
-        steps = tuple(dict.fromkeys(map(cut, _steps(work))))
+        steps = tuple(dict.fromkeys(map(_cut, _steps(work))))
         return TaskSketch(task=task, steps=steps if 1 < len(steps) <= MOST_CRITERIA else ())
 
     def suite(self, work: Work) -> TaskSketch:
@@ -144,6 +158,42 @@ def points_in(elements: Iterable[Element]) -> list[Statement]:
     return [statement for statement in statements if len(statement.whole) > 6 and not statement.is_aside]
 
 
+def title_of(work: Work) -> str:
+    if work.names:
+        names = list(dict.fromkeys(work.names))
+        fitting = sum(length <= _LONGEST_NAMES for length in accumulate(len(name) + 2 for name in names)) or 1
+        return "; ".join([*map(_cut, names[:fitting]), *(["…"] if names[fitting:] else [])])
+    first = work.elements[0]
+    if len(work.elements) == 1 and (first.own_id or is_item(first.text) or first.kind is Kind.TEST):
+        return title_of_passage(first)
+    if story := next((note for note in work.notes if says("story", note.text[:40])), None):
+        return labelled(title_of_passage(story))[1]
+    if first.own_id or not first.section:
+        return title_of_passage(first)
+    # A heading such as "Proposal" says little by itself, so the one above it goes with it.
+    headings = [name for heading in (first.section[0], *work.path[-1:]) if (name := name_in(heading))]
+    return _cut(": ".join(dict.fromkeys(headings)), _LONGEST_NAMES) or title_of_passage(first)
+
+
+def project_name(elements: Sequence[Element], places: Iterable[str]) -> str:
+    """For a design with no title: the first of its files and folders that names something, or its first work."""
+    work = [element for element in elements if element.needs_work]
+    headings = (name_in(heading) for element in work for heading in element.section)
+    names = (name for name in chain(places, headings) if not only("filing", name))
+    return next(names, "") or next((_cut(title_of_passage(e), _LONGEST_NAMES) for e in work), "Untitled")
+
+
+def title_of_passage(element: Element) -> str:
+    """Its own heading, or else its first sentence."""
+    if name := own_heading(element.text):
+        # "Sepia mode" alone would ask for the opposite of what "REMOVED Requirements" does.
+        above = element.section[-1] if element.section else ""
+        return _cut(f"{name_in(above)}: {name}" if says("removed", above) else name)
+    opening = next((statement.whole for statement in read(element.text).statements), "")
+    first = next(iter(sentences(without_id(opening))), "")
+    return _cut(first or plain(" ".join(element.text.replace("```", " ").split())) or element.id)
+
+
 def _steps(work: Work) -> list[str]:
     """Its merged sections, its routes, its rules or its functions. The fields of a type are no steps."""
     if len(work.names) > 1:
@@ -189,3 +239,12 @@ def _purpose(work: Work) -> str:
             ):
                 return sentence
     return ""
+
+
+def _cut(text: str, most: int = _LONGEST_SENTENCE) -> str:
+    """Without a full stop. What is too long is cut between words, and marked as cut."""
+    text = text.rstrip(".。") or text
+    if len(text) <= most:
+        return text
+    kept = text[:most].rpartition(" ")[0] or text[:most]
+    return f"{kept.rstrip(',;:')}{'`' * (kept.count('`') % 2)}…"

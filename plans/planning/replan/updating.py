@@ -18,7 +18,7 @@ from plans.planning.grounding import Codebase
 from plans.planning.missing_documents import with_missing_documents
 from plans.planning.outline import overview_of, sketch_area
 from plans.planning.outline.overview import questions_of
-from plans.planning.outline.titles import title_of_passage
+from plans.planning.outline.tasks import title_of_passage
 from plans.planning.replan.version import Version
 
 _SENTENCE_END = re.compile(r"(?<=[.!?])(?= )|(?<=。)")

@@ -1,20 +1,29 @@
-"""What a design's names stand for in a repository. A name that could mean two things means neither."""
+"""Checks a plan against the real repository, and shows a model the parts of the repository that matter.
+
+A name in the design that could mean two files is taken to mean neither. docs/reference/planning.md gives the
+rules.
+"""
 
 import math
 import posixpath
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
+from itertools import groupby
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
-from plans.domain.plan import Plan
+from plans.domain.plan import Plan, Task
 from plans.domain.repository import Repository
 from plans.domain.test_contract import is_test_file
 from plans.planning.conventions import is_source, language_of, unit_test_file
+from plans.planning.llm.calls import tokens_in
+from plans.planning.llm.quoting import lines_within, quoted
+from plans.planning.prompts import prompt
 from plans.repository import Snapshot, command_in, stack_in
+from plans.text.secrets import mask
 from plans.text.words import subjects
 
 _DEFINITION = re.compile(
@@ -39,6 +48,12 @@ _LEAST_SCORE = 1.1
 _CLEAR_LEAD = 1.08
 _MOST_TIED = 3
 _NAMED_FOLDER = 0.6
+
+_MOST_TREE = 2500
+_MOST_FILES = 24_000
+_LEAST_FILE = 150
+"""All in tokens."""
+_LONGEST_LINE = 300
 
 
 class FolderLayout:
@@ -175,34 +190,6 @@ class Codebase:
         return found
 
 
-def _only(paths: Sequence[str]) -> str | None:
-    return paths[0] if len(paths) == 1 else None
-
-
-class _Habit(NamedTuple):
-    """Sources under `source` have their tests in the same folders under `tests`, and then in `inner`."""
-
-    source: tuple[str, ...]
-    tests: tuple[str, ...]
-    inner: tuple[str, ...]
-    prefix: str
-    suffix: str
-
-    def test_of(self, path: PurePosixPath) -> PurePosixPath:
-        folders = (*self.tests, *path.parent.parts[len(self.source) :], *self.inner)
-        return PurePosixPath(*folders, f"{self.prefix}{path.stem}{self.suffix}{path.suffix}")
-
-
-def _parts(test: PurePosixPath) -> tuple[str, ...]:
-    """What stands before the source's name in a test's, that name, and what stands after it."""
-    match = _TEST_NAME.fullmatch(test.stem)
-    return tuple(part for part in match.groups() if part is not None) if match else ("", test.stem, "")
-
-
-def _closeness(source: PurePosixPath, test: PurePosixPath) -> tuple[int, int]:
-    return len({*source.parent.parts} & {*test.parent.parts}), -len(source.parts)
-
-
 class _Terms(NamedTuple):
     name: frozenset[str]
     folder: frozenset[str]
@@ -302,5 +289,103 @@ def real_stack(guessed: Sequence[str], codebase: Codebase) -> tuple[str, ...]:
     return (*codebase.stack, *(name for name in guessed if _without_version(name) not in known))
 
 
+def tree_about(codebase: Codebase | None, about: str, tokens: int) -> str:
+    """Its stack, its top folders, and the files that have most to do with a text."""
+    if codebase is None:
+        return ""
+    tokens = min(tokens, _MOST_TREE)
+    paths = codebase.snapshot.files
+    folders = Counter("/".join(path.split("/")[:-1][:2]) for path in paths if "/" in path)
+    sizes = [f"{folder}/ ({size})" for folder, size in folders.most_common()]
+    head = [
+        f"Stack: {'; '.join(codebase.stack) or 'not found'}",
+        f"Test command: {codebase.test_command or 'not found'}",
+        "Folders, and how many files each holds:",
+        lines_within(sizes, tokens // 5),
+    ]
+    shown = sorted(_nearest(codebase, about, tokens - tokens_in("\n".join(head))), key=posixpath.split)
+    lines = [
+        f"{folder or '.'}/: {', '.join(map(posixpath.basename, inside))}"
+        for folder, inside in groupby(shown, posixpath.dirname)
+    ]
+    tree = "\n".join([*head, f"Files ({len(shown)} of {len(paths)}):", *lines])
+    return prompt("repository", tree=quoted("repository", tree))
+
+
+def files_touched(codebase: Codebase | None, tasks: Sequence[Task], tokens: int) -> str:
+    """The existing files that these tasks write. What a short file leaves of its share goes to the longer."""
+    if codebase is None:
+        return ""
+    snapshot, tokens = codebase.snapshot, min(tokens, _MOST_FILES)
+    real = dict.fromkeys(snapshot.find(path) or "" for task in tasks for path in task.files)
+    paths = list(filter(snapshot.text, real))
+    taken = paths[: tokens // _LEAST_FILE]
+    if not taken:
+        return ""
+    texts = {}
+    for at, path in enumerate(sorted(taken, key=lambda path: len(snapshot.text(path)))):
+        share = tokens // (len(taken) - at) - tokens_in(path) - 20
+        lines = mask(snapshot.text(path)).splitlines()
+        cut = [line if len(line) <= _LONGEST_LINE else f"{line[:_LONGEST_LINE]}…" for line in lines]
+        texts[path] = f"==> {path} <==\n{lines_within(cut, share)}"
+        tokens -= tokens_in(texts[path])
+    rest = [f"({len(paths) - len(taken)} more files, left out for room)"] if paths != taken else []
+    return prompt(
+        "repository_files", files=quoted("repository", "\n\n".join([*map(texts.__getitem__, taken), *rest]))
+    )
+
+
+def _only(paths: Sequence[str]) -> str | None:
+    return paths[0] if len(paths) == 1 else None
+
+
+class _Habit(NamedTuple):
+    """Sources under `source` have their tests in the same folders under `tests`, and then in `inner`."""
+
+    source: tuple[str, ...]
+    tests: tuple[str, ...]
+    inner: tuple[str, ...]
+    prefix: str
+    suffix: str
+
+    def test_of(self, path: PurePosixPath) -> PurePosixPath:
+        folders = (*self.tests, *path.parent.parts[len(self.source) :], *self.inner)
+        return PurePosixPath(*folders, f"{self.prefix}{path.stem}{self.suffix}{path.suffix}")
+
+
+def _parts(test: PurePosixPath) -> tuple[str, ...]:
+    """What stands before the source's name in a test's, that name, and what stands after it."""
+    match = _TEST_NAME.fullmatch(test.stem)
+    return tuple(part for part in match.groups() if part is not None) if match else ("", test.stem, "")
+
+
+def _closeness(source: PurePosixPath, test: PurePosixPath) -> tuple[int, int]:
+    return len({*source.parent.parts} & {*test.parent.parts}), -len(source.parts)
+
+
 def _without_version(name: str) -> str:
     return re.split(r" [v>=~^(]*\d", name)[0].casefold()
+
+
+def _nearest(codebase: Codebase, about: str, tokens: int) -> Iterator[str]:
+    wanted, words = subjects(about), set(about.replace("`", " ").replace("(", " ").replace(".", " ").split())
+    terms = {path: subjects(posixpath.splitext(path)[0]) for path in codebase.snapshot.files}
+    holders = Counter(term for own in terms.values() for term in own)
+
+    def nearness(path: str) -> tuple[float, int]:
+        is_named = posixpath.basename(path) in about
+        defines = any(
+            not name.isalpha() or not name.islower()
+            for name in words.intersection(codebase.symbols.get(path, ()))
+        )
+        shared = sum(holders[term] ** -0.5 for term in sorted(terms[path] & wanted))
+        return 2 * is_named + defines + shared, -path.count("/")
+
+    folders = set()
+    for path in sorted(terms, key=nearness, reverse=True):
+        folder, name = posixpath.split(path)
+        tokens -= tokens_in(name if folder in folders else path) + 1
+        if tokens < 0:
+            return
+        folders.add(folder)
+        yield path

@@ -1,17 +1,51 @@
-"""Groups elements into the sections of a design that are each about one thing, and says what each is for."""
+"""Groups a design's elements into sections that are each about one thing.
+
+Each section becomes a `Work`, the candidate for a task. It has a role, such as a part to build or a survey of the
+whole, and a layer, which decides how early it is built.
+"""
 
 import re
-from collections import defaultdict
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from enum import Enum, IntEnum, auto
 from functools import lru_cache
 
+from plans.domain.checks.workability import MOST_ELEMENTS
 from plans.domain.design import Design, Element, Kind
 from plans.domain.paths import paths_in
-from plans.planning.outline.code import IDENTIFIER, declared_in, resource_in, routes_in
-from plans.planning.outline.files import folder_in, mentions_in
-from plans.planning.outline.prose import bare, is_item, labelled, name_in, read
+from plans.planning.outline.matching import Index
+from plans.planning.outline.passages import (
+    IDENTIFIER,
+    bare,
+    declared_in,
+    folder_in,
+    is_item,
+    labelled,
+    mentions_in,
+    name_in,
+    read,
+    resource_in,
+    routes_in,
+)
 from plans.planning.outline.vocabulary import only, says, words
-from plans.planning.outline.work import Role, Work
+
+
+class Layer(IntEnum):
+    """Lower layers are built first."""
+
+    DATA = 1
+    LOGIC = 2
+    INTERFACE = 3
+    SCREEN = 4
+    QUALITY = 5
+    DOCS = 6
+    ROLLOUT = 7
+
+
+_NAMED = {layer.name.lower(): layer for layer in Layer if layer not in {Layer.QUALITY, Layer.ROLLOUT}}
+_BY_KIND = {Kind.TABLE: Layer.DATA, Kind.CONFIG: Layer.DATA, Kind.ENDPOINT: Layer.INTERFACE}
+_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
 
 Path = tuple[str, ...]
 
@@ -21,8 +55,115 @@ _BOLD_LINE = re.compile(r"^\*\*([^*\n]+)\*\*[:：]?[ \t]*$", re.MULTILINE)
 _NAMED_ITEM = re.compile(
     r"(?:[-*+]|\d+[.)])\s+(?:\*\*[^*\n]{3,50}\*\*.{60}|[^\n]{3,50}\n\s+[-*+] )", re.DOTALL
 )
+
+
+class Role(Enum):
+    PART = auto()
+    """Something to build: a service, a table, a page, a section of a proposal."""
+    FEATURE = auto()
+    """Requirements or scenarios with ids of their own."""
+    DETAIL = auto()
+    """More about something that another section may already build, such as a flow."""
+    ASPECT = auto()
+    """What runs through many parts: errors, security, measures of success."""
+    SURVEY = auto()
+    """A view of the whole, such as the architecture. Every task keeps to it, and none builds it."""
+    ROLLOUT = auto()
+    TESTS = auto()
+
+
 _MAIN_SECTION = {Role.ASPECT: "aspect", Role.ROLLOUT: "rollout"}
 """These are one piece of work each, from the first heading that holds a word of the list."""
+
+
+@dataclass(eq=False, kw_only=True)
+class Work:
+    role: Role
+    path: tuple[str, ...]
+    """The headings above it."""
+    names: list[str]
+    """What the design calls it. There are several where sections were merged, and none under a vague heading."""
+    elements: list[Element]
+    joined: list[Element] = field(default_factory=list)
+    """The elements of other sections that it serves."""
+    notes: list[Element] = field(default_factory=list)
+    """The examples and the rationale that stand beside it."""
+    layer: Layer = Layer.LOGIC
+    milestone: int = 1
+    """The number of the design's own phase that it stands in."""
+    files: list[str] = field(default_factory=list)
+    guessed: bool = False
+    """Whether its files were matched by their subject, and not given by the design."""
+    after: list["Work"] = field(default_factory=list)
+
+    @property
+    def key(self) -> str:
+        return f"for {self.elements[0].id}"
+
+    @property
+    def covered(self) -> list[Element]:
+        return [*self.elements, *self.joined]
+
+    @property
+    def rank(self) -> tuple[bool, int, Layer]:
+        """Where it falls in the build. A design's own numbered phases count before layers do."""
+        is_finishing = self.layer >= Layer.QUALITY
+        return is_finishing, 1 if is_finishing else self.milestone, self.layer
+
+    def takes(self, elements: list[Element], notes: list[Element]) -> bool:
+        """Serves these too, if it has room. A file is written by one task, however much that has to do."""
+        if not self.files and len(self.covered) + len(elements) > MOST_ELEMENTS:
+            return False
+        self.joined += elements
+        self.notes += notes
+        return True
+
+    def absorb(self, other: "Work") -> None:
+        self.elements += other.elements
+        self.joined += other.joined
+        self.notes += other.notes
+        self.files += [file for file in other.files if file not in self.files]
+        self.guessed |= other.guessed
+
+
+def index_of(works: Iterable[Work]) -> Index[Work]:
+    return Index(
+        (work, " ".join(work.names), [*work.files, *(element.text for element in work.covered)])
+        for work in works
+    )
+
+
+def layer_of(work: Work) -> Layer:
+    """Goes by the name, then the files, then the headings above, then what the passages say."""
+    if work.role is Role.ROLLOUT:
+        return Layer.ROLLOUT
+    names = [name_in(heading) for heading in reversed(work.path)]
+    if work.role is Role.ASPECT or (work.role is Role.FEATURE and says("aspect", *names[:2])):
+        return Layer.QUALITY
+    found = [layer for text in (*names[:1], *work.files[:1], *names[1:]) if (layer := layer_named(text))]
+    if not found:
+        declared = declared_in(work.elements)
+        if declared.types and not declared.functions and not says("part", *names[:1]):
+            return Layer.DATA
+        return Counter(map(_layer_told, work.elements)).most_common(1)[0][0]
+    # A store, a client or a provider of the front end is built with it, and only its types come first.
+    is_front = found[0] is not Layer.DATA and (Layer.SCREEN in found or says("front_end", *work.files[:1]))
+    is_grid = "".join(names[:1]).endswith("Table") and {*map(_layer_told, work.elements)} == {Layer.SCREEN}
+    return Layer.SCREEN if is_front or is_grid else found[0]
+
+
+@lru_cache(maxsize=32_768)
+def layer_named(name: str) -> Layer | None:
+    """The last telling word decides, since it is the head of the phrase: a "model picker" is no model."""
+    if resource_in(name):
+        return Layer.INTERFACE
+    spaced = _HUMP.sub(" ", name)
+    found = [(match.end(), layer) for word, layer in _NAMED.items() for match in words(word).finditer(spaced)]
+    if not found or says("finite", name):
+        return None
+    end, layer = max(found)
+    is_qualifier = layer is Layer.DATA and re.match(r" [A-Za-z]", words("changed").sub("", spaced[end:]))
+    return None if is_qualifier and not says("facet", spaced[end:]) else layer
 
 
 def sections_of(elements: Sequence[Element], design: Design) -> list[Work]:
@@ -48,6 +189,41 @@ def sections_of(elements: Sequence[Element], design: Design) -> list[Work]:
     ]
     _settle_roles(sections)
     return sections
+
+
+@lru_cache(maxsize=32_768)
+def names_a_part(heading: str) -> bool:
+    """Whether a heading is the name of one piece of code: `OrderService`, Payment Worker, api/orders.py."""
+    name = bare(name_in(heading))
+    if not folder_in(name) and (only("facet", name) or says("finite", name) or only("data_section", name)):
+        return False
+    if (
+        name.startswith("`")
+        or IDENTIFIER.match(name)
+        or resource_in(name)
+        or paths_in(name)
+        or folder_in(name)
+    ):
+        return True
+    last = name.split()[-1]
+    return last != name and only("part", last) and not last.endswith("s")
+
+
+def is_numbered_requirement(heading: str) -> bool:
+    return bool(re.search(r"\d", heading)) and only("requirement", heading)
+
+
+def is_about_release(heading: str) -> bool:
+    """A "Deployment plan" is, but in a product that deploys things a "Deploy command" is work like any other."""
+    return says("rollout", heading) and only("rollout_heading", name_in(heading))
+
+
+def _layer_told(element: Element) -> Layer:
+    if element.kind in _BY_KIND:
+        return _BY_KIND[element.kind]
+    # One such word settles a requirement, but a longer passage may use one in passing.
+    least = 1 if element.own_id else 1 + len(element.text) // 60
+    return Layer.SCREEN if len(words("shows").findall(element.text)) >= least else Layer.LOGIC
 
 
 def _section(role: Role, path: Path, elements: list[Element], notes: list[Element]) -> Work:
@@ -78,33 +254,6 @@ def _path(element: Element, headings: Path, labels: set[str], previous: Path) ->
         return previous
     path = _without_facets(real)
     return (*path, item) if (item := _item_name(element, path)) else path
-
-
-@lru_cache(maxsize=32_768)
-def names_a_part(heading: str) -> bool:
-    """Whether a heading is the name of one piece of code: `OrderService`, Payment Worker, api/orders.py."""
-    name = bare(name_in(heading))
-    if not folder_in(name) and (only("facet", name) or says("finite", name) or only("data_section", name)):
-        return False
-    if (
-        name.startswith("`")
-        or IDENTIFIER.match(name)
-        or resource_in(name)
-        or paths_in(name)
-        or folder_in(name)
-    ):
-        return True
-    last = name.split()[-1]
-    return last != name and only("part", last) and not last.endswith("s")
-
-
-def is_numbered_requirement(heading: str) -> bool:
-    return bool(re.search(r"\d", heading)) and only("requirement", heading)
-
-
-def is_about_release(heading: str) -> bool:
-    """A "Deployment plan" is, but in a product that deploys things a "Deploy command" is work like any other."""
-    return says("rollout", heading) and only("rollout_heading", name_in(heading))
 
 
 @lru_cache(maxsize=32_768)

@@ -1,6 +1,7 @@
-"""Writes the standard tasks, in a last phase of their own, so that no validation waits for them.
+"""Adds the standard tasks, such as CI and logging, that the design and the repository do not have yet.
 
-Related things share a task.
+They go in a last phase of their own, so that no validation waits for them. Related things share a task.
+docs/reference/planning.md lists them.
 """
 
 import re
@@ -24,8 +25,8 @@ from plans.planning.conventions import (
     unit_test_file,
 )
 from plans.planning.grounding import Codebase
-from plans.planning.outline.code import routes_in
-from plans.planning.outline.topics import is_about_release
+from plans.planning.outline.passages import routes_in
+from plans.planning.outline.sections import is_about_release
 from plans.planning.outline.vocabulary import says
 from plans.planning.phrases import phrases_for, phrases_in
 from plans.planning.prompts import prompt
@@ -77,78 +78,6 @@ def standard_guidance(plan: Plan) -> str:
 def group_titles() -> list[str]:
     """That of their group, in each language."""
     return [phrases_in(language)("standard_group") for language in ("en", "ja", "zh")]
-
-
-class _Writer:
-    def __init__(self, plan: Plan, codebase: Codebase | None) -> None:
-        self.say = phrases_for(element.text for element in plan.elements)
-        self._codebase, self._needs = codebase, Needs(plan, codebase)
-        self._command = plan.overview.test_command
-        planned = [path for task in plan.tasks for path in task.files if not is_test_file(path)]
-        known = list(dict.fromkeys([*planned, *(codebase.sources if codebase else ())]))
-        known = [path for path in known if not says("front_end", path)] or known
-        self._language = main_language(known, plan.overview.stack)
-        self._sources = [path for path in known if language_of(path) == self._language] or [
-            path for path in known if path.endswith("/")
-        ]
-
-    def tasks(self) -> Iterator[Task]:
-        needs = self._needs
-        if needs.is_http_api and (things := needs.lacking("logs", "metrics", "health", "ready", "tracing")):
-            yield self._in_code("api", things, "observability", _SERVER_START)
-        if needs.is_command_line_tool and (things := needs.lacking("verbose", "debug", "log_file")):
-            yield self._in_code("cli", things, "log options", _COMMAND_START)
-        if things := needs.lacking("ci", "scan"):
-            files = [
-                *(needs.ci_files[:1] or [_CI_FILE] * ("ci" in things)),
-                *[_SCAN] * ("scan" in things),
-            ]
-            task = self._task("checks", things, files, "ops")
-            yield replace(task, gates=(*task.gates, _SCAN)) if "scan" in things else task
-        # A library, a command or a desktop app has nowhere to be deployed.
-        if needs.is_http_api and (things := needs.lacking("deploy")):
-            yield self._task("release", things, ["scripts/deploy", "docs/deployment.md"], "ops")
-
-    def _in_code(self, kind: str, things: Sequence[str], name: str, start: re.Pattern[str]) -> Task:
-        source = module_file(name, self._language, self._sources)
-        layout = self._codebase.layout if self._codebase else None
-        test = layout.test_of(source) if layout else unit_test_file(source)
-        starts = sorted(filter(start.search, self._sources), key=lambda path: path.count("/"))
-        task = self._task(
-            kind, things, [source, *starts[:1], test or suite_file(name, self._language)], "backend"
-        )
-        return replace(task, complexity=Complexity.MEDIUM) if kind == "api" and len(things) > 2 else task
-
-    def _task(self, kind: str, things: Sequence[str], files: Sequence[str], owner: str) -> Task:
-        say, command = self.say, self._command
-        values = {
-            "tests": f"`{command}`" if command else say("standard_suite"),
-            "scanner": scanner_for(self._language),
-        }
-        return Task(
-            id="",
-            title=say(f"standard_{kind}", names=say.series(say(f"standard_{thing}") for thing in things)),
-            objective=say("space").join([say(f"standard_{kind}_objective"), say("standard_label")]),
-            files=tuple(dict.fromkeys(files)),
-            acceptance=tuple(
-                line for thing in things for line in say(f"standard_{thing}_done", **values).splitlines()
-            ),
-            gates=(command,) if command else (),
-            owner_type=owner,
-            complexity=Complexity.LOW,
-            origin=Origin.STANDARD,
-        )
-
-
-@cache
-def _signs() -> Mapping[str, Mapping[str, re.Pattern[str]]]:
-    table = tomllib.loads((files(__package__) / "signs.toml").read_text("utf-8"))
-    return {
-        thing: {
-            where: re.compile(signs.get(where, "(?!)"), re.IGNORECASE) for where in ("said", "path", "code")
-        }
-        for thing, signs in table.items()
-    }
 
 
 class Needs:
@@ -216,3 +145,75 @@ class Needs:
             return []
         snapshot = self._codebase.snapshot
         return list(map(snapshot.text, (*snapshot.manifests(_MANIFESTS), *self._codebase.sources)))
+
+
+class _Writer:
+    def __init__(self, plan: Plan, codebase: Codebase | None) -> None:
+        self.say = phrases_for(element.text for element in plan.elements)
+        self._codebase, self._needs = codebase, Needs(plan, codebase)
+        self._command = plan.overview.test_command
+        planned = [path for task in plan.tasks for path in task.files if not is_test_file(path)]
+        known = list(dict.fromkeys([*planned, *(codebase.sources if codebase else ())]))
+        known = [path for path in known if not says("front_end", path)] or known
+        self._language = main_language(known, plan.overview.stack)
+        self._sources = [path for path in known if language_of(path) == self._language] or [
+            path for path in known if path.endswith("/")
+        ]
+
+    def tasks(self) -> Iterator[Task]:
+        needs = self._needs
+        if needs.is_http_api and (things := needs.lacking("logs", "metrics", "health", "ready", "tracing")):
+            yield self._in_code("api", things, "observability", _SERVER_START)
+        if needs.is_command_line_tool and (things := needs.lacking("verbose", "debug", "log_file")):
+            yield self._in_code("cli", things, "log options", _COMMAND_START)
+        if things := needs.lacking("ci", "scan"):
+            files = [
+                *(needs.ci_files[:1] or [_CI_FILE] * ("ci" in things)),
+                *[_SCAN] * ("scan" in things),
+            ]
+            task = self._task("checks", things, files, "ops")
+            yield replace(task, gates=(*task.gates, _SCAN)) if "scan" in things else task
+        # A library, a command or a desktop app has nowhere to be deployed.
+        if needs.is_http_api and (things := needs.lacking("deploy")):
+            yield self._task("release", things, ["scripts/deploy", "docs/deployment.md"], "ops")
+
+    def _in_code(self, kind: str, things: Sequence[str], name: str, start: re.Pattern[str]) -> Task:
+        source = module_file(name, self._language, self._sources)
+        layout = self._codebase.layout if self._codebase else None
+        test = layout.test_of(source) if layout else unit_test_file(source)
+        starts = sorted(filter(start.search, self._sources), key=lambda path: path.count("/"))
+        task = self._task(
+            kind, things, [source, *starts[:1], test or suite_file(name, self._language)], "backend"
+        )
+        return replace(task, complexity=Complexity.MEDIUM) if kind == "api" and len(things) > 2 else task
+
+    def _task(self, kind: str, things: Sequence[str], files: Sequence[str], owner: str) -> Task:
+        say, command = self.say, self._command
+        values = {
+            "tests": f"`{command}`" if command else say("standard_suite"),
+            "scanner": scanner_for(self._language),
+        }
+        return Task(
+            id="",
+            title=say(f"standard_{kind}", names=say.series(say(f"standard_{thing}") for thing in things)),
+            objective=say("space").join([say(f"standard_{kind}_objective"), say("standard_label")]),
+            files=tuple(dict.fromkeys(files)),
+            acceptance=tuple(
+                line for thing in things for line in say(f"standard_{thing}_done", **values).splitlines()
+            ),
+            gates=(command,) if command else (),
+            owner_type=owner,
+            complexity=Complexity.LOW,
+            origin=Origin.STANDARD,
+        )
+
+
+@cache
+def _signs() -> Mapping[str, Mapping[str, re.Pattern[str]]]:
+    table = tomllib.loads((files(__package__) / "standard.toml").read_text("utf-8"))
+    return {
+        thing: {
+            where: re.compile(signs.get(where, "(?!)"), re.IGNORECASE) for where in ("said", "path", "code")
+        }
+        for thing, signs in table.items()
+    }
