@@ -8,7 +8,7 @@ from typing import Any
 
 import yaml
 
-from plans.blueprint.contracts.json_schemas import from_text, schema_name
+from plans.blueprint.contracts.openapi import from_text, schema_name
 from plans.blueprint.schema_diff.column_types import Family, type_of
 from plans.domain.contracts import PLACEHOLDER, Body, Column, Endpoint, Parameter, Table
 from plans.domain.plan import Plan

@@ -1,11 +1,17 @@
-"""The class of every command. It reads two things on a command line differently from click."""
+"""What all commands share: the parsing of flags, and reading a file that is named on the command line."""
 
 import re
+import sys
 from collections.abc import Iterator
+from pathlib import Path
 
 import click
 
+from plans.errors import BadInput
+
 _FLAG = re.compile(r"--?[A-Za-z][\w-]*(=.*)?", re.DOTALL)
+
+STDIN = "-"
 
 
 class Command(click.Command):
@@ -31,6 +37,21 @@ class Command(click.Command):
             while by_flag[word].multiple and _starts_with_value(rest):
                 yield f"{word}={rest.pop(0)}"
         yield from rest
+
+
+def read_given(given: str | Path, limit: int, what: str) -> bytes:
+    """At most one byte over the limit, which is enough to refuse it."""
+    if given == STDIN:
+        return sys.stdin.buffer.read(limit + 1)
+    try:
+        with Path(given).open("rb") as file:
+            return file.read(limit + 1)
+    except OSError as error:
+        raise unreadable(given, error, what) from None
+
+
+def unreadable(given: str | Path, error: OSError, what: str) -> BadInput:
+    return BadInput(f"Cannot read {given}: {error.strerror}. Give the path of {what}.")
 
 
 def _starts_with_value(words: list[str]) -> bool:

@@ -5,8 +5,7 @@ from collections.abc import Iterator
 
 import click
 
-from plans.cli.command import Command
-from plans.cli.files import STDIN, read_given
+from plans.cli.command import STDIN, Command, read_given
 from plans.cli.terminal import note, one_line, write_data, write_lines
 from plans.domain.findings import Finding, State
 from plans.domain.fixes import bundles

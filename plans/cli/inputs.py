@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from plans.cli.files import STDIN, read_given, unreadable
+from plans.cli.command import STDIN, read_given, unreadable
 from plans.domain.plan import Plan
 from plans.errors import BadInput
 from plans.formats.reading import ReadPlan

@@ -10,8 +10,7 @@ import click
 
 from plans.blueprint.contracts.sql import read_schema
 from plans.blueprint.schema_diff import DIALECTS, MigrationReport, Risk, schema_changes
-from plans.cli.command import Command
-from plans.cli.files import read_given
+from plans.cli.command import Command, read_given
 from plans.cli.terminal import Exit, note, one_line, write_data, write_lines
 from plans.domain.contracts import Contracts
 from plans.errors import BadInput, TooLarge

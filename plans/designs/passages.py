@@ -6,8 +6,7 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import groupby
 
-from plans.designs.blocks import Block, Form, headings_above
-from plans.designs.headings import BARE
+from plans.designs.blocks import BARE, Block, Form, headings_above
 from plans.designs.own_ids import OwnId
 from plans.designs.source import Source, is_layout
 from plans.designs.topics import Topic, may_name_a_feature, topic_of

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from plans.blueprint import contract_files
-from plans.blueprint.contracts.interfaces import contracts_of
+from plans.blueprint.contracts import contracts_of
 from plans.domain.checks.blueprint import CONTRACTS_FOLDER, handoff_of
 from plans.domain.contracts import Body, Column, Constraint, Endpoint, Source, Table
 from plans.domain.coverage import covering_tasks
@@ -18,8 +18,8 @@ from plans.exports import sections
 from plans.exports.sections import NOTHING, feature_name, open_points
 from plans.exports.stages import batches_of
 from plans.formats import json_text, markdown_values
-from plans.formats.interface_lines import interface_list
 from plans.formats.markdown_values import citations, cited, id_list, labelled, table
+from plans.formats.task_lines import interface_list
 from plans.text.markdown import blocks, bullets, code, inline, quote, section
 from plans.text.phrases import excerpt
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from plans.domain.plan import Plan, Status, Task
 from plans.domain.task_fields import SENTENCES, without
 from plans.exports.sections import chapters
-from plans.formats.interface_lines import users_by_name
+from plans.formats.task_lines import users_by_name
 from plans.text.spreadsheets import csv_line
 
 FILE = "plan.csv"

@@ -27,9 +27,8 @@ from plans.exports.sections import (
     tools,
     waivers,
 )
-from plans.formats.interface_lines import interface_list
 from plans.formats.markdown_values import atoms, citations, id_list, labelled, table
-from plans.formats.task_lines import box_line, detail_lines
+from plans.formats.task_lines import box_line, detail_lines, interface_list
 from plans.text.markdown import blocks, bullets, code, inline, section
 from plans.text.phrases import count, excerpt
 

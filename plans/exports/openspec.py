@@ -23,9 +23,8 @@ from plans.exports.sections import (
     tools,
     waivers,
 )
-from plans.formats.interface_lines import interface_list
 from plans.formats.markdown_values import cited
-from plans.formats.task_lines import OWN_MARK, box_line, detail_lines
+from plans.formats.task_lines import OWN_MARK, box_line, detail_lines, interface_list
 from plans.text.markdown import blocks, bullets, code, inline, quote, section
 from plans.text.phrases import count, excerpt
 

@@ -27,7 +27,6 @@ from plans.exports.sections import (
     tools,
     waivers,
 )
-from plans.formats.interface_lines import interface_list
 from plans.formats.markdown_values import (
     atom,
     atoms,
@@ -41,7 +40,7 @@ from plans.formats.markdown_values import (
     short_citations,
     table,
 )
-from plans.formats.task_lines import OWN_MARK, box_line, detail_list, title_of
+from plans.formats.task_lines import OWN_MARK, box_line, detail_list, interface_list, title_of
 from plans.text.markdown import blocks, bullets, code, inline, section
 from plans.text.phrases import count
 

@@ -1,4 +1,8 @@
-"""Writes and reads a task as a checkbox with labelled lines under it, for `phases` and `openspec`."""
+"""Writes and reads tasks and interfaces as Markdown lists, for the `phases` and `openspec` formats.
+
+A task is a checkbox with labelled lines under it. An interface is its name, with its definition in a fenced
+block.
+"""
 
 import re
 from collections import defaultdict
@@ -9,10 +13,11 @@ from typing import TypeVar
 
 from plans.domain.design import Element
 from plans.domain.paths import paths_in
-from plans.domain.plan import Complexity, Origin, Plan, Status, Task
+from plans.domain.plan import Complexity, Interface, Origin, Plan, Status, Task
 from plans.formats.checklist import Checkbox, ChecklistLine, text_of
 from plans.formats.markdown_values import (
     PLURALS,
+    atom,
     atoms,
     folded,
     from_code,
@@ -27,7 +32,7 @@ from plans.formats.markdown_values import (
     short_citations,
 )
 from plans.formats.reading import MANUAL
-from plans.text.markdown import code, inline
+from plans.text.markdown import blocks, code, fence_for, inline
 
 OWN_MARK = "<!-- Written by Planner. Tick a box when its task is done, and keep the numbers as they are. -->"
 
@@ -47,6 +52,60 @@ _CHOICES: Mapping[str, type[StrEnum]] = {"Status": Status, "Complexity": Complex
 _LABELLED = re.compile(r"([^:]{1,40}):\s*+(.*)")
 
 Choice = TypeVar("Choice", bound=StrEnum)
+
+LEGEND = (
+    "Builders cannot see each other's work, so make and call each of these exactly as it is written. "
+    "“Assumed” marks a shape that the design leaves open."
+)
+
+_NAME = r"(`[^`]++`|[^\s`]*)"
+_HEAD = re.compile(rf"{_NAME}( \(assumed\))?: made by (no task|{_NAME})(?:, used by .*)?")
+_DEFINITION = "Definition: "
+
+
+class Labels:
+    """The values of the lines that start with one of these labels or are listed under one, and the rest."""
+
+    def __init__(self, lines: Iterable[ChecklistLine], labels: Sequence[str] = _LABELS) -> None:
+        known = {name.lower(): label for label in labels for name in (label, PLURALS.get(label, label))}
+        self._values: dict[str, list[str]] = defaultdict(list)
+        self.rest: list[ChecklistLine] = []
+        heading, margin = "", 0
+        for line in lines:
+            if heading and line.is_item and line.indent >= margin:
+                self._values[heading].append(line.words)
+                continue
+            heading = ""
+            found = None if line.fenced else _LABELLED.fullmatch(line.words)
+            label = known.get(" ".join(found[1].lower().split())) if found else None
+            if not (found and label) or (label in _CHOICES and found[2].lower() not in list(_CHOICES[label])):
+                self.rest.append(line)
+            elif found[2]:
+                self._values[label].append(found[2])
+            else:
+                heading, margin = label, line.indent + line.is_item
+
+    def texts(self, label: str) -> tuple[str, ...]:
+        return tuple(map(from_inline, self._values[label]))
+
+    def text(self, label: str) -> str:
+        return "\n".join(self.texts(label))
+
+    def codes(self, label: str) -> tuple[str, ...]:
+        return tuple(map(from_code, self._values[label]))
+
+    def items(self, label: str) -> tuple[str, ...]:
+        lists = (
+            value for value in self._values[label] if value.lower().rstrip(".") not in {"none", "-", "n/a"}
+        )
+        return tuple(item for value in lists for item in from_list(value))
+
+    def elements(self, *labels: str) -> list[Element]:
+        values = (value for label in labels for value in self._values[label])
+        return [each for value in values for each in from_short_citations(value)]
+
+    def choice(self, label: str, default: Choice) -> Choice:
+        return type(default)(self._values[label][-1].lower()) if self._values[label] else default
 
 
 def is_own(text: str) -> bool:
@@ -119,51 +178,6 @@ def _usual_origin(task: Task) -> Origin:
     return Origin.STANDARD if task.is_test or task.is_validation else Origin.DESIGN
 
 
-class Labels:
-    """The values of the lines that start with one of these labels or are listed under one, and the rest."""
-
-    def __init__(self, lines: Iterable[ChecklistLine], labels: Sequence[str] = _LABELS) -> None:
-        known = {name.lower(): label for label in labels for name in (label, PLURALS.get(label, label))}
-        self._values: dict[str, list[str]] = defaultdict(list)
-        self.rest: list[ChecklistLine] = []
-        heading, margin = "", 0
-        for line in lines:
-            if heading and line.is_item and line.indent >= margin:
-                self._values[heading].append(line.words)
-                continue
-            heading = ""
-            found = None if line.fenced else _LABELLED.fullmatch(line.words)
-            label = known.get(" ".join(found[1].lower().split())) if found else None
-            if not (found and label) or (label in _CHOICES and found[2].lower() not in list(_CHOICES[label])):
-                self.rest.append(line)
-            elif found[2]:
-                self._values[label].append(found[2])
-            else:
-                heading, margin = label, line.indent + line.is_item
-
-    def texts(self, label: str) -> tuple[str, ...]:
-        return tuple(map(from_inline, self._values[label]))
-
-    def text(self, label: str) -> str:
-        return "\n".join(self.texts(label))
-
-    def codes(self, label: str) -> tuple[str, ...]:
-        return tuple(map(from_code, self._values[label]))
-
-    def items(self, label: str) -> tuple[str, ...]:
-        lists = (
-            value for value in self._values[label] if value.lower().rstrip(".") not in {"none", "-", "n/a"}
-        )
-        return tuple(item for value in lists for item in from_list(value))
-
-    def elements(self, *labels: str) -> list[Element]:
-        values = (value for label in labels for value in self._values[label])
-        return [each for value in values for each in from_short_citations(value)]
-
-    def choice(self, label: str, default: Choice) -> Choice:
-        return type(default)(self._values[label][-1].lower()) if self._values[label] else default
-
-
 def read_task(box: Checkbox, task_id: str, *, own: bool) -> Task:
     """`own` says that Planner wrote the file, and so left out only what is usual."""
     labels, title = (
@@ -194,3 +208,65 @@ def read_task(box: Checkbox, task_id: str, *, own: bool) -> Task:
 
 def cited_elements(box: Checkbox) -> list[Element]:
     return Labels(box.notes).elements("Covers", "References")
+
+
+def users_by_name(plan: Plan) -> Mapping[str, list[str]]:
+    users = defaultdict(list)
+    for task in plan.tasks:
+        for name in task.uses:
+            users[name].append(task.id)
+    return users
+
+
+def interface_list(plan: Plan, interfaces: Iterable[Interface]) -> str:
+    users = users_by_name(plan)
+    items = [_item(interface, users[interface.name]) for interface in interfaces]
+    return blocks(LEGEND, *items) if items else ""
+
+
+def _item(interface: Interface, users: Sequence[str]) -> str:
+    maker = id_list([interface.made_by]) if interface.made_by else "no task"
+    head = f"- {atom(interface.name)}{' (assumed)' * interface.assumed}: made by {maker}"
+    text, fence = interface.definition, fence_for(interface.definition)
+    if not text:
+        lines = []
+    elif re.sub(r"[\n\t]", "", text).isprintable():
+        lines = [fence, *text.split("\n"), fence]
+    else:
+        # A fenced block has no escapes, so it would not give these characters back.
+        lines = [f"- {_DEFINITION}{inline(text)}"]
+    used = f", used by {id_list(users)}" if users else ""
+    return "\n".join([head + used, *(line and f"  {line}" for line in lines)])
+
+
+def read_interfaces(lines: Sequence[ChecklistLine], text: str) -> tuple[list[Interface], list[ChecklistLine]]:
+    """With the lines that belong to none. `text` is their file, which still has the blank lines and tabs."""
+    items: list[tuple[re.Match[str], list[ChecklistLine]]] = []
+    rest = []
+    for line in lines:
+        if line.is_item and not line.indent and (head := _HEAD.fullmatch(line.words)):
+            items.append((head, []))
+        elif items and (line.fenced or line.words.startswith(_DEFINITION)):
+            items[-1][1].append(line)
+        elif line.text != LEGEND:
+            rest.append(line)
+    rows = text.split("\n")
+    interfaces = [
+        Interface(
+            name=from_code(head[1]),
+            definition=_definition(body, rows),
+            made_by="" if head[3] == "no task" else "".join(from_list(head[3])),
+            assumed=bool(head[2]),
+        )
+        for head, body in items
+    ]
+    return interfaces, rest
+
+
+def _definition(body: Sequence[ChecklistLine], rows: Sequence[str]) -> str:
+    if not body:
+        return ""
+    if not body[0].fenced:
+        return from_inline(body[0].words.removeprefix(_DEFINITION))
+    margin = " " * body[0].indent
+    return "\n".join(row.removeprefix(margin) for row in rows[body[0].number : body[-1].number - 1])

@@ -1,7 +1,4 @@
-"""Finds the plan among some files, tells its format by its content, and reads it.
-
-The readers of archives and of other formats are imported late, so that checking a plan.json does not pay for them.
-"""
+"""Finds the plan among some files, detects its format from its content, and reads it."""
 
 import re
 from collections import Counter
@@ -11,7 +8,10 @@ from functools import partial
 from plans.domain.plan import Status
 from plans.errors import BadInput, TooLarge
 from plans.formats import json_text, plan_json
+from plans.formats.checklist import has_boxes
 from plans.formats.reading import PlanText, ReadPlan
+from plans.formats.task_lines import is_own
+from plans.imports import phases
 from plans.limits import DEFAULT_LIMITS, Limits
 from plans.text.decoding import decode, marked
 from plans.text.folders import is_made_by_tools
@@ -62,6 +62,23 @@ def ticked_tasks(
 
 def has_usual_name(path: str) -> bool:
     return bool(_USUAL_NAME.fullmatch(path.rpartition("/")[2]))
+
+
+def sorted_by_role(texts: Sequence[PlanText]) -> tuple[list[PlanText], list[PlanText], list[PlanText]]:
+    """The overviews and the checklists of the `phases` format, and the files that are each a whole plan."""
+    overviews, checklists, others = [], [], []
+    for file in texts:
+        if json_text.looks_like_json(*file):
+            others.append(file)
+        elif phases.is_checklist(file):
+            checklists.append(file)
+        elif phases.is_overview(file) and (len(texts) > 1 or not has_boxes(file.text)):
+            overviews.append(file)
+        elif has_boxes(file.text) or is_own(file.text):
+            others.append(file)
+    # Spec Kit's plan.md, beside its tasks.md, is a design with a few boxes of its own.
+    listed = [file for file in others if not file.name.lower().endswith("plan.md")]
+    return overviews, checklists, listed if listed or checklists else others
 
 
 def _texts(files: Sequence[tuple[str, bytes]], limits: Limits) -> tuple[list[PlanText], list[str]]:
@@ -134,7 +151,6 @@ def _read_among(
     from plans.formats.task_lines import is_own
     from plans.imports import openspec as openspec_reader
     from plans.imports import phases, tasks_md
-    from plans.imports.sorting import sorted_by_role
 
     overviews, checklists, others = sorted_by_role(texts)
     if not (checklists or others):

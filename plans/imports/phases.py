@@ -42,10 +42,9 @@ from plans.formats.checklist import (
     text_of,
     unplaced,
 )
-from plans.formats.interface_lines import read_interfaces
 from plans.formats.markdown_values import from_code, from_inline, from_short_citations, unfolded
 from plans.formats.reading import PlanText, ReadPlan, placed, refuse_too_many_tasks, with_cited_elements
-from plans.formats.task_lines import Labels, cited_elements, is_own, read_task
+from plans.formats.task_lines import Labels, cited_elements, is_own, read_interfaces, read_task
 from plans.limits import Limits
 from plans.text.phrases import count, listing
 

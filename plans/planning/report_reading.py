@@ -15,7 +15,7 @@ from plans.planning.progress import NoProgress, Step
 from plans.planning.prompts import prompt
 from plans.reports import ReadReport, Unrecognised, fit_to_store
 from plans.reports.checkout import relative
-from plans.reports.markdown.verdicts import rejection
+from plans.reports.markdown.results import rejection
 from plans.reports.report import check_count
 from plans.text.phrases import excerpt
 from plans.text.secrets import mask

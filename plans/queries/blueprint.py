@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from plans.blueprint.contracts.interfaces import contracts_of
+from plans.blueprint.contracts import contracts_of
 from plans.domain.checks import check
 from plans.domain.checks.blueprint import BlueprintCheck, seven_checks
 from plans.domain.checks.survey import Level, Problem

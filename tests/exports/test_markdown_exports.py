@@ -7,7 +7,7 @@ from plans.domain.plan import Engine, Overview, Phase, Question, Status
 from plans.domain.verdict import MADE_WITHOUT_A_MODEL
 from plans.exports import EXPORTS, export_plan
 from plans.exports.sections import SIGNPOST
-from plans.formats.interface_lines import LEGEND
+from plans.formats.task_lines import LEGEND
 from plans.imports import read_plan_files
 from tests.builders import element, plan, task, with_task
 from tests.exports.samples import FULL

@@ -2,7 +2,7 @@
 
 from plans.blueprint.schema_diff.comparing import schema_changes
 from plans.blueprint.schema_diff.holds import tasks_touched
-from plans.blueprint.schema_diff.report import MigrationReport, Risk, SchemaChange
+from plans.blueprint.schema_diff.risks import MigrationReport, Risk, SchemaChange
 from plans.blueprint.schema_diff.statements import DIALECTS
 
 __all__ = [

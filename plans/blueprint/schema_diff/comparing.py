@@ -7,8 +7,15 @@ from typing import NamedTuple
 from plans.blueprint.schema_diff import mysql, risks, sqlite
 from plans.blueprint.schema_diff.altering import altered, altered_enum
 from plans.blueprint.schema_diff.column_types import type_of
-from plans.blueprint.schema_diff.report import ChangeKind, MigrationReport, Risk, SchemaChange, highest
-from plans.blueprint.schema_diff.risks import Rating, rename_hints
+from plans.blueprint.schema_diff.risks import (
+    ChangeKind,
+    MigrationReport,
+    Rating,
+    Risk,
+    SchemaChange,
+    highest,
+    rename_hints,
+)
 from plans.blueprint.schema_diff.statements import AUTO_INCREMENT, DIALECTS, NoSql, Sql, is_computed, literal
 from plans.domain.contracts import WHOLE_TABLE, Column, Constraint, Dependent, Rule, Table
 from plans.errors import BadInput

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from plans.blueprint.schema_diff.comparing import schema_changes
-from plans.blueprint.schema_diff.report import ChangeKind, MigrationReport, Risk, SchemaChange
+from plans.blueprint.schema_diff.risks import ChangeKind, MigrationReport, Risk, SchemaChange
 from plans.domain.contracts import Table
 from plans.domain.ownership import parts_of
 from plans.domain.plan import Plan, Task

@@ -1,13 +1,17 @@
-"""Parses YAML and JSON within the limits, and tells what such a document is."""
+"""Parses YAML and JSON within the limits, and cuts an OpenAPI description into its operations and schemas.
+
+It works on YAML's nodes and not on Python values, because a node knows where it stands in the text.
+"""
 
 import json
 import re
+from collections.abc import Iterator
+from dataclasses import replace
 
 import yaml
+from yaml import MappingNode, Node, ScalarNode, SequenceNode
 
-from plans.designs.code import openapi
-from plans.designs.code.nodes import child, pairs, words
-from plans.designs.code.parts import CodeParts, Declaration
+from plans.designs.code.parts import CodeParts, Declaration, with_comments_above
 from plans.designs.sizes import check_design_size, too_deep
 from plans.domain.design import Document, Kind
 from plans.errors import BadInput, TooLarge
@@ -18,22 +22,36 @@ _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 # What JSON allows in a string and YAML does not. An escaped backslash is matched so that it is passed over.
 _JSON_ONLY = re.compile(r"\\\\|(?:\\u[dD][89a-fA-F][0-9a-fA-F]{2})+|[\x7f-\x9f\u2028\u2029\ufffe\uffff]|\t")
 
+_METHODS = {"get", "put", "post", "delete", "options", "head", "patch", "trace", "query"}
+# Swagger 2 keeps at the top what OpenAPI 3 keeps under components.
+_NOUNS = {
+    **dict.fromkeys(["schemas", "definitions"], "schema"),
+    **dict.fromkeys(["securitySchemes", "securityDefinitions"], "security scheme"),
+    "parameters": "parameter",
+    "responses": "response",
+    "requestBodies": "request body",
+    "headers": "header",
+    "pathItems": "path item",
+    "callbacks": "callback",
+}
+_LONGEST_NAME = 300
+
 
 def outline(document: Document, limits: Limits) -> CodeParts:
     root = load(document.name, document.text, limits)
     check_subject(document.name, root)
-    if openapi.is_openapi(root):
-        return openapi.outline(document.text, root)
+    if is_openapi(root):
+        return _openapi_parts(document.text, root)
     if _is_plan(root):
         return CodeParts([Declaration(0, Kind.CONTEXT)], is_task_list=True)
-    name = words(child(root, "title") or child(root, "name")) or document.name
-    if openapi.is_path_item(root):
+    name = _words(child(root, "title") or child(root, "name")) or document.name
+    if is_path_item(root):
         return CodeParts([Declaration(0, Kind.ENDPOINT, (name,))])
     return CodeParts([Declaration(0, Kind.COMPONENT, (f"{name} schema",), f"Define the `{name}` schema:")])
 
 
 def check_subject(name: str, root: yaml.Node | None) -> None:
-    if not (openapi.is_openapi(root) or openapi.is_path_item(root) or _is_plan(root) or _is_schema(root)):
+    if not (is_openapi(root) or is_path_item(root) or _is_plan(root) or _is_schema(root)):
         raise BadInput(
             f"{name} is not an OpenAPI description or a schema: it has no top-level key openapi, swagger or "
             "properties. To make it part of the design, put it in a code block of a Markdown file."
@@ -64,6 +82,35 @@ def load(name: str, text: str, limits: Limits) -> yaml.Node | None:
             f"{name} is not valid {'JSON' if is_json else 'YAML'}{where}: {cause}. Mend it, and give it again."
         ) from None
     return root
+
+
+def is_openapi(root: Node | None) -> bool:
+    version = _words(child(root, "openapi") or child(root, "swagger"))
+    return version[:1].isdigit() or any(is_path_item(item) for _, item in pairs(child(root, "paths")))
+
+
+def is_path_item(node: Node | None) -> bool:
+    return any(key.value in _METHODS and child(value, "responses") for key, value in pairs(node))
+
+
+def outside_references(root: Node | None) -> list[str]:
+    """The other files and addresses that $ref names."""
+    found, seen, waiting = set(), set(), [root]
+    while waiting:
+        if id(node := waiting.pop()) not in seen:
+            seen.add(id(node))
+            found.add(_words(child(node, "$ref")).partition("#")[0])
+            waiting += [*_items(node), *(value for _, value in pairs(node))]
+    return sorted(found - {""})
+
+
+def pairs(node: Node | None) -> list[tuple[ScalarNode, Node]]:
+    found = node.value if isinstance(node, MappingNode) else []
+    return [(key, value) for key, value in found if isinstance(key, ScalarNode)]
+
+
+def child(node: Node | None, name: str) -> Node | None:
+    return next((value for key, value in pairs(node) if key.value == name), None)
 
 
 def _as_yaml(match: re.Match[str]) -> str:
@@ -117,6 +164,81 @@ def _is_schema(root: yaml.Node | None) -> bool:
     """JSON Schema, Avro, AsyncAPI, or a part that an OpenAPI description refers to."""
     if any(child(root, key) for key in ("properties", "$defs", "definitions", "allOf", "oneOf", "asyncapi")):
         return True
-    return words(child(root, "type")) in {"object", "array", "string", "record"} or any(
+    return _words(child(root, "type")) in {"object", "array", "string", "record"} or any(
         child(value, "properties") for _, value in pairs(root)
     )
+
+
+def _openapi_parts(text: str, root: Node | None) -> CodeParts:
+    declarations: list[Declaration] = []
+    earliest = 0
+    for found in _top(root):
+        start = with_comments_above(text, found.start, earliest, ("#",))
+        if not declarations or found.caption or declarations[-1].caption:
+            declarations.append(replace(found, start=start))
+        earliest = found.start
+    return CodeParts(declarations, title=_words(child(child(root, "info"), "title"))[:_LONGEST_NAME])
+
+
+def _top(root: Node | None) -> Iterator[Declaration]:
+    for key, value in pairs(root):
+        if key.value in {"paths", "webhooks"}:
+            found = [each for path, item in _written(key, value) for each in _operations(path, item)]
+        elif key.value == "components":
+            found = [each for group, members in _written(key, value) for each in _group(group, members)]
+        elif key.value == "security" and _items(value):
+            found = [Declaration(0, Kind.CONSTRAINT, ("Security",), "Every operation requires:")]
+        else:
+            found = _group(key, value)
+        yield from _from(key, found)
+
+
+def _operations(path: ScalarNode, item: Node) -> list[Declaration]:
+    """What the operations of a path share goes with the one that it is written before or after."""
+    route = _words(path)[:_LONGEST_NAME]
+    found = []
+    for method, operation in _written(path, item):
+        if method.value in _METHODS:
+            name = f"{method.value.upper()} {route}"
+            summary = _words(child(operation, "summary"))[:_LONGEST_NAME]
+            tags = [_words(tag)[:_LONGEST_NAME] for tag in _items(child(operation, "tags"))[:1]]
+            caption = f"`{name}`: {summary}" if summary else f"`{name}`"
+            found.append(Declaration(_place(method), Kind.ENDPOINT, (*tags, name), caption))
+    if not found and pairs(item):
+        # Its operations are behind a reference or an alias.
+        found = [Declaration(0, Kind.ENDPOINT, (route,), f"`{route}`")]
+    return _from(path, found)
+
+
+def _group(key: ScalarNode, members: Node) -> list[Declaration]:
+    noun = _NOUNS.get(key.value)
+    names = [(name, _words(name)[:_LONGEST_NAME]) for name, _ in _written(key, members) if noun]
+    found = [
+        Declaration(_place(node), Kind.COMPONENT, (f"{name} {noun}",), f"Define the `{name}` {noun}:")
+        for node, name in names
+    ]
+    return _from(key, found)
+
+
+def _from(key: Node, found: list[Declaration]) -> list[Declaration]:
+    """The first takes in the key above it. A key with nothing to build under it is context."""
+    first, *others = found or [Declaration(0, Kind.CONTEXT)]
+    return [replace(first, start=_place(key)), *others]
+
+
+def _written(key: Node, value: Node) -> list[tuple[ScalarNode, Node]]:
+    """The pairs that stand under the key itself. Those of an alias stand earlier, at its anchor."""
+    return [(inner, node) for inner, node in pairs(value) if _place(inner) > _place(key)]
+
+
+def _place(node: Node) -> int:
+    return int(node.start_mark.index)
+
+
+def _items(node: Node | None) -> list[Node]:
+    return node.value if isinstance(node, SequenceNode) else []
+
+
+def _words(node: Node | None) -> str:
+    """A scalar's text, on one line."""
+    return " ".join(node.value.split()) if isinstance(node, ScalarNode) else ""

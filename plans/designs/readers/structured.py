@@ -2,8 +2,7 @@
 
 import json
 
-from plans.designs.code.openapi import outside_references
-from plans.designs.code.structured import check_subject, load
+from plans.designs.code.structured import check_subject, load, outside_references
 from plans.designs.readers.prose import Conversion
 from plans.limits import Limits
 from plans.text.decoding import decode

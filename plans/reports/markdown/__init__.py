@@ -5,13 +5,12 @@ from collections.abc import Iterator
 
 from plans.domain.findings import FindingKind
 from plans.limits import Limits
-from plans.reports.markdown import verdicts
-from plans.reports.markdown.checklists import Result
-from plans.reports.markdown.main_list import sort_out
-from plans.reports.markdown.outline import Block, Shape, outline
+from plans.reports.markdown import results
+from plans.reports.markdown.entries import sort_out
+from plans.reports.markdown.outline import Block, Shape, outline, tidy
 from plans.reports.markdown.places import places_in
+from plans.reports.markdown.results import Result
 from plans.reports.markdown.search import Search
-from plans.reports.markdown.source import tidy
 from plans.reports.report import FreeProse, ReadReport, Unrecognised
 from plans.text.phrases import count, excerpt, listing
 
@@ -41,7 +40,7 @@ def read_markdown(name: str, text: str, limits: Limits) -> ReadReport:
         strays=tuple(strays),
         passed_tests={check.name: [()] for _, check in search.checks if check.result is Result.PASSED},
         skipped_tests=tuple(check.name for check in tests if check.result is Result.SKIPPED),
-        doubt=verdicts.rejection(name, [*search.remarks, *_paragraphs(root)]) or doubt,
+        doubt=results.rejection(name, [*search.remarks, *_paragraphs(root)]) or doubt,
     )
 
 
@@ -56,7 +55,7 @@ def _paragraphs(block: Block) -> Iterator[str]:
 def _is_clean(search: Search) -> bool:
     """It must say so, and hold nothing that says otherwise."""
     remarks = search.remarks
-    if search.unread or any(map(verdicts.raises_alarm, remarks)) or any(verdicts.stated_totals(remarks)):
+    if search.unread or any(map(results.raises_alarm, remarks)) or any(results.stated_totals(remarks)):
         return False
     has_passed = any(check.result is Result.PASSED for _, check in search.checks)
     if has_passed or (search.says_none and search.has_findings_heading):
@@ -64,13 +63,13 @@ def _is_clean(search: Search) -> bool:
     # With no section for findings, a line that is cited may be one that the rules could not make out.
     if any(place.line for line in remarks for place in places_in(line)):
         return False
-    if search.says_none or verdicts.says_all_passed(remarks):
+    if search.says_none or results.says_all_passed(remarks):
         return True
-    return (search.is_review or len(remarks) <= 3) and any(map(verdicts.says_no_findings, remarks))
+    return (search.is_review or len(remarks) <= 3) and any(map(results.says_no_findings, remarks))
 
 
 def _warnings(name: str, search: Search, found: int) -> Iterator[str]:
-    totals = verdicts.stated_totals(search.remarks)
+    totals = results.stated_totals(search.remarks)
     if totals and found not in totals and found != sum(totals):
         yield f"{name} says that it has {count(totals[0], 'finding')}, but {found:,} could be read in it."
     if partial := sum(check.result is Result.UNCLEAR for _, check in search.checks):

@@ -1,4 +1,8 @@
-"""A report as a tree: each heading, or line that acts as one, holds what stands under it."""
+"""Parses a report into a tree, in which each heading, or line that acts as one, holds what stands under it.
+
+The lines are first tidied, so that the parser sees them as their writer meant. A table's row is rewritten as a
+list item with fields, so that one set of rules reads both.
+"""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -10,18 +14,33 @@ from textwrap import dedent
 from markdown_it.token import Token
 
 from plans.limits import Limits
-from plans.reports.markdown.headings import meaning_of
-from plans.reports.markdown.marks import field_of, head_of, is_advice
+from plans.reports.markdown.marks import Role, field_of, head_of, is_advice, meaning_of, rating
 from plans.reports.markdown.places import leading_place
-from plans.reports.markdown.source import is_label
-from plans.reports.markdown.tables import column_key, row_lines, row_number
 from plans.text import markdown
+from plans.text.markdown import opening_fence
 
 LOOKED_AT = 1500
 """How much of a line is searched for marks. A finding's detail keeps all of it."""
 
 # A section ends at the next one whose rank is the same or less. Real headings rank from 1 to 6.
 _FOLD, _LABEL, _LEAD, _BOLD, _PLACE = 0, 7, 8, 9, 10
+
+_COLOUR = re.compile(r"\x1b\[[\d;]*m")
+_FRONT_MATTER = re.compile(r"\A---\n(?:[\w-]+:.*\n(?:[ \t-] .*\n)*+){1,60}+---\n")
+_WRAPPED = re.compile(r"\A\s*(`{3,})(?:markdown|md|text)?\n(.*)\n\1\Z", re.DOTALL)
+_FOLD_TAG = re.compile(r"(<details[^<>]*>|</details>|<summary>.{0,300}?</summary>)")
+_BULLET = re.compile(r"\A(\s*)[•◦▪●‣]\s")
+_MARKED_ROW = re.compile(r"[✅❌✗✘✓✔].")
+
+_NUMBER_COLUMN = re.compile(r"#|id|no\.?|ref|(?:finding|issue) (?:id|#)", re.IGNORECASE)
+_STATE_COLUMN = re.compile(
+    r"(?:test )?(?:result|status)|covered\??|fixed\?|pass(?:ed\?|/fail)", re.IGNORECASE
+)
+_TEXT_COLUMN = re.compile(
+    r"finding|issue|problem|descri|summary|detail|concern|observation|gap|violation", re.IGNORECASE
+)
+_IDENTIFIER = re.compile(r"\W*(?:[A-Za-z]{1,6}[- ]?){0,2}\d[\d.]*[a-z]?\W*")
+_LABELS = {"severity": "Severity", "state": "Status", "place": "File", "line": "Line"}
 
 
 class Shape(Enum):
@@ -69,9 +88,9 @@ class Block:
         """A table's rows."""
         header = [name.strip("*_` ")[:80] or f"Column {at}" for at, name in enumerate(self.rows[0], 1)]
         for row in self.rows[1:]:
-            lines = row_lines(self.column_keys, [cell[:LOOKED_AT] for cell in row])
+            lines = _row_lines(self.column_keys, [cell[:LOOKED_AT] for cell in row])
             cells = dict(zip(header, row, strict=True))
-            yield Block(Shape.ITEM, self.start, self.end, lines, number=row_number(row), cells=cells)
+            yield Block(Shape.ITEM, self.start, self.end, lines, number=_row_number(row), cells=cells)
 
     def walk(self) -> Iterator["Block"]:
         yield self
@@ -108,6 +127,38 @@ def outline(name: str, lines: Sequence[str], limits: Limits) -> Block:
         if len(stack) > limits.nesting:
             raise limits.too_deep(name)
     return root
+
+
+def tidy(text: str) -> tuple[list[str], bool]:
+    """The lines, and whether the text ends inside a code block or a comment."""
+    text = _FRONT_MATTER.sub("", _COLOUR.sub("", text)).replace("\xa0", " ").rstrip()
+    if (wrapped := _WRAPPED.match(text)) and not re.match(r"[^`]*\n```\n", wrapped[2]):
+        text = wrapped[2]
+    if "<summary>" in text:
+        # Review bots put whole folded sections into quotations.
+        text = re.sub(r"(?m)^(?:> ?)+|</?blockquote>", "", text)
+    lines: list[str] = []
+    fence, in_comment = None, False
+    for line in text.split("\n"):
+        if fence:
+            fence = None if fence.is_closed_by(line) else fence
+            lines.append(line)
+        elif in_comment or line.lstrip().startswith("<!--"):
+            _, closed, rest = line.partition("-->")
+            in_comment = not closed
+            lines.append(rest)
+        else:
+            fence = opening_fence(line)
+            lines.extend(_set_apart(_BULLET.sub(r"\1- ", line)))
+    return lines, bool(fence or in_comment)
+
+
+def column_key(name: str) -> str:
+    """`number`, or a key of `marks.FIELDS`."""
+    if _NUMBER_COLUMN.fullmatch(name):
+        return "number"
+    key, rest = ("state", "") if _STATE_COLUMN.fullmatch(name) else field_of(name) or ("other", "")
+    return "title" if (key == "other" or rest) and _TEXT_COLUMN.search(name) else key
 
 
 def _blocks(tokens: Iterator[Token]) -> Iterator[Block]:
@@ -196,7 +247,7 @@ def _promote(block: Block, section: Block) -> None:
     if line.startswith("<summary>"):
         block.lines = [re.sub(r"</?\w+>|\(\d+\)(?=</summary>)", "", line).strip()]
         block.rank = _FOLD
-    elif is_label(line):
+    elif _is_label(line):
         block.rank = _LABEL
     elif field_of(line) or (is_advice(line) and section.rank > 1 and not meaning_of(section.head)):
         return
@@ -221,5 +272,50 @@ def _adopter(block: Block, section: Block) -> Block:
     is_bare = len(last.lines) == 1 and not any(child.start < last.end for child in last.children[:1])
     if field_of(block.head) or is_advice(block.head):
         return last
-    starts_anew = head_of(block.head).severity or is_label(block.head) or block.head.startswith("<summary>")
+    starts_anew = head_of(block.head).severity or _is_label(block.head) or block.head.startswith("<summary>")
     return last if is_bare and not starts_anew else section
+
+
+def _is_label(line: str) -> bool:
+    """Whether a line of text does the work of a heading: `**High**`, `Findings:`."""
+    if (
+        not re.match(r"(?![-+*] |\d+[.)] )[^\s#|>]", line)
+        or line.rstrip("*_ ").endswith(".")
+        or field_of(line)
+    ):
+        return False
+    if re.search(r":[*\s]*\w|\A\W*\d|\b(?:suggestion|warning)\b", line, re.IGNORECASE):
+        return False
+    meaning = meaning_of(line.strip())
+    return meaning is not None and meaning.role is not Role.TOPIC
+
+
+def _set_apart(line: str) -> Iterator[str]:
+    """With no blank line before them, these would run on into the list item above."""
+    if line.startswith(("<details", "</details", "<summary")):
+        for piece in filter(str.strip, _FOLD_TAG.split(line)):
+            yield from ("", piece.strip(), "")
+    elif _is_label(line):
+        yield from ("", line, "")
+    else:
+        yield f"- {line}" if _MARKED_ROW.match(line) and "|" not in line else line
+
+
+def _row_number(cells: Sequence[str]) -> str:
+    return cells[0].strip("*`[]#. ") if _IDENTIFIER.fullmatch(cells[0][:40]) else ""
+
+
+def _row_lines(keys: Sequence[str], cells: Sequence[str]) -> list[str]:
+    """Its title, its fields, and then its other cells."""
+    keyed = [(key, cell) for key, cell in zip(keys, cells, strict=True) if cell.strip(" \u2013—-")]
+    worded = [(key, cell) for key, cell in keyed if key in {"title", "other"} and _has_words(cell)]
+    others = [cell for _, cell in worded]
+    title = next((cell for key, cell in worded if key == "title"), max(others, key=len, default=""))
+    fields = [f"{_LABELS[key]}: {cell}" for key, cell in keyed if key in _LABELS]
+    if "severity" not in keys:
+        fields += [f"Severity: {cell}" for _, cell in keyed[:2] if len(cell) < 15 and rating(cell)]
+    return [title, *fields, *(cell for cell in others if cell != title)]
+
+
+def _has_words(cell: str) -> bool:
+    return bool(re.search(r"[^\W\d_]{2}", cell)) and not _IDENTIFIER.fullmatch(cell[:40])

@@ -5,14 +5,19 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from plans.domain.findings import FindingKind, State
-from plans.reports.markdown.checklists import Check, Result, check_of_line, check_of_row, is_test_table
-from plans.reports.markdown.entries import Setting, Statement, own_statement, statement_of
-from plans.reports.markdown.headings import Meaning, Role, group_of, meaning_of
-from plans.reports.markdown.main_list import CHECK, Entry
-from plans.reports.markdown.marks import field_of, head_of, is_advice
+from plans.reports.markdown.entries import CHECK, Entry, Setting, Statement, own_statement, statement_of
+from plans.reports.markdown.marks import Meaning, Role, field_of, group_of, head_of, is_advice, meaning_of
 from plans.reports.markdown.outline import Block, Shape
 from plans.reports.markdown.places import Place, leading_place, places_in, without_places
-from plans.reports.markdown.verdicts import says_none, says_none_of_a_kind
+from plans.reports.markdown.results import (
+    Check,
+    Result,
+    check_of_line,
+    check_of_row,
+    is_test_table,
+    says_none,
+    says_none_of_a_kind,
+)
 from plans.text.phrases import excerpt
 
 _ABOUT_A_REVIEW = re.compile(
