@@ -1,1 +1,1 @@
-pytest_plugins = ["tests.stack", "tests.cast"]
+pytest_plugins = ["tests.stack", "tests.cast", "tests.identity_provider"]

@@ -39,6 +39,9 @@ COMMANDS = {
     "restore": Entry("management.backups", "Fill an empty database from a backup."),
     "verify": Entry("management.backups", "Check that the history was not altered.", needs_data=True),
     "adduser": Entry("management.accounts", "Create an account, and print its API token."),
+    "reset-second-factor": Entry(
+        "management.accounts", "Remove an account's lost second factor.", needs_data=True
+    ),
     "web": Entry("management.serving", "Run only the web server, for a deployment."),
     "worker": Entry("management.serving", "Run only the worker and the sweeper, for a deployment."),
 }

@@ -10,6 +10,7 @@ import environ
 from django.core.exceptions import ImproperlyConfigured
 
 from planner_site.data_folder import SQLITE_FILE, open_data_folder, secret_key_in
+from planner_site.identity_provider import identity_provider
 from plans.hosts import AllowedHosts
 from plans.limits import Limits
 
@@ -66,6 +67,8 @@ INSTALLED_APPS = [
     "django.contrib.staticfiles",
     "allauth",
     "allauth.account",
+    "allauth.mfa",
+    "allauth.socialaccount",
     "django_htmx",
     "ninja",
     "template_partials",
@@ -98,6 +101,7 @@ TEMPLATES = [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
+                "plans.web.portal.accounts.provider_name",
             ],
         },
     }
@@ -132,9 +136,22 @@ ACCOUNT_ADAPTER = "plans.web.portal.accounts.AccountAdapter"
 ACCOUNT_EMAIL_VERIFICATION = "none"
 ACCOUNT_LOGIN_METHODS = {"email"}
 ACCOUNT_LOGIN_ON_PASSWORD_RESET = True
+ACCOUNT_REAUTHENTICATION_METHODS = ["password", "mfa"]
+ACCOUNT_REAUTHENTICATION_TIMEOUT = 300
 ACCOUNT_SESSION_REMEMBER = True
 ACCOUNT_SIGNUP_FIELDS = ["email*", "password1*"]
 ACCOUNT_USER_MODEL_USERNAME_FIELD = None
+
+IDENTITY_PROVIDER = identity_provider(os.environ)
+SOCIALACCOUNT_ADAPTER = "plans.web.portal.identity_provider.ProviderAdapter"
+
+MFA_ADAPTER = "plans.web.portal.second_factor.SecondFactorAdapter"
+MFA_ALLOW_UNVERIFIED_EMAIL = True  # Planner verifies no address, and may have no mail server.
+MFA_SUPPORTED_TYPES = ["totp", "recovery_codes"]
+MFA_TOTP_ISSUER = "Planner"
+MFA_TOTP_TOLERANCE = (
+    1  # The codes before and after the current one count too, for a clock that is a little off.
+)
 
 # Database
 

@@ -1,4 +1,4 @@
-"""`planner adduser`: an account, made from the server's shell."""
+"""`planner adduser` and `reset-second-factor`: accounts, managed from the server's shell."""
 
 import os
 from datetime import timedelta
@@ -6,10 +6,11 @@ from datetime import timedelta
 import click
 from django.utils import timezone
 
+from plans.actions import sign_in
 from plans.actions.accounts import MOST_TOKEN_DAYS, create_token, enrol
 from plans.cli.terminal import one_line, write_lines
 from plans.management.base import ServerCommand
-from plans.management.database import prepare_database
+from plans.management.database import open_existing_database, prepare_database
 from plans.models import Role
 from plans.queries.access import OPERATOR
 from plans.queries.accounts import set_password_link
@@ -37,3 +38,14 @@ def adduser(email: str, team: str, role: str | None, admin: bool, token_days: in
         write_lines([f"Set a password at {set_password_link(user)}"])
     expires_at = timezone.now() + timedelta(days=token_days) if token_days else None
     write_lines(["API token:", create_token(OPERATOR, user, "adduser", expires_at=expires_at)])
+
+
+@click.command(cls=ServerCommand)
+@click.argument("email")
+def reset_second_factor(email: str) -> None:
+    """Remove an account's second factor and recovery codes, for someone who has lost both."""
+    open_existing_database()
+    user = sign_in.reset_second_factor(email)
+    write_lines(
+        [one_line(f"{user.email} now signs in with no code, and can add a second factor in Settings.")]
+    )

@@ -5,6 +5,8 @@ import json
 import zipfile
 from typing import IO, Any
 
+from allauth.mfa.models import Authenticator
+from allauth.socialaccount.models import SocialAccount
 from django.apps import apps
 from django.apps.registry import Apps
 from django.db import connection
@@ -16,13 +18,16 @@ from plans.store.moments import one_moment
 
 FORMAT = 1
 MANIFEST = "manifest.json"
+# Of django-allauth's tables, those that cannot be made again: second factors and linked identities.
+SIGN_IN_TABLES: list[type[Model]] = [Authenticator, SocialAccount]
 
 
 def write_backup(file: IO[bytes]) -> int:
     """Returns the number of rows."""
     with one_moment(), zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
         applied = MigrationRecorder(connection).applied_migrations()
-        tables = {model._meta.db_table: _write_table(archive, model) for model in tables_of(apps)}
+        models = [*tables_of(apps), *SIGN_IN_TABLES]
+        tables = {model._meta.db_table: _write_table(archive, model) for model in models}
         manifest = {
             "format": FORMAT,
             "made_at": timezone.now().isoformat(),

@@ -1,6 +1,8 @@
 """The portal's addresses."""
 
 from allauth.account import views as allauth
+from allauth.mfa.base import views as mfa
+from allauth.mfa.recovery_codes.views import view_recovery_codes
 from django.urls import URLPattern, URLResolver, include, path, re_path
 
 from plans.web.portal import (
@@ -11,6 +13,7 @@ from plans.web.portal import (
     findings,
     graph,
     history,
+    identity_provider,
     imports,
     interfaces,
     patterns,
@@ -20,6 +23,7 @@ from plans.web.portal import (
     repository,
     review,
     runs,
+    second_factor,
     settings,
     task_edits,
     teams,
@@ -126,6 +130,7 @@ project_patterns: list[URLPattern | URLResolver] = [
 ]
 settings_patterns = [
     path("", settings.account, name="settings"),
+    path("sign-in/", second_factor.overview, name="mfa_index"),
     path("tokens/", settings.tokens, name="tokens"),
     path("tokens/<int:token_id>/revoke/", settings.revoke, name="revoke_token"),
     path("teams/", teams.teams, name="teams"),
@@ -154,6 +159,7 @@ urlpatterns = [
     path("accounts/login/", allauth.login, name="account_login"),
     path("accounts/logout/", allauth.logout, name="account_logout"),
     path("accounts/password/change/", allauth.password_change, name="account_change_password"),
+    path("accounts/password/set/", accounts.password_set, name="account_set_password"),
     path("accounts/password/reset/", accounts.password_reset, name="account_reset_password"),
     path("accounts/password/reset/done/", allauth.password_reset_done, name="account_reset_password_done"),
     re_path(
@@ -161,6 +167,17 @@ urlpatterns = [
         allauth.password_reset_from_key,
         name="account_reset_password_from_key",
     ),
+    path("accounts/confirm/", allauth.reauthenticate, name="account_reauthenticate"),
+    path("accounts/confirm/code/", mfa.reauthenticate, name="mfa_reauthenticate"),
+    path("accounts/2fa/", mfa.authenticate, name="mfa_authenticate"),
+    path("accounts/2fa/on/", second_factor.turn_on, name="mfa_activate_totp"),
+    path("accounts/2fa/off/", second_factor.turn_off, name="mfa_deactivate_totp"),
+    path("accounts/2fa/codes/", view_recovery_codes, name="mfa_view_recovery_codes"),
+    path("accounts/2fa/codes/replace/", second_factor.replace_codes, name="mfa_generate_recovery_codes"),
+    path("accounts/oidc/", identity_provider.sign_in, name="provider_sign_in"),
+    path("accounts/oidc/callback/", identity_provider.callback, name="provider_callback"),
+    path("accounts/oidc/link/", identity_provider.link, name="link_identity"),
+    path("accounts/oidc/unlink/", identity_provider.unlink, name="unlink_identity"),
     path("settings/", include(settings_patterns)),
     path("projects/new/", projects.new_project, name="new_project"),
     path("projects/new/import/", projects.import_project, name="import_project"),

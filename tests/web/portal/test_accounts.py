@@ -35,7 +35,7 @@ def test_signing_in_and_out(lead, client):
     assert client.get("/").status_code == 302
 
 
-@pytest.mark.parametrize("address", ["signup", "email", "password/set"])
+@pytest.mark.parametrize("address", ["signup", "email", "3rdparty", "2fa/webauthn"])
 def test_allauth_offers_nothing_else(portal, address):
     assert portal.get(f"/accounts/{address}/").status_code == 404
 
