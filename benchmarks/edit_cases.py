@@ -17,17 +17,22 @@ from plans.actions import edits
 from plans.actions.accounts import enrol
 from plans.actions.changes import changing_project
 from plans.actions.documents import Upload, upload_documents
-from plans.actions.drafts import approve_plan
+from plans.actions.drafts import approve_plan, import_plan, restore_revision
 from plans.actions.projects import ProjectSettings, create_project
 from plans.actions.reports import submit_report
-from plans.actions.runs import start_run
+from plans.actions.review import answer_question
+from plans.actions.run_work import claim_run, succeed_run
+from plans.actions.runs import start_revision, start_run
 from plans.actions.storing import store_plan
-from plans.actions.tasks import claim_next, release_task, reopen_task, skip_task
+from plans.actions.task_states import reassessed
+from plans.actions.tasks import claim_next, complete_task, for_each_task, release_task, skip_task
 from plans.domain.edits.groups import groups_of
-from plans.domain.plan import groups_in_order
+from plans.domain.plan import Engine, Plan, Question, Task, groups_in_order
+from plans.exports import export_plan
 from plans.jobs.runs import work_run
 from plans.models import Project, Role, Run, Team
 from plans.queries.access import Actor
+from plans.queries.drafts import pending_draft
 
 MOST_GROWTH, LONGEST_WAIT, MOST_STORED_AGAIN = 2, 1.0, 100_000
 ROUNDS = 15
@@ -66,26 +71,36 @@ def small_changes(lead: Actor, team: Team) -> bool:
     return met
 
 
-def lock_held(lead: Actor, team: Team) -> bool:
-    project, met = _approved(lead, team, 15_000), True
+def lock_held(lead: Actor, team: Team, size: int = 15_000) -> bool:
+    """Each change is made to the plan that the one before has left."""
+    plan, met = _plan(size), True
+    project = create_project(lead, team, ProjectSettings(name="Large"))
     other = enrol(
         "rival@example.com", team="Rivals", role=Role.LEAD, password="a generated project", admin=False
     )
     rival = Actor.person(other.user)
     theirs = _approved(rival, other.team, 200)
+    file = Upload("plan.json", export_plan(plan, "json")["plan.json"].encode())
+    ticked = [task.id for task in plan.tasks if task.place.phase == 2][-50:]
+    revised = replace(plan, tasks=tuple(_revised(at, task) for at, task in enumerate(plan.tasks)))
+
+    def skip_ticked() -> object:
+        return for_each_task(project, ticked, partial(skip_task, lead, project))
+
     changes: dict[str, Callable[[], object]] = {
+        "import the first plan": lambda: import_plan(lead, project, [file]),
+        "approve it": lambda: approve_plan(lead, project),
         "reword a task": lambda: _reword(lead, project, 0),
         "report one finding": lambda: _report(lead, project, 0),
-        "skip a task": lambda: skip_task(lead, project, "P15.3.1"),
-        "reopen it": lambda: reopen_task(lead, project, "P15.3.1"),
-        "move a task": lambda: edits.move_task(lead, project, "P15.1.1", "P15.2"),
+        "start a run, which ends in a draft": lambda: _run_to(lead, project, revised),
+        "approve that draft, which rewords a tenth of the tasks": lambda: approve_plan(lead, project),
+        "restore the first revision": lambda: restore_revision(lead, project, 1),
+        "answer a question, with a follow-up": lambda: _answer(lead, project),
+        "skip 50 ticked tasks": lambda: reassessed(lead, project, ticked, skip_ticked),
         "add a task that delays all later waves": lambda: edits.add_task(
             lead, project, "P2.V", {"title": "Check again", "depends_on": ("P2.V.1",)}
         ),
-        "add a phase, which renumbers 1,000 tasks": lambda: edits.add_phase(
-            lead, project, "Late", ["P28.T.1"], 28
-        ),
-        "add a phase, which renumbers 14,500 tasks": lambda: edits.add_phase(
+        "add a phase, which renumbers all but the first": lambda: edits.add_phase(
             lead, project, "Soon", ["P1.T.1"], 1
         ),
     }
@@ -93,7 +108,7 @@ def lock_held(lead: Actor, team: Team) -> bool:
         with _claiming(rival, theirs) as longest:
             cost = _cost(change)
         print(
-            f"15,000 tasks, {name}: {cost.seconds:.2f} s ({cost.cpu:.2f} s of CPU), "
+            f"{size:,} tasks, {name}: {cost.seconds:.2f} s ({cost.cpu:.2f} s of CPU), "
             f"of which {cost.locked:.2f} s ({cost.locked_cpu:.2f} s of CPU) under the lock. "
             f"Another team's slowest claim or release took {longest.value:.2f} s",
             flush=True,
@@ -153,7 +168,7 @@ def planning_again(lead: Actor, team: Team) -> bool:
     return again < MOST_STORED_AGAIN
 
 
-def _approved(lead: Actor, team: Team, size: int) -> Project:
+def _plan(size: int) -> Plan:
     plan = generated_plan(size)
     groups = groups_of(plan)
     phases = (
@@ -162,9 +177,18 @@ def _approved(lead: Actor, team: Team, size: int) -> Project:
         )
         for phase in plan.phases
     )
+    question = Question(id="Q1", text="Which currency?", assumption="Euros.", elements=("FR-0",))
+    return replace(plan, phases=tuple(phases), questions=(question,))
+
+
+def _revised(at: int, task: Task) -> Task:
+    return replace(task, objective=f"{task.objective} Log it.") if at % 10 == 9 else task
+
+
+def _approved(lead: Actor, team: Team, size: int) -> Project:
     project = create_project(lead, team, ProjectSettings(name=f"{size} tasks"))
     with changing_project(lead, project) as change:
-        store_plan(change, replace(plan, phases=tuple(phases)))
+        store_plan(change, _plan(size))
         change.nothing_changed()
     approve_plan(lead, project)
     project.refresh_from_db()
@@ -181,6 +205,20 @@ def _report(lead: Actor, project: Project, number: int) -> None:
     )
     received = submit_report(lead, project, Upload("review.md", review.encode()))
     assert len(received.created_tasks) == 1
+
+
+def _run_to(lead: Actor, project: Project, plan: Plan) -> None:
+    """As a worker does, without the pipeline between."""
+    run = claim_run(start_revision(lead, project, "Log more.", Engine.RELAY).pk)
+    assert run
+    succeed_run(run, plan)
+    assert pending_draft(project)
+
+
+def _answer(lead: Actor, project: Project) -> None:
+    done = complete_task(lead, project, "P1.1.1").task
+    answer_question(lead, project, "Q1", "Pounds.")
+    assert done.follow_ups.exists()
 
 
 def _cost(change: Callable[[], object]) -> Cost:

@@ -5,14 +5,17 @@ from concurrent.futures import ThreadPoolExecutor
 
 from django.db import connection
 
+from plans.actions.changes import changing_project
 from plans.actions.documents import Upload
-from plans.actions.drafts import approve_plan, import_plan
+from plans.actions.drafts import PlanSource, apply_offer, approve_plan, import_plan, offer_of_changes
 from plans.actions.projects import ProjectSettings, create_project
 from plans.actions.reports import submit_report
 from plans.actions.tasks import claim_next, complete_task
 from plans.domain.plan import Question
 from plans.domain.review import Audit, Objection, Reviewer
 from plans.exports import export_plan
+from plans.models import Revision
+from plans.store.loading import load_plan
 from tests.builders import sound_plan
 
 OBJECTION = Objection(
@@ -80,3 +83,10 @@ def at_once(action, items):
 
     with ThreadPoolExecutor(len(items)) as pool:
         return list(pool.map(run, items))
+
+
+def propose_draft(actor, project, edit, reason):
+    """As a run does that was asked for a change. `edit` takes the live plan and returns the proposed one."""
+    with changing_project(actor, project) as change:
+        live, source = load_plan(change.project), PlanSource(Revision.Cause.RUN, reason, [])
+        apply_offer(change, offer_of_changes(actor, change.project, live, edit(live), source, ask=True))

@@ -3,9 +3,10 @@
 Work that takes the whole plan is done before the lock is taken: see `reading`, `changing_as_read` and `retried`.
 """
 
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass, field
+from datetime import datetime
 from functools import wraps
 from itertools import count
 from typing import ParamSpec, TypeVar
@@ -21,6 +22,7 @@ from plans.queries.access import Actor, require_role, require_whole_account
 from plans.queries.edits import may_bear_on
 from plans.queries.notices import RULES
 from plans.store.moments import one_moment
+from plans.store.writes import Insert, Pk, for_database, known
 
 Details = Mapping[str, object]
 Arguments = ParamSpec("Arguments")
@@ -28,9 +30,44 @@ Result = TypeVar("Result")
 
 _TRIES_WITHOUT_LOCK = 3
 
+_SEALED = ("task_id", "number", "previous_hash", "hash")
+"""The columns that differ from one prepared event to the next, and are known only under the lock."""
+
 _KEY = int.from_bytes(b"planner")
 
 _TAKEN_BY_PAGES = {"new"}
+
+
+def new_event(
+    actor: Actor,
+    action: EventType,
+    target: object = "",
+    *,
+    before: Details | None = None,
+    after: Details | None = None,
+    reason: str = "",
+) -> Event:
+    """One that has no place in a chain yet. Details hold no floats, which a database might not give back exactly."""
+    task = target if isinstance(target, Task) else None
+    return Event(
+        actor=actor.name,
+        user=actor.user,
+        via=actor.via,
+        action=action,
+        target=task.key if task else str(target),
+        task=task,
+        before=before,
+        after=after,
+        reason=reason,
+    )
+
+
+class PreparedEvents:
+    """Events that lack only their place in a chain. `tasks` has, for each, the row that it is about, if any."""
+
+    def __init__(self, events: Sequence[Event], tasks: Sequence[Pk | None]) -> None:
+        self.events, self.tasks = events, tasks
+        self.insert = Insert(Event, events, later=["chain_id", "at", *_SEALED])
 
 
 @dataclass
@@ -40,7 +77,6 @@ class Change:
     accounted_for: bool = field(default=False, init=False)
     newsworthy: list[int] = field(default_factory=list, init=False)
     """The numbers of its events that somebody may have to be told of."""
-    _batch: list[Event] | None = field(default=None, init=False)
 
     def record(
         self,
@@ -52,42 +88,34 @@ class Change:
         reason: str = "",
         by: Actor | None = None,
     ) -> None:
-        """Appends an event. Details hold no floats, which a database might not give back exactly."""
-        actor, task = by or self.actor, target if isinstance(target, Task) else None
-        event = Event(
-            chain=self.chain,
-            number=self.chain.length + 1,
-            at=timezone.now(),
-            actor=actor.name,
-            user=actor.user,
-            via=actor.via,
-            action=action,
-            target=task.key if task else str(target),
-            task=task,
-            before=before,
-            after=after,
-            reason=reason,
-            previous_hash=self.chain.head,
+        event = new_event(by or self.actor, action, target, before=before, after=after, reason=reason)
+        event.chain = self.chain
+        self._append(event, timezone.now())
+        event.save()
+        self.chain.save(update_fields=["length", "head"])
+
+    def record_all(self, prepared: PreparedEvents) -> None:
+        """As `record`, in a fraction of the time for each event."""
+        if not (events := prepared.events):
+            return
+        now = timezone.now()
+        for event, task in zip(events, prepared.tasks, strict=True):
+            event.task_id = known(task)
+            self._append(event, now)
+        prepared.insert.run(
+            chain_id=[self.chain.pk] * len(events),
+            at=for_database(Event, "at", [now]) * len(events),
+            **{name: [getattr(event, name) for event in events] for name in _SEALED},
         )
+        self.chain.save(update_fields=["length", "head"])
+
+    def _append(self, event: Event, at: datetime) -> None:
+        event.number, event.at, event.previous_hash = self.chain.length + 1, at, self.chain.head
         event.hash = event.seal()
         self.chain.length, self.chain.head = event.number, event.hash
         self.accounted_for = True
-        if action in RULES:
+        if event.action in RULES:
             self.newsworthy.append(event.number)
-        if self._batch is None:
-            event.save()
-            self.chain.save(update_fields=["length", "head"])
-        else:
-            self._batch.append(event)
-
-    @contextmanager
-    def batched(self) -> Iterator[None]:
-        """The events of the block are saved together when it ends."""
-        self._batch = []
-        yield
-        Event.objects.bulk_create(self._batch, 500)
-        self.chain.save(update_fields=["length", "head"])
-        self._batch = None
 
     def nothing_changed(self) -> None:
         self.accounted_for = True
@@ -118,6 +146,9 @@ def changing_project(
 
 class Overtaken(WrongState):
     """Something that bears on an edit happened while the edit was being checked."""
+
+    def __init__(self) -> None:
+        super().__init__("The plan changed while it was being checked. Nothing was saved. Send it again.")
 
 
 def retried(action: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
@@ -152,7 +183,7 @@ def changing_as_read(
     """
     with changing_project(actor, read, role) as change:
         if change.chain.length != read.chain.length and may_bear_on(read, read.chain.length, tasks):
-            raise Overtaken("The plan changed while it was being checked. Nothing was saved. Send it again.")
+            raise Overtaken
         yield change
 
 

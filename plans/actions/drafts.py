@@ -1,6 +1,6 @@
 """How a whole plan arrives, from a run, an import or a restore: merged in or kept as a draft, and then approved."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
@@ -14,15 +14,14 @@ from plans.actions.phases import advance_phases
 from plans.actions.runs import require_no_unfinished_run
 from plans.actions.schema import hold_risky_tasks, review_schema
 from plans.actions.storing import (
+    LiveCopy,
     PlanUpdate,
-    apply_plan,
     apply_update,
     keep_edits,
-    next_revision,
+    prepare_copy,
+    prepare_edit,
     prepare_update,
-    store_plan,
     take_revision,
-    tasks_at_stake,
 )
 from plans.actions.task_states import reopen
 from plans.designs import read_design
@@ -51,10 +50,9 @@ from plans.queries.drafts import (
     restoration_of,
 )
 from plans.queries.edits import Since, build_state, handwork_of, requested_revisions
-from plans.store.assessment import assess, write_assessment
+from plans.store.assessment import assessment_writes
 from plans.store.copies import Packed, copy_of, drop_unused_copies, packed
 from plans.store.loading import get_task, load_plan
-from plans.store.scope import NO_TASKS
 from plans.text.phrases import count
 
 
@@ -74,29 +72,26 @@ def approve_plan(actor: Actor, project: Project, digest: str | None = None) -> R
             raise WrongState("A draft waits beside this plan. Accept or reject it first, then approve.")
         require_digest(project, digest)
         plan = preview.plan if preview else load_plan(project)
-    report = check(plan, exempt_files=project.exempt_files)
-    if problems := obstacles(plan, report):
-        raise Refused("The plan cannot be approved yet.", problems)
+        report = check(plan, exempt_files=project.exempt_files)
+        if problems := obstacles(plan, report):
+            raise Refused("The plan cannot be approved yet.", problems)
+        if preview:
+            require_one_holder_a_file(preview.live, plan)
+            draft = _prepare_acceptance(actor, project, preview, report)
+        else:
+            project.state = Project.State.APPROVED  # The assessment's digest depends on it.
+            assessment = assessment_writes(project, plan, report)
+    copy = packed(plan)
     if preview:
-        return _approve_draft(actor, project, preview, report)
-    project.state = Project.State.APPROVED  # The assessment's digest depends on it.
-    assessed, copy = assess(project, plan, report), packed(plan)
+        with changing_as_read(actor, project, draft.update.at_stake, Role.LEAD) as change:
+            _accept(change, draft)
+            return _record_approval(change, copy, draft.live.plan, preview.clashes)
     with changing_as_read(actor, project, (), Role.LEAD) as change:
         change.project.state = project.state
         change.project.save(update_fields=["state"])
-        write_assessment(change.project, assessed, NO_TASKS)
+        assessment.run(change.project)
         hold_risky_tasks(change, plan)
         return _record_approval(change, copy)
-
-
-def _approve_draft(actor: Actor, project: Project, preview: Preview, report: Report) -> Revision:
-    require_one_holder_a_file(preview.live, preview.plan)
-    update = prepare_update(project, preview.live, preview.plan, report)
-    live, copy = packed(preview.live), packed(preview.plan)
-    with changing_as_read(actor, project, tasks_at_stake(project, update), Role.LEAD) as change:
-        keep_edits(change, live)
-        _apply_draft(change, preview, update)
-        return _record_approval(change, copy, live, preview.clashes)
 
 
 def _record_approval(
@@ -109,62 +104,54 @@ def _record_approval(
     return revision
 
 
-def propose(
-    change: ProjectChange,
-    base: Plan,
-    plan: Plan,
-    sources: Iterable[int],
-    cause: Revision.Cause,
-    reason: str,
-    request: Mapping[str, object] | None = None,
-) -> None:
-    """Part of an action. It takes the place of any earlier draft, which lives on as a revision."""
-    drop_draft(change, f"{reason} took its place.")
-    draft = Draft.objects.create(
-        project=change.project,
-        base=copy_of(change.project, base),
-        plan=copy_of(change.project, plan),
-        author=change.actor.name,
-        reason=reason,
+@dataclass(frozen=True)
+class _Acceptance:
+    draft: Draft
+    live: LiveCopy
+    update: PlanUpdate
+    reason: str
+    parts: Mapping[str, str]
+    """By the id of each new part of a split, that of the task that it came from."""
+
+
+def _prepare_acceptance(actor: Actor, project: Project, preview: Preview, report: Report) -> _Acceptance:
+    """Each task's history will say where its change came from."""
+    draft, live, plan, proposal = preview.draft, preview.live, preview.plan, proposal_of(project)
+    reason, wholes = f"From a draft by {draft.author}. {draft.reason}", proposal.get("parts", {})
+    update = prepare_edit(
+        actor, project, live, plan, report, reason=reason, revision=proposal.get("revision")
     )
-    sources = list(sources)
-    draft.sources.set(sources)
-    # The revision holds what the draft would make of the live plan, since `base` may lack people's work.
-    preview = get_preview(change.project)
-    revision = take_revision(change, preview.plan, cause, preview.live)
-    revision.sources.set(sources)
-    details = {"revision": revision.number, "changes": len(diff(preview.live, preview.plan)), "cause": cause}
-    change.record(
-        EventType.DRAFT_PROPOSED, change.project.slug, after={**(request or {}), **details}, reason=reason
-    )
-    review_schema(change)
+    parts = {
+        task.id: wholes[task.title]
+        for task in plan.tasks
+        if task.title in wholes and task.id not in live.tasks_by_id and not task.former_ids
+    }
+    return _Acceptance(draft, prepare_copy(project, live), update, reason, parts)
 
 
-def _apply_draft(change: ProjectChange, preview: Preview, update: PlanUpdate) -> None:
-    """Part of an action: the draft becomes the live plan, and each task's history says where its change came from."""
-    draft = preview.draft
-    sources = list(draft.sources.values_list("pk", flat=True))
-    reason = f"From a draft by {draft.author}. {draft.reason}"
-    proposal = proposal_of(change.project)
-    draft.delete()
-    apply_update(change, update, sources, reason=reason, revision=proposal.get("revision"))
-    wholes = proposal.get("parts", {})
-    for task in preview.plan.tasks:
-        if task.title in wholes and task.id not in preview.live.tasks_by_id and not task.former_ids:
-            with suppress(NotFound):  # The task that was split may have been removed since.
-                hand_on(change, get_task(change.project, wholes[task.title]), task.id)
+def _accept(change: ProjectChange, accepted: _Acceptance) -> None:
+    """The draft becomes the live plan."""
+    keep_edits(change, accepted.live)
+    sources = list(accepted.draft.sources.values_list("pk", flat=True))
+    accepted.draft.delete()
+    apply_update(change, accepted.update, sources, reason=accepted.reason)
+    for part, whole in accepted.parts.items():
+        with suppress(NotFound):  # The task that was split may have been removed since.
+            hand_on(change, get_task(change.project, whole), part)
 
 
+@retried
 def accept_draft(actor: Actor, project: Project, digest: str | None = None) -> None:
     """Before the first approval, as an edit would. After it, a draft goes in by `approve_plan` alone."""
-    with changing_project(actor, project) as change:
-        preview = get_preview(change.project)
-        if change.project.is_approved:
+    with reading(actor, project) as project:
+        preview = get_preview(project)
+        if project.is_approved:
             raise WrongState("The plan is approved, so its draft must be approved too, by a lead.")
-        require_digest(change.project, digest)
-        report = require_sound(actor, change.project, preview.live, preview.plan)
-        keep_edits(change, preview.live)
-        _apply_draft(change, preview, prepare_update(change.project, preview.live, preview.plan, report))
+        require_digest(project, digest)
+        report = require_sound(actor, project, preview.live, preview.plan)
+        draft = _prepare_acceptance(actor, project, preview, report)
+    with changing_as_read(actor, project, draft.update.at_stake) as change:
+        _accept(change, draft)
         change.record(EventType.DRAFT_ACCEPTED, project.slug, reason=preview.draft.reason)
 
 
@@ -194,43 +181,90 @@ class PlanSource:
 
 
 @dataclass(frozen=True)
-class MergeResult:
+class Replacement:
+    """A whole plan, ready to take the live one's place as a new revision."""
+
+    live: LiveCopy | None
+    update: PlanUpdate
+    plan: Packed
+
+
+@dataclass(frozen=True)
+class Proposal:
+    """A whole plan, ready to wait as a draft."""
+
+    base: Packed
+    proposed: Packed
+    live: Packed
+    merged: Packed
+    """What the draft would make of the live plan. Its revision holds this, since `base` may lack people's work."""
+    changes: int
+
+
+@dataclass(frozen=True)
+class Offer:
+    """What a whole plan will do to the project. It is prepared in `reading`, and applied by `apply_offer`."""
+
+    source: PlanSource
     plan: Plan
-    revision: Revision | None = None
-    """None if the live plan is as it was."""
-    is_pending: bool = False
+    """The live plan as it will be, at once or when the draft is accepted."""
+    outcome: Replacement | Proposal | None
+    """None if the live plan stays as it is."""
     clashes: tuple[Clash, ...] = ()
+    supersedes_draft: bool = False
+
+    @property
+    def is_pending(self) -> bool:
+        return isinstance(self.outcome, Proposal)
+
+    @property
+    def at_stake(self) -> Collection[str]:
+        return self.outcome.update.at_stake if isinstance(self.outcome, Replacement) else ()
 
 
-def offer_plan(change: ProjectChange, plan: Plan, source: PlanSource) -> MergeResult:
-    """Part of an action, for a whole plan that was not made from the live one. It supersedes a pending draft."""
-    project = change.project
+def offer_of_plan(actor: Actor, project: Project, plan: Plan, source: PlanSource) -> Offer:
+    """For a whole plan that was not made from the live one. It supersedes a pending draft."""
     if not project.has_plan:
-        store_plan(change, plan, source.versions)
-        return MergeResult(plan, take_revision(change, plan, source.cause))
+        return Offer(source, plan, Replacement(None, prepare_update(project, None, plan), packed(plan)))
     if draft := pending_draft(project):
         plan = with_decisions(plan, draft.plan.as_value())
     live, state = load_plan(project), build_state(project)
     work = handwork_of(project, live)
     at_stake = _at_stake(project, live, source, work)
     if is_untouched(live, at_stake, plan, state):
-        outcome = MergeResult(plan, start_over(change, live, plan, source))
+        offer = Offer(source, plan, starting_over(project, live, plan))
     else:
         if not source.versions:  # The live plan's copy of the design may stay.
             source = replace(source, versions=list(project.sources.values_list("pk", flat=True)))
         base, proposed = as_proposal(plan, live, work, state)
-        outcome = _merge_in(change, base, proposed, source, live, at_stake, ask=False)
-    if draft and not outcome.is_pending:
+        offer = _merging(actor, project, base, proposed, source, live, at_stake, ask=False)
+    return replace(offer, supersedes_draft=True)
+
+
+def offer_of_changes(
+    actor: Actor, project: Project, base: Plan, proposed: Plan, source: PlanSource, *, ask: bool
+) -> Offer:
+    """For a plan that was made from `base`. With `ask`, any change waits as a draft."""
+    live = load_plan(project)
+    return _merging(actor, project, base, proposed, source, live, _at_stake(project, live, source), ask=ask)
+
+
+def apply_offer(change: ProjectChange, offer: Offer) -> Revision | None:
+    """Part of an action. Returns the live plan's new revision, if it has one."""
+    source, revision = offer.source, None
+    match offer.outcome:
+        case Proposal():
+            _propose(change, offer.outcome, source)
+            return None
+        case Replacement():
+            revision = _replace(change, offer.outcome, source)
+            advance_phases(change)
+        case None:
+            change.project.sources.set(source.versions)
+            review_schema(change, offer.plan)
+    if offer.supersedes_draft:
         drop_draft(change, f"{source.reason} took its place.")
-    return outcome
-
-
-def offer_changes(
-    change: ProjectChange, base: Plan, proposed: Plan, source: PlanSource, *, ask: bool
-) -> MergeResult:
-    """Part of an action, for a plan that was made from `base`. With `ask`, any change waits as a draft."""
-    live = load_plan(change.project)
-    return _merge_in(change, base, proposed, source, live, _at_stake(change.project, live, source), ask=ask)
+    return revision
 
 
 def _at_stake(project: Project, live: Plan, source: PlanSource, by_hand: Handwork | None = None) -> Handwork:
@@ -239,15 +273,47 @@ def _at_stake(project: Project, live: Plan, source: PlanSource, by_hand: Handwor
     return by_hand if by_hand and not requested else handwork_of(project, live, requested)
 
 
-def start_over(change: ProjectChange, live: Plan, plan: Plan, source: PlanSource) -> Revision:
-    """An untouched plan has nothing to merge, so the new one keeps its own ids.
+def starting_over(project: Project, live: Plan, plan: Plan) -> Replacement:
+    """An untouched plan has nothing to merge, so the new one keeps its own ids."""
+    update = prepare_update(project, live, plan, starts_over=True)
+    return Replacement(prepare_copy(project, live), update, packed(plan))
 
-    An id may then mean another task, which must not inherit the history of the old one's row.
-    """
-    keep_edits(change, live)
-    change.project.phases.all().delete()
-    store_plan(change, plan, source.versions)
-    return take_revision(change, plan, source.cause, live)
+
+def _as_edit(
+    actor: Actor, project: Project, live: Plan, plan: Plan, reason: str, report: Report | None = None
+) -> Replacement:
+    """Each change gets an event, which names the new revision."""
+    copy = prepare_copy(project, live)
+    update = prepare_edit(actor, project, live, plan, report, reason=reason, revision=copy.next_revision)
+    return Replacement(copy, update, packed(plan))
+
+
+def _replace(change: ProjectChange, new: Replacement, source: PlanSource) -> Revision:
+    if new.live:
+        keep_edits(change, new.live)
+    apply_update(change, new.update, source.versions, reason=source.reason)
+    return take_revision(change, new.plan, source.cause, new.live.plan if new.live else None)
+
+
+def _propose(change: ProjectChange, proposal: Proposal, source: PlanSource) -> None:
+    """It takes the place of any earlier draft, which lives on as a revision."""
+    project = change.project
+    drop_draft(change, f"{source.reason} took its place.")
+    draft = Draft.objects.create(
+        project=project,
+        base=copy_of(project, proposal.base),
+        plan=copy_of(project, proposal.proposed),
+        author=change.actor.name,
+        reason=source.reason,
+    )
+    draft.sources.set(source.versions)
+    revision = take_revision(change, proposal.merged, source.cause, proposal.live)
+    revision.sources.set(source.versions)
+    details = {"revision": revision.number, "changes": proposal.changes, "cause": source.cause}
+    change.record(
+        EventType.DRAFT_PROPOSED, project.slug, after={**source.request, **details}, reason=source.reason
+    )
+    review_schema(change)
 
 
 def drop_draft(change: ProjectChange, reason: str) -> None:
@@ -257,8 +323,9 @@ def drop_draft(change: ProjectChange, reason: str) -> None:
         change.record(EventType.DRAFT_REPLACED, change.project.slug, before=details, reason=reason)
 
 
-def _merge_in(
-    change: ProjectChange,
+def _merging(
+    actor: Actor,
+    project: Project,
     base: Plan,
     proposed: Plan,
     source: PlanSource,
@@ -266,27 +333,18 @@ def _merge_in(
     work: Handwork,
     *,
     ask: bool,
-) -> MergeResult:
-    project = change.project
+) -> Offer:
     merged = merge(base, proposed, live, build_state(project))
     lost = losses(live, merged.plan, work)
-    clashes = (*lost, *merged.clashes)
+    clashes, changes = (*lost, *merged.clashes), diff(live, merged.plan)
     # An import is always followed by its approval, even if it turns out to change nothing.
-    differs = source.cause == Revision.Cause.IMPORT or diff(live, merged.plan)
-    if lost or (differs and (ask or project.is_approved)):
-        propose(change, base, proposed, source.versions, source.cause, source.reason, source.request)
-        return MergeResult(merged.plan, is_pending=True, clashes=clashes)
-    if merged.plan == live and source.cause != Revision.Cause.IMPORT:
-        project.sources.set(source.versions)
-        review_schema(change, live)
-        return MergeResult(live, clashes=clashes)
-    keep_edits(change, live)
-    apply_plan(
-        change, live, merged.plan, source.versions, reason=source.reason, revision=next_revision(change)
-    )
-    revision = take_revision(change, merged.plan, source.cause, live)
-    advance_phases(change)
-    return MergeResult(merged.plan, revision, clashes=clashes)
+    is_import = source.cause == Revision.Cause.IMPORT
+    if lost or ((changes or is_import) and (ask or project.is_approved)):
+        proposal = Proposal(packed(base), packed(proposed), packed(live), packed(merged.plan), len(changes))
+        return Offer(source, merged.plan, proposal, clashes)
+    if merged.plan == live and not is_import:
+        return Offer(source, live, None, clashes)
+    return Offer(source, merged.plan, _as_edit(actor, project, live, merged.plan, source.reason), clashes)
 
 
 @dataclass(frozen=True)
@@ -315,8 +373,18 @@ def import_plan(
         checked = with_design(plan, design)
         plan, notices = with_contracts(checked.plan, design, None), [*notices, *checked.notices]
     sources, reason = [version.pk for version in versions], f"Imported from {', '.join(sorted(names))}"
-    with changing_project(actor, project) as change:
-        project = change.project
+    source = PlanSource(Revision.Cause.IMPORT, reason, sources)
+    is_pending, notices = _import(actor, project, plan, source, notices, version)
+    tasks = len(plan.top_level_tasks)
+    return Imported(read.format, tasks, len(plan.tasks) - tasks, is_pending, notices)
+
+
+@retried
+def _import(
+    actor: Actor, project: Project, plan: Plan, source: PlanSource, notices: list[str], version: str
+) -> tuple[bool, list[str]]:
+    """Returns whether the plan waits as a draft, and the notices with those that storing it adds."""
+    with reading(actor, project) as project:
         plan = replace(
             plan,
             title=plan.title or project.name,
@@ -326,17 +394,17 @@ def import_plan(
         if not project.is_approved:
             require_no_unfinished_run(project)
         Since(project, version).require_no_new_draft()
+        offer = offer_of_plan(actor, project, plan, source)
+        notices = [*notices, *clash_messages(offer.clashes)]
         if replaced := draft_name(project):
             notices.insert(0, f"It took the place of {replaced}, which stays among the revisions.")
-        outcome = offer_plan(change, plan, PlanSource(Revision.Cause.IMPORT, reason, sources))
-        notices += clash_messages(outcome.clashes)
-        report: dict[str, object] = {"tasks": len(plan.top_level_tasks), "notices": notices}
-        if outcome.revision:
-            report["revision"] = outcome.revision.number
-        action = EventType.PLAN_IMPORTED if outcome.revision else EventType.DRAFT_IMPORTED
-        change.record(action, project.slug, after=report, reason=reason)
-    tasks = len(plan.top_level_tasks)
-    return Imported(read.format, tasks, len(plan.tasks) - tasks, outcome.is_pending, notices)
+    report: dict[str, object] = {"tasks": len(plan.top_level_tasks), "notices": notices}
+    with changing_as_read(actor, project, offer.at_stake) as change:
+        if revision := apply_offer(change, offer):
+            report["revision"] = revision.number
+        action = EventType.PLAN_IMPORTED if revision else EventType.DRAFT_IMPORTED
+        change.record(action, project.slug, after=report, reason=source.reason)
+    return offer.is_pending, notices
 
 
 def _on_trust(plan: Plan) -> tuple[Plan, list[str]]:
@@ -357,29 +425,29 @@ def _require_distinct_ids(plan: Plan) -> None:
         raise BadInput(f"The plan cannot be imported. {repeated[0]}")
 
 
+@retried
 def restore_revision(
     actor: Actor, project: Project, number: int, digest: str | None = None
 ) -> tuple[Revision, tuple[Clash, ...]]:
     """Brings back what a revision says, as a new revision. `digest` names the consequences that the lead read."""
-    with changing_project(actor, project, Role.LEAD) as change:
-        project = change.project
+    with reading(actor, project, Role.LEAD) as project:
         restoration = restoration_of(project, number)
         if digest is not None and digest != restoration.digest:
             raise WrongState("The plan has changed since you read what this restore would do. Read it again.")
         live, plan, reason = restoration.live, restoration.plan, f"Revision {number} was restored."
         versions = list(restoration.revision.sources.values_list("pk", flat=True))
         if restoration.starts_over:
-            drop_draft(change, reason)
-            revision = start_over(change, live, plan, PlanSource(Revision.Cause.RESTORE, reason, versions))
+            new, returning = starting_over(project, live, plan), []
         else:
             # Until approval a plan may have errors, as an import may. The gate holds them up.
-            report = require_sound(actor, change.project, live, plan) if project.is_approved else None
-            keep_edits(change, live)
-            _reopen_returning(change, plan, reason)
-            apply_plan(
-                change, live, plan, versions, report=report, reason=reason, revision=next_revision(change)
-            )
-            revision = take_revision(change, plan, Revision.Cause.RESTORE, live)
+            report = require_sound(actor, project, live, plan) if project.is_approved else None
+            new, returning = _as_edit(actor, project, live, plan, reason, report), _returning(live, plan)
+    with changing_as_read(actor, project, new.update.at_stake, Role.LEAD) as change:
+        if restoration.starts_over:
+            drop_draft(change, reason)
+        for key in returning:
+            reopen(change, get_task(change.project, key), reason)
+        revision = _replace(change, new, PlanSource(Revision.Cause.RESTORE, reason, versions))
         details = {
             "restored": number,
             "revision": revision.number,
@@ -390,9 +458,8 @@ def restore_revision(
     return revision, restoration.clashes
 
 
-def _reopen_returning(change: ProjectChange, plan: Plan, reason: str) -> None:
+def _returning(live: Plan, plan: Plan) -> list[str]:
+    """The skipped tasks that are open in `plan`."""
     wanted = (task for task in plan.top_level_tasks if not task.status.settled)
     keys = {id_ for task in wanted for id_ in (task.id, *task.former_ids)}
-    for task in change.project.tasks.filter(parent=None, status=Status.SKIPPED):
-        if task.key in keys:
-            reopen(change, task, reason)
+    return [task.id for task in live.top_level_tasks if task.status is Status.SKIPPED and task.id in keys]

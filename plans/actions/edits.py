@@ -14,13 +14,7 @@ from typing import Any, Literal
 from plans import models
 from plans.actions.changes import ProjectChange, changing_as_read, changing_project, reading, retried
 from plans.actions.phases import advance_phases
-from plans.actions.storing import (
-    apply_update,
-    prepare_update,
-    record_changes,
-    store_part,
-    tasks_at_stake,
-)
+from plans.actions.storing import apply_update, prepare_edit, store_part
 from plans.actions.task_states import move_findings, set_status
 from plans.actions.tasks import set_assignee
 from plans.domain import edits, task_fields
@@ -85,10 +79,10 @@ def _reword(actor: Actor, project: Project, key: str, fields: Fields, reason: st
             return None
         edit = Editing(project, before, NOT_APPROVED, seen.version, Since(project, seen.version))
         edit.change_task(key, fields, seen.fields)
-        if changes := diff(before, edit.plan):
-            if may_change_staleness(row, changes) or not store_part(change, before, edit.plan):
-                return None
-            record_changes(change, before, changes, {}, reason=reason)
+        if (changes := diff(before, edit.plan)) and (
+            may_change_staleness(row, changes) or not store_part(change, before, edit.plan, changes, reason)
+        ):
+            return None
         return row.key
 
 
@@ -420,8 +414,8 @@ def editing(actor: Actor, project: Project, reason: str = "", version: str = "")
         if edit.plan == before:
             return
         report = require_sound(actor, project, before, edit.plan)
-    update = prepare_update(project, before, edit.plan, report)
-    with changing_as_read(actor, project, tasks_at_stake(project, update)) as change:
+        update = prepare_edit(actor, project, before, edit.plan, report, reason=reason)
+    with changing_as_read(actor, project, update.at_stake) as change:
         change.nothing_changed()
         for step in edit.beforehand:
             step(change)

@@ -22,7 +22,7 @@ from plans.queries.phases import work_in
 from plans.queries.tasks import current_phase
 from plans.store.loading import load_plan
 from plans.store.parts import files_under_test, part_for_fixes
-from plans.store.row_sync import batches
+from plans.store.writes import batches
 from plans.text.cleaning import required_text
 from plans.text.phrases import listing
 

@@ -2,23 +2,24 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import fields, replace
+from dataclasses import dataclass, fields, replace
 from functools import partial
 from typing import TypeVar
 
-from plans.actions.changes import ProjectChange, changing_as_read, changing_project, reading, retried
+from plans.actions.changes import ProjectChange, changing_as_read, new_event, reading, retried
+from plans.actions.follow_ups import FollowUps
 from plans.actions.phases import advance_phases
-from plans.actions.runs import apply_waiting_answers, start_answers
-from plans.actions.storing import follow_up_answer, prepare_update, store_update
+from plans.actions.runs import apply_waiting_answers, inputs_of, start_answers
+from plans.actions.storing import PlanUpdate, apply_update, prepare_update
 from plans.domain.checks import check
 from plans.domain.plan import Engine, Plan, Question, Waiver
 from plans.domain.review import Objection, Ruling
 from plans.errors import BadInput, NotFound, WrongState
-from plans.models import Draft, EventType, Project, Role, Run
+from plans.models import Draft, Event, EventType, Project, Role, Run
 from plans.queries.access import Actor
 from plans.queries.drafts import preview_of, require_digest
 from plans.queries.edits import Since
-from plans.store.copies import copy_of, drop_unused_copies, packed
+from plans.store.copies import Packed, copy_of, drop_unused_copies, packed
 from plans.store.loading import load_plan
 from plans.text.cleaning import required_text
 from plans.text.phrases import excerpt, listing
@@ -28,31 +29,37 @@ Seen = Mapping[str, str]
 """Some fields of a question or an objection, as its sender read them. A new plan gives the same ids to others."""
 
 
-@retried
 def answer_question(
     actor: Actor, project: Project, key: str, answer: str = "", *, seen: Seen | None = None, version: str = ""
 ) -> Question:
     """With no answer, accepts the assumption. Any other answer is worked into its tasks by the plan's model."""
+    question, changes_work = _answer(actor, project, key, answer, seen, version)
+    if changes_work:
+        apply_waiting_answers(actor, project)
+    return question
+
+
+@retried
+def _answer(
+    actor: Actor, project: Project, key: str, answer: str, seen: Seen | None, version: str
+) -> tuple[Question, bool]:
+    """Also says whether the answer differs from what the tasks were planned for."""
     with reading(actor, project) as project:
         Since(project, version).require_same_answer(key)
         plans = _live_and_draft(project)
-    old = _find_question(plans, key, seen)
-    new = replace(old, answer=required_text("The answer", answer.strip() or old.assumption))
-    if new == old:
-        return old
-    with _updating(actor, project, plans[0], partial(_with_question, old, new)) as (change, plan):
-        change.record(
-            EventType.QUESTION_ANSWERED, key, before={"answer": old.answer}, after={"answer": new.answer}
-        )
-        if new.answer.split() != (old.answer or old.assumption).split():
-            for question in plan.questions:
-                if question.text == new.text and question.answer == new.answer:
-                    follow_up_answer(change, plan, question)
+        old = _find_question(plans, key, seen)
+        new = replace(old, answer=required_text("The answer", answer.strip() or old.assumption))
+        if new == old:
+            return old, False
+        changes_work = new.answer.split() != (old.answer or old.assumption).split()
+        edit, events = partial(_with_question, old, new), [_answer_event(actor, old, new)]
+        decision = _prepare(project, plans[0], edit, events, new if changes_work else None)
+    with _deciding(actor, project, decision) as change:
+        if changes_work:
             advance_phases(change)
             change.project.unapplied_answers = list(dict.fromkeys([*change.project.unapplied_answers, key]))
             change.project.save(update_fields=["unapplied_answers"])
-            apply_waiting_answers(change)
-    return new
+    return new, changes_work
 
 
 @retried
@@ -64,33 +71,47 @@ def accept_assumptions(actor: Actor, project: Project, seen: Mapping[str, Seen])
     """
     with reading(actor, project) as project:
         plans = _live_and_draft(project)
-    found = (_find_question(plans, key, fields) for key, fields in seen.items())
-    if not (unanswered := [question for question in found if not question.answer]):
-        return []
-    if bare := [question.id for question in unanswered if not question.assumption.strip()]:
-        raise BadInput(f"Nothing is assumed for {listing(bare)}, so nothing was accepted. Give an answer.")
-    accepted = [replace(question, answer=question.assumption.strip()) for question in unanswered]
-
-    def accept(plan: Plan) -> Plan:
-        for old, new in zip(unanswered, accepted, strict=True):
-            plan = _with_question(old, new, plan)
-        return plan
-
-    with _updating(actor, project, plans[0], accept) as (change, _):
-        for new in accepted:
-            change.record(
-                EventType.QUESTION_ANSWERED, new.id, before={"answer": ""}, after={"answer": new.answer}
+        found = (_find_question(plans, key, fields) for key, fields in seen.items())
+        if not (unanswered := [question for question in found if not question.answer]):
+            return []
+        if bare := [question.id for question in unanswered if not question.assumption.strip()]:
+            raise BadInput(
+                f"Nothing is assumed for {listing(bare)}, so nothing was accepted. Give an answer."
             )
-    return accepted
+        accepted = [replace(question, answer=question.assumption.strip()) for question in unanswered]
+
+        def accept(plan: Plan) -> Plan:
+            for old, new in zip(unanswered, accepted, strict=True):
+                plan = _with_question(old, new, plan)
+            return plan
+
+        events = [_answer_event(actor, old, new) for old, new in zip(unanswered, accepted, strict=True)]
+        decision = _prepare(project, plans[0], accept, events)
+    with _deciding(actor, project, decision):
+        return accepted
 
 
+def _answer_event(actor: Actor, old: Question, new: Question) -> Event:
+    before, after = {"answer": old.answer}, {"answer": new.answer}
+    return new_event(actor, EventType.QUESTION_ANSWERED, new.id, before=before, after=after)
+
+
+@retried
 def work_in_answer(
-    actor: Actor, project: Project, key: str, engine: Engine | None = None, *, seen: Seen | None = None
+    actor: Actor,
+    project: Project,
+    key: str,
+    engine: Engine | None = None,
+    *,
+    seen: Seen | None = None,
+    version: str = "",
 ) -> Run:
     """For an answer whose run failed, whose draft did not go in, or that was given with no model."""
-    with changing_project(actor, project) as change:
-        _answered(_find_question(_live_and_draft(change.project), key, seen))
-        return start_answers(change, key, engine)
+    with reading(actor, project) as project:
+        Since(project, version).require_same_answer(key)
+        inputs = inputs_of(project)
+    _answered(_find_question([inputs.live, inputs.start], key, seen))
+    return start_answers(actor, project, inputs, key, engine)
 
 
 @retried
@@ -101,13 +122,14 @@ def mark_answer_handled(
     with reading(actor, project) as project:
         Since(project, version).require_same_answer(key)
         plans = _live_and_draft(project)
-    old = _answered(_find_question(plans, key, seen))
-    if not old.awaits_work:
-        return old
-    new = replace(old, worked_in=old.answer)
-    with _updating(actor, project, plans[0], partial(_with_question, old, new)) as (change, _):
-        change.record(EventType.ANSWER_HANDLED, key, after={"answer": new.answer}, reason=reason)
-    return new
+        old = _answered(_find_question(plans, key, seen))
+        if not old.awaits_work:
+            return old
+        new = replace(old, worked_in=old.answer)
+        event = new_event(actor, EventType.ANSWER_HANDLED, key, after={"answer": new.answer}, reason=reason)
+        decision = _prepare(project, plans[0], partial(_with_question, old, new), [event])
+    with _deciding(actor, project, decision):
+        return new
 
 
 @retried
@@ -118,18 +140,18 @@ def rule_on_objection(
     reason = required_text("The reason", reason)
     with reading(actor, project, Role.LEAD) as project:
         plans = _live_and_draft(project)
-    old = _find(plans, "objection", key, seen, lambda plan: plan.objections)
-    if old.verdict is not Ruling.OPEN:
-        raise WrongState(f"Objection {key} is already {old.verdict}.")
-    new = replace(
-        old, verdict=Ruling.ACCEPTED if mended else Ruling.DISMISSED, decided_by=actor.name, reason=reason
-    )
-    with _updating(actor, project, plans[0], partial(_with_objection, old, new), Role.LEAD) as (change, _):
-        event = EventType.OBJECTION_MENDED if mended else EventType.OBJECTION_DISMISSED
-        change.record(
-            event, key, before={"verdict": old.verdict}, after={"verdict": new.verdict}, reason=reason
+        old = _find(plans, "objection", key, seen, lambda plan: plan.objections)
+        if old.verdict is not Ruling.OPEN:
+            raise WrongState(f"Objection {key} is already {old.verdict}.")
+        verdict = Ruling.ACCEPTED if mended else Ruling.DISMISSED
+        new = replace(old, verdict=verdict, decided_by=actor.name, reason=reason)
+        action = EventType.OBJECTION_MENDED if mended else EventType.OBJECTION_DISMISSED
+        event = new_event(
+            actor, action, key, before={"verdict": old.verdict}, after={"verdict": verdict}, reason=reason
         )
-    return new
+        decision = _prepare(project, plans[0], partial(_with_objection, old, new), [event])
+    with _deciding(actor, project, decision, Role.LEAD):
+        return new
 
 
 @retried
@@ -141,20 +163,20 @@ def waive_check(
     with reading(actor, project, Role.LEAD) as project:
         require_digest(project, digest)
         plans = _live_and_draft(project)
-    errors = (error for plan in plans for error in check(plan, exempt_files=project.exempt_files).errors)
-    error = next((error for error in errors if (error.code, error.subject) == (code, subject)), None)
-    if error is None:
-        raise WrongState(
-            f"The plan has no error {code!r} for {subject!r}. It may be mended or waived already."
+        errors = (error for plan in plans for error in check(plan, exempt_files=project.exempt_files).errors)
+        error = next((error for error in errors if (error.code, error.subject) == (code, subject)), None)
+        if error is None:
+            raise WrongState(
+                f"The plan has no error {code!r} for {subject!r}. It may be mended or waived already."
+            )
+        if not error.waivable:
+            raise BadInput(f"{code} cannot be waived. {error.message}")
+        live = plans[0]
+        update = prepare_update(
+            project, live, replace(live, waivers=(*_without(live, code, subject), waiver))
         )
-    if not error.waivable:
-        raise BadInput(f"{code} cannot be waived. {error.message}")
-    live = plans[0]
-    update = prepare_update(
-        project, live, replace(live, waivers=(*_without(live, code, subject), waiver)), None
-    )
     with changing_as_read(actor, project, (), Role.LEAD) as change:
-        store_update(change, update)
+        apply_update(change, update)
         change.record(EventType.CHECK_WAIVED, subject, after={"code": code}, reason=waiver.reason)
     return waiver
 
@@ -163,11 +185,11 @@ def waive_check(
 def withdraw_waiver(actor: Actor, project: Project, code: str, subject: str, reason: str = "") -> None:
     with reading(actor, project, Role.LEAD) as project:
         live = load_plan(project)
-    if (kept := _without(live, code, subject)) == live.waivers:
-        raise NotFound(f"There is no waiver of {code!r} for {subject!r}.")
-    update = prepare_update(project, live, replace(live, waivers=kept), None)
+        if (kept := _without(live, code, subject)) == live.waivers:
+            raise NotFound(f"There is no waiver of {code!r} for {subject!r}.")
+        update = prepare_update(project, live, replace(live, waivers=kept))
     with changing_as_read(actor, project, (), Role.LEAD) as change:
-        store_update(change, update)
+        apply_update(change, update)
         change.record(EventType.WAIVER_WITHDRAWN, subject, before={"code": code}, reason=reason)
 
 
@@ -222,18 +244,39 @@ def _without(plan: Plan, code: str, subject: str) -> tuple[Waiver, ...]:
     return tuple(waiver for waiver in plan.waivers if (waiver.code, waiver.subject) != (code, subject))
 
 
+@dataclass(frozen=True)
+class _Decision:
+    """One edit, ready to be made in the live plan and in its draft."""
+
+    update: PlanUpdate
+    proposed: Packed | None
+
+
+def _prepare(
+    project: Project,
+    live: Plan,
+    edit: Callable[[Plan], Plan],
+    events: Sequence[Event],
+    answered: Question | None = None,
+) -> _Decision:
+    """The finished work that `answered` bears on gets follow-ups."""
+    plan = edit(live)
+    follow_ups = FollowUps(project, plan)
+    for question in plan.questions:
+        if answered and (question.text, question.answer) == (answered.text, answered.answer):
+            follow_ups.add_for_answer(question)
+    update = prepare_update(project, live, plan, events=events, follow_ups=follow_ups)
+    draft = Draft.objects.select_related("plan").filter(project=project).first()
+    return _Decision(update, packed(edit(draft.plan.as_value())) if draft else None)
+
+
 @contextmanager
-def _updating(
-    actor: Actor, read: Project, live: Plan, edit: Callable[[Plan], Plan], role: Role = Role.MEMBER
-) -> Iterator[tuple[ProjectChange, Plan]]:
-    """Makes the edit in the live plan and in its draft. `read` and `live` come from `reading`."""
-    update = prepare_update(read, live, edit(live), None)
-    draft = Draft.objects.select_related("plan").filter(project=read).first()
-    proposed = packed(edit(draft.plan.as_value())) if draft else None
-    with changing_as_read(actor, read, (), role) as change:
-        store_update(change, update)
-        if draft and proposed:
-            draft.plan = copy_of(change.project, proposed)
-            draft.save(update_fields=["plan"])
+def _deciding(
+    actor: Actor, read: Project, decision: _Decision, role: Role = Role.MEMBER
+) -> Iterator[ProjectChange]:
+    with changing_as_read(actor, read, decision.update.at_stake, role) as change:
+        apply_update(change, decision.update)
+        if decision.proposed:
+            Draft.objects.filter(project=read).update(plan=copy_of(change.project, decision.proposed))
             drop_unused_copies(change.project)
-        yield change, update.after
+        yield change

@@ -4,8 +4,7 @@ Leases, steps and calls are the run's own record and make no events. Its start, 
 """
 
 import uuid
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
 from typing import Any
@@ -15,12 +14,12 @@ from django.db import transaction
 from django.db.models import F
 from django.utils import timezone
 
-from plans.actions.changes import ProjectChange, changing_project
-from plans.actions.drafts import MergeResult, PlanSource, drop_draft, offer_changes, offer_plan
+from plans.actions.changes import ProjectChange, changing_as_read, changing_project, reading, retried
+from plans.actions.drafts import Offer, PlanSource, apply_offer, drop_draft, offer_of_changes, offer_of_plan
 from plans.actions.runs import apply_waiting_answers, finish_run, queue_run
 from plans.domain.diff import diff
 from plans.domain.plan import Plan
-from plans.models import Call, EventType, Report, Revision, Run, Via
+from plans.models import Call, EventType, Project, Report, Revision, Run, Via
 from plans.planning.call_folder import FolderLog
 from plans.planning.llm.calls import Answer, MemoryLog, Request
 from plans.planning.progress import Step
@@ -171,27 +170,42 @@ def _answered(answer: Answer) -> dict[str, object]:
 
 
 def succeed_run(run: Run, plan: Plan) -> None:
-    with _ending(run) as change:
-        project = change.project
+    _deliver(run, plan)
+    apply_waiting_answers(PLANNER, run.project)
+
+
+@retried
+def _deliver(run: Run, plan: Plan) -> None:
+    actor = _author_of(run)
+    with reading(actor, run.project) as project:
         plan = replace(plan, date=project.date or run.created_at.date().isoformat())
         if run.recorded:
             plan = replace(plan, model=run.model)
         draft, name = pending_draft(project), draft_name(project)
         builds_on_draft = bool(draft and run.kind != Run.Kind.PLAN and draft.created_at <= run.created_at)
-        outcome = _deliver(change, run, plan, builds_on_draft=builds_on_draft)
+        offer, notices = _offer_of(run, project, plan, builds_on_draft=builds_on_draft)
+    with changing_as_read(actor, project, offer.at_stake) as change:
+        renew_lease(run)
+        asked_before = set(project.questions.values_list("text", flat=True))
+        revision = apply_offer(change, offer)
+        if run.kind == Run.Kind.PLAN and project.is_approved and not offer.is_pending:
+            drop_draft(change, "The design agrees with the plan again.")
+        run.notices += notices
         if draft and not builds_on_draft and pending_draft(project) != draft:
             run.notices.append(f"It took the place of {name}, which stays among the revisions.")
-        _report(change, run, outcome)
+        _report(change, run, offer, revision)
         finish_run(run, Run.Status.SUCCEEDED)
-        change.record(EventType.RUN_SUCCEEDED, run.pk, by=PLANNER)
-        change.actor = PLANNER
-        apply_waiting_answers(change)
+        asked = [each.key for each in project.questions.filter(answer="") if each.text not in asked_before]
+        change.record(
+            EventType.RUN_SUCCEEDED, run.pk, after={"questions": asked} if asked else None, by=PLANNER
+        )
 
 
 def fail_run(run: Run, error: str) -> None:
-    with _ending(run) as change:
+    with changing_project(PLANNER, run.project) as change:
+        renew_lease(run)
         finish_run(run, Run.Status.FAILED, error)
-        change.record(EventType.RUN_FAILED, run.pk, reason=error, by=PLANNER)
+        change.record(EventType.RUN_FAILED, run.pk, reason=error)
 
 
 @transaction.atomic
@@ -203,19 +217,16 @@ def wait_for_answers(run: Run, requests: Sequence[Request]) -> None:
     run.save(update_fields=["status", "lease"])
 
 
-def _deliver(change: ProjectChange, run: Run, plan: Plan, *, builds_on_draft: bool) -> MergeResult:
-    versions = list(run.sources.values_list("pk", flat=True))
-    request = _request(run, plan, proposal_of(change.project) if builds_on_draft else {})
+def _offer_of(run: Run, project: Project, plan: Plan, *, builds_on_draft: bool) -> tuple[Offer, list[str]]:
+    """With the notices that it adds to the run."""
+    actor, versions = _author_of(run), list(run.sources.values_list("pk", flat=True))
+    request = _request(run, plan, proposal_of(project) if builds_on_draft else {})
     source = PlanSource(Revision.Cause.RUN, run.instruction or _name(run), versions, request)
     if run.start is None:
-        return offer_plan(change, plan, source)
-    base = (run.base or run.start).as_value()
-    outcome = offer_changes(change, base, plan, source, ask=builds_on_draft or run.kind in _ONLY_PROPOSE)
-    if run.kind == Run.Kind.PLAN and change.project.is_approved and not outcome.is_pending:
-        drop_draft(change, "The design agrees with the plan again.")
-    if not outcome.is_pending and not diff(base, plan):
-        run.notices.append("No task had to change.")
-    return outcome
+        return offer_of_plan(actor, project, plan, source), []
+    base, ask = (run.base or run.start).as_value(), builds_on_draft or run.kind in _ONLY_PROPOSE
+    offer = offer_of_changes(actor, project, base, plan, source, ask=ask)
+    return offer, [] if offer.is_pending or diff(base, plan) else ["No task had to change."]
 
 
 def _request(run: Run, plan: Plan, earlier: Mapping[str, Any]) -> dict[str, object]:
@@ -232,16 +243,16 @@ def _request(run: Run, plan: Plan, earlier: Mapping[str, Any]) -> dict[str, obje
     return {"requested": True, "parts": parts}
 
 
-def _report(change: ProjectChange, run: Run, outcome: MergeResult) -> None:
-    if not outcome.is_pending:  # A draft shows its own clashes, as they stand when it is read.
-        run.notices += [clash for clash in clash_messages(outcome.clashes) if clash not in run.notices]
+def _report(change: ProjectChange, run: Run, offer: Offer, revision: Revision | None) -> None:
+    if not offer.is_pending:  # A draft shows its own clashes, as they stand when it is read.
+        run.notices += [clash for clash in clash_messages(offer.clashes) if clash not in run.notices]
     run.base = run.start = None  # Only a run that may be resumed needs them.
     run.save(update_fields=["notices", "base", "start"])
     drop_unused_copies(change.project)
-    if outcome.revision:
+    if revision:
         details = {
-            "revision": outcome.revision.number,
-            "tasks": len(outcome.plan.top_level_tasks),
+            "revision": revision.number,
+            "tasks": len(offer.plan.top_level_tasks),
             "score": change.project.assessment.score,
         }
         change.record(EventType.PLAN_DRAFTED, change.project.slug, after=details, reason=_name(run))
@@ -251,8 +262,5 @@ def _name(run: Run) -> str:
     return f"{run}: {run.get_kind_display()}"
 
 
-@contextmanager
-def _ending(run: Run) -> Iterator[ProjectChange]:
-    with changing_project(Actor(run.model or f"The {run.engine} engine", Via.JOB), run.project) as change:
-        renew_lease(run)
-        yield change
+def _author_of(run: Run) -> Actor:
+    return Actor(run.model or f"The {run.engine} engine", Via.JOB)

@@ -6,13 +6,15 @@ import logging
 from collections.abc import Sequence
 from datetime import timedelta
 from functools import partial
+from typing import NamedTuple
 
 from django.db import transaction
 from django.utils import timezone
 
-from plans.actions.changes import ProjectChange, changing_project
+from plans.actions.changes import changing_as_read, changing_project, reading, retried
 from plans.broker import app
 from plans.domain.edits.state import open_task
+from plans.domain.ids import place_of
 from plans.domain.plan import Engine, Plan
 from plans.errors import BadInput, NotFound, WrongState
 from plans.models import Call, EventType, Project, Run, RunStep, Snapshot
@@ -22,7 +24,7 @@ from plans.queries.documents import current_versions
 from plans.queries.drafts import draft_name, preview_of
 from plans.queries.edits import Since
 from plans.queries.runs import configured_model, default_engine, engine_for, get_run, waiting_calls
-from plans.store.copies import copy_of
+from plans.store.copies import copy_of, packed
 from plans.store.loading import get_task, load_plan
 from plans.text.cleaning import required_text
 from plans.text.decoding import marked
@@ -33,6 +35,15 @@ logger = logging.getLogger(__name__)
 WORK_RUN = "planner.work_run"
 
 
+class Inputs(NamedTuple):
+    """What a run on an existing plan works from."""
+
+    sources: Sequence[int]
+    live: Plan
+    start: Plan
+
+
+@retried
 def start_run(
     actor: Actor,
     project: Project,
@@ -43,8 +54,8 @@ def start_run(
     version: str = "",
 ) -> Run:
     """Plans the design. Where there is a plan made the same way, only what has changed is planned."""
-    with changing_project(actor, project) as change:
-        project, engine = change.project, engine or default_engine()
+    with reading(actor, project) as project:
+        engine = engine or default_engine()
         sources = list(current_versions(project).values_list("pk", flat=True))
         if not sources:
             raise WrongState(f"{project} has no design yet. Upload one first.")
@@ -55,59 +66,70 @@ def start_run(
             run.notices = [f"This run can take the place of {pending}."]
         last = project.runs.filter(kind=Run.Kind.PLAN, status=Run.Status.SUCCEEDED).first()
         goes_on = project.engine == engine and not afresh and (last is None or last.setup == run.setup)
-        return _start(change, run, sources, base=live, start=live if goes_on else None)
+    return _start(actor, project, run, sources, live, live if goes_on else None)
 
 
+@retried
 def start_challenge(actor: Actor, project: Project, engine: Engine | None = None) -> Run:
-    with changing_project(actor, project) as change:
-        return _rework(change, Run(kind=Run.Kind.CHALLENGE, engine=engine or engine_for(change.project)))
+    with reading(actor, project) as project:
+        run, inputs = Run(kind=Run.Kind.CHALLENGE, engine=engine or engine_for(project)), inputs_of(project)
+    return _start(actor, project, run, *inputs)
 
 
+@retried
 def start_revision(actor: Actor, project: Project, instruction: str, engine: Engine | None = None) -> Run:
     """A model proposes a draft that follows the instruction."""
     run = Run(kind=Run.Kind.REVISE, instruction=required_text("The instruction", instruction))
-    with changing_project(actor, project) as change:
-        run.engine = _with_a_model(engine or engine_for(change.project))
-        return _rework(change, run)
+    with reading(actor, project) as project:
+        run.engine, inputs = _with_a_model(engine or engine_for(project)), inputs_of(project)
+    return _start(actor, project, run, *inputs)
 
 
+@retried
 def start_split(
-    actor: Actor, project: Project, key: str, instruction: str = "", engine: Engine | None = None
+    actor: Actor,
+    project: Project,
+    key: str,
+    instruction: str = "",
+    engine: Engine | None = None,
+    version: str = "",
 ) -> Run:
     """A model proposes a draft in which the task is split."""
-    with changing_project(actor, project) as change:
-        task = open_task(load_plan(change.project), get_task(change.project, key).key)
-        engine = _with_a_model(engine or engine_for(change.project))
-        return _rework(
-            change, Run(kind=Run.Kind.SPLIT, engine=engine, instruction=instruction, subjects=[task.id])
-        )
+    with reading(actor, project) as project:
+        Since(project, version).require_task(key)
+        key, inputs = get_task(project, key).key, inputs_of(project)
+        open_task(inputs.live, key)
+        engine = _with_a_model(engine or engine_for(project))
+    run = Run(kind=Run.Kind.SPLIT, engine=engine, instruction=instruction, subjects=[key])
+    return _start(actor, project, run, *inputs, at_stake=[place_of(key).top_id])
 
 
-def apply_waiting_answers(change: ProjectChange) -> None:
-    """Part of an action: starts a run for the answers that have not had one, unless the project is busy.
+@retried
+def apply_waiting_answers(actor: Actor, project: Project) -> None:
+    """Starts a run for the answers that have not had one, unless the project is busy.
 
     An answer stays marked as not worked in until a result that follows it is in the live plan.
     """
-    project = change.project
-    if project.unapplied_answers and not project.runs.filter(status__in=Run.UNFINISHED).exists():
-        if (engine := engine_for(project)) != Engine.BUILTIN and (
-            keys := _awaiting_work(project, project.unapplied_answers)
-        ):
-            _rework(change, Run(kind=Run.Kind.ANSWERS, engine=engine, subjects=keys))
-        project.unapplied_answers = []
-        project.save(update_fields=["unapplied_answers"])
+    with reading(actor, project) as project:
+        if not project.unapplied_answers or project.runs.filter(status__in=Run.UNFINISHED).exists():
+            return
+        engine = engine_for(project)
+        inputs = None if engine == Engine.BUILTIN else inputs_of(project)
+    if inputs and (keys := _awaiting_work(inputs.start, project.unapplied_answers)):
+        _start(actor, project, Run(kind=Run.Kind.ANSWERS, engine=engine, subjects=keys), *inputs)
+        return
+    with changing_as_read(actor, project, ()) as change:
+        _forget_waiting_answers(change.project)
+        change.nothing_changed()
 
 
-def start_answers(change: ProjectChange, key: str, engine: Engine | None = None) -> Run:
-    """Part of an action: a model tries again to work in this answer, and any that wait for a run."""
-    project = change.project
-    keys = _awaiting_work(project, [key, *project.unapplied_answers])
+def start_answers(actor: Actor, read: Project, inputs: Inputs, key: str, engine: Engine | None = None) -> Run:
+    """A model tries again to work in this answer, and any that wait for a run. `read` comes from `reading`."""
+    keys = _awaiting_work(inputs.start, [key, *read.unapplied_answers])
     if key not in keys:
         raise WrongState(f"The answer to {key} is worked in already, in the plan or in its pending draft.")
-    project.unapplied_answers = []
-    project.save(update_fields=["unapplied_answers"])
-    engine = _with_a_model(engine or engine_for(project))
-    return _rework(change, Run(kind=Run.Kind.ANSWERS, engine=engine, subjects=keys))
+    engine = _with_a_model(engine or engine_for(read))
+    return _start(actor, read, Run(kind=Run.Kind.ANSWERS, engine=engine, subjects=keys), *inputs)
 
 
 def require_no_unfinished_run(project: Project) -> None:
@@ -115,37 +137,54 @@ def require_no_unfinished_run(project: Project) -> None:
         raise WrongState(f"{other} is still {other.status}. Wait for it, or cancel it.")
 
 
-def _awaiting_work(project: Project, keys: Sequence[str]) -> list[str]:
-    plan = preview.plan if (preview := preview_of(project)) else load_plan(project)
+def _awaiting_work(plan: Plan, keys: Sequence[str]) -> list[str]:
     return [question.id for question in plan.questions if question.id in keys and question.awaits_work]
 
 
-def _rework(change: ProjectChange, run: Run) -> Run:
-    """A run on the plan that there is. Where a draft is pending, it works on that."""
-    project = change.project
+def _forget_waiting_answers(project: Project) -> None:
+    project.unapplied_answers = []
+    project.save(update_fields=["unapplied_answers"])
+
+
+def inputs_of(project: Project) -> Inputs:
+    """For a run on the plan that there is. Where a draft is pending, it works on that."""
     if not project.has_plan:
         raise WrongState(f"{project} has no plan yet. Upload a design and plan it.")
     if preview := preview_of(project):
         sources, live, start = preview.draft.sources.all(), preview.live, preview.plan
     else:
         sources, live = project.sources.all(), (start := load_plan(project))
-    return _start(change, run, list(sources.values_list("pk", flat=True)), base=live, start=start)
+    return Inputs(list(sources.values_list("pk", flat=True)), live, start)
 
 
 def _start(
-    change: ProjectChange, run: Run, sources: Sequence[int], *, base: Plan | None, start: Plan | None
+    actor: Actor,
+    read: Project,
+    run: Run,
+    sources: Sequence[int],
+    live: Plan | None,
+    start: Plan | None,
+    at_stake: Sequence[str] = (),
 ) -> Run:
-    project = change.project
-    require_no_unfinished_run(project)
-    run.project, run.guidance, run.started_by = project, project.guidance, change.actor.user
-    run.model = model_for(run)
-    run.base, run.start = (copy_of(project, plan) if plan else None for plan in (base, start))
-    queue_run(run)
-    run.sources.set(sources)
-    kind = "replan" if run.kind == Run.Kind.PLAN and start else run.kind
-    RunStep.objects.bulk_create(RunStep(run=run, name=step) for step in steps_of(Engine(run.engine), kind))
-    details = {"kind": run.kind, "engine": run.engine, "model": run.model, "afresh": run.afresh}
-    change.record(EventType.RUN_QUEUED, run.pk, after=details, reason=run.instruction)
+    """`read` and the plans come from `reading`."""
+    base = packed(live) if live else None
+    first = base if start is live else packed(start) if start else None
+    with changing_as_read(actor, read, at_stake) as change:
+        project = change.project
+        require_no_unfinished_run(project)
+        run.project, run.guidance, run.started_by = project, project.guidance, actor.user
+        run.model = model_for(run)
+        run.base, run.start = (copy_of(project, plan) if plan else None for plan in (base, first))
+        queue_run(run)
+        run.sources.set(sources)
+        if run.kind == Run.Kind.ANSWERS:
+            _forget_waiting_answers(project)
+        kind = "replan" if run.kind == Run.Kind.PLAN and start else run.kind
+        RunStep.objects.bulk_create(
+            RunStep(run=run, name=step) for step in steps_of(Engine(run.engine), kind)
+        )
+        details = {"kind": run.kind, "engine": run.engine, "model": run.model, "afresh": run.afresh}
+        change.record(EventType.RUN_QUEUED, run.pk, after=details, reason=run.instruction)
     return run
 
 

@@ -24,7 +24,7 @@ from plans.models.engineering import REPORT
 from plans.planning.contracts import with_contracts
 from plans.queries.access import Actor
 from plans.queries.documents import current_versions
-from plans.store.loading import load_plan
+from plans.store.loading import CONTRACTS, load_plan
 
 State = SchemaReport.State
 _TABLES = TypeAdapter(tuple[Table, ...])
@@ -41,8 +41,9 @@ def review_schema(change: ProjectChange, plan: Plan | None = None) -> None:
     project = change.project
     if not project.has_plan:
         return
-    plan = plan or load_plan(project)
-    live = _Schema(plan.contracts.tables, "the plan")
+    live = _Schema(
+        (plan.contracts if plan else CONTRACTS.validate_python(project.contracts)).tables, "the plan"
+    )
     baseline, _ = SchemaBaseline.objects.get_or_create(
         project=project, defaults={"tables": _dump(live.tables)}
     )
@@ -152,7 +153,7 @@ def _draft(project: Project) -> _Schema | None:
     return None
 
 
-def _newer_design(project: Project, plan: Plan, baseline: SchemaBaseline) -> _Schema | None:
+def _newer_design(project: Project, plan: Plan | None, baseline: SchemaBaseline) -> _Schema | None:
     """The tables that planning again would give. They are kept in `baseline`, so each design is read once."""
     versions = current_versions(project)
     ids = sorted(versions.values_list("pk", flat=True))
@@ -162,6 +163,7 @@ def _newer_design(project: Project, plan: Plan, baseline: SchemaBaseline) -> _Sc
         baseline.design_tables = None
         with suppress(TooLarge):  # No plan can be made from it, and taking documents out must still work.
             design = read_design([version.as_value() for version in versions], settings.LIMITS)
+            plan = plan or load_plan(project)
             baseline.design_tables = _dump(with_contracts(plan, design, None).contracts.tables)
     baseline.design_versions = ids
     if baseline.design_tables is None:

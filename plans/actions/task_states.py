@@ -1,23 +1,31 @@
 """What the actions on a task share: who may touch it, the change of its status, and what becomes of its findings."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import replace
 
+from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from plans.actions.changes import ProjectChange, changing_as_read, changing_project, reading
+from plans.actions.changes import (
+    Overtaken,
+    ProjectChange,
+    Result,
+    changing_as_read,
+    changing_project,
+    reading,
+    retried,
+)
 from plans.domain.findings import FindingKind
 from plans.domain.plan import Plan, Status
 from plans.errors import WrongState
 from plans.models import EventType, Finding, Phase, Project, Role, Task, Via
 from plans.queries.access import Actor, role_in
-from plans.queries.edits import Since
 from plans.queries.tasks import BRIEFS, awaited_by, current_terms
-from plans.store.assessment import assess, write_assessment
-from plans.store.loading import get_task, load_plan
-from plans.store.scope import NO_TASKS
+from plans.store.assessment import assessment_writes
+from plans.store.loading import get_task, load_plan, with_subtasks
 from plans.text.cleaning import plain_output
 from plans.text.phrases import listing
 
@@ -31,6 +39,8 @@ _STANDINGS = {
     Status.SKIPPED: ("was skipped", "A lead can reopen it."),
 }
 
+_reassessing = ContextVar("reassessing", default=False)
+
 
 @contextmanager
 def working_on(
@@ -42,25 +52,43 @@ def working_on(
         yield change, task
 
 
-@contextmanager
-def reassessing(
-    actor: Actor, project: Project, key: str, version: str, status: Status, role: Role = Role.MEMBER
-) -> Iterator[tuple[ProjectChange, Task]]:
-    """As `working_on`, for a block that skips or reopens the task, which changes what the plan covers.
+@retried
+def reassessed(actor: Actor, project: Project, keys: Collection[str], work: Callable[[], Result]) -> Result:
+    """Runs actions that skip or reopen these tasks, and stores what the checks then say of the plan's coverage.
 
-    The plan is checked with that `status` before the lock is taken, so the action must be `retried`.
+    The checks take too long to run under the lock. So `work` is first rehearsed and rolled back, to learn which
+    statuses it leads to. Calls inside `work` leave the checks to this one, so that many tasks cost one check.
     """
-    with reading(actor, project, role) as read:
-        Since(read, version).require_task(key)
-        task = get_task(read, key)
-        _require_approved(read)
-        along = _open_steps(task) if status.settled else _ended_with(task)
-        keys, plan = {task.key, *(each.key for each in along)}, load_plan(read)
-    tasks = tuple(replace(each, status=status) if each.id in keys else each for each in plan.tasks)
-    assessed = assess(read, replace(plan, tasks=tasks))
-    with changing_as_read(actor, read, [task.place.top_id], role) as change:
-        yield change, get_task(change.project, key)
-        write_assessment(change.project, assessed, NO_TASKS)
+    if _reassessing.get():
+        return work()
+    with changing_project(actor, project) as change:
+        _, statuses = _outcome_of(work, change.project, keys)
+        change.nothing_changed()
+        transaction.set_rollback(True)
+    with reading(actor, project) as read:
+        plan = load_plan(read)
+        tasks = tuple(replace(t, status=statuses[t.id]) if t.id in statuses else t for t in plan.tasks)
+        assessment = assessment_writes(read, replace(plan, tasks=tasks))
+    with changing_as_read(actor, read, statuses) as change:
+        result, now = _outcome_of(work, change.project, keys)
+        if now != statuses:
+            raise Overtaken
+        assessment.run(change.project)
+        change.nothing_changed()  # The actions in `work` have recorded their own events.
+    return result
+
+
+def _outcome_of(
+    work: Callable[[], Result], project: Project, keys: Collection[str]
+) -> tuple[Result, dict[str, Status]]:
+    """Its result, and then the status of every task in the families of these."""
+    token = _reassessing.set(True)
+    try:
+        result = work()
+    finally:
+        _reassessing.reset(token)
+    rows = [get_task(project, key) for key in keys]
+    return result, {task.id: task.status for task in with_subtasks([row.parent or row for row in rows])}
 
 
 def _require_approved(project: Project) -> None:

@@ -8,12 +8,12 @@ from datetime import timedelta
 from django.db.models import Q
 from django.utils import timezone
 
-from plans.actions.changes import ProjectChange, changing_project, retried
+from plans.actions.changes import ProjectChange, changing_project
 from plans.actions.phases import advance_phases
 from plans.actions.schema import hold_risky_tasks
 from plans.actions.storing import add_follow_up
 from plans.actions.task_states import (
-    reassessing,
+    reassessed,
     reopen,
     require_assignee,
     require_holder,
@@ -32,7 +32,7 @@ from plans.errors import BadInput, NotAllowed, PlannerError, WrongState
 from plans.models import EventType, Phase, Project, Role, Task, User, Via
 from plans.models.tasks import PROOF
 from plans.queries.access import PLANNER, Actor, require_role, role_in
-from plans.queries.edits import only_work_since_claim
+from plans.queries.edits import Since, only_work_since_claim
 from plans.queries.files import Impact, impact_of_work
 from plans.queries.tasks import (
     BRIEFS,
@@ -266,21 +266,25 @@ def _doubt(actor: Actor, task: Task, around: Plan, proof: Proof | None, missed: 
     return doubt or ("It was done to an earlier brief." if missed.added else "")
 
 
-@retried
 def reopen_task(actor: Actor, project: Project, key: str, reason: str = "", version: str = "") -> Task:
     """Takes back a tick that was a mistake, while nothing has been built on it."""
-    with reassessing(actor, project, key, version, Status.TODO) as (change, task):
-        require_status(task, Status.DONE, Status.SKIPPED, so="there is nothing to reopen")
-        if task.status == Status.SKIPPED:
-            require_role(actor, project.team_id, Role.LEAD)
-        if task.parent:
-            require_status(task.parent, *Status.unsettled(), so="its steps cannot be reopened")
-        _require_nothing_built_on(task)
-        reopen(change, task, reason)
-        _drop_former_assignee(change, task)
-        hold_risky_tasks(change)
-        advance_phases(change)
-    return task
+
+    def work() -> Task:
+        with working_on(actor, project, key) as (change, task):
+            Since(change.project, version).require_task(key)
+            require_status(task, Status.DONE, Status.SKIPPED, so="there is nothing to reopen")
+            if task.status == Status.SKIPPED:
+                require_role(actor, project.team_id, Role.LEAD)
+            if task.parent:
+                require_status(task.parent, *Status.unsettled(), so="its steps cannot be reopened")
+            _require_nothing_built_on(task)
+            reopen(change, task, reason)
+            _drop_former_assignee(change, task)
+            hold_risky_tasks(change)
+            advance_phases(change)
+        return task
+
+    return reassessed(actor, project, [key], work)
 
 
 def block_task(actor: Actor, project: Project, key: str, reason: str) -> Task:
@@ -308,14 +312,18 @@ def retry_task(actor: Actor, project: Project, key: str, reason: str = "") -> Ta
     return task
 
 
-@retried
 def skip_task(actor: Actor, project: Project, key: str, reason: str = "", version: str = "") -> Task:
     """It takes a lead, since what the task covered is then uncovered."""
-    with reassessing(actor, project, key, version, Status.SKIPPED, Role.LEAD) as (change, task):
-        require_status(task, *Status.unsettled(), so="it cannot be skipped")
-        set_status(change, task, Status.SKIPPED, EventType.TASK_SKIPPED, reason)
-        advance_phases(change)
-    return task
+
+    def work() -> Task:
+        with working_on(actor, project, key, Role.LEAD) as (change, task):
+            Since(change.project, version).require_task(key)
+            require_status(task, *Status.unsettled(), so="it cannot be skipped")
+            set_status(change, task, Status.SKIPPED, EventType.TASK_SKIPPED, reason)
+            advance_phases(change)
+        return task
+
+    return reassessed(actor, project, [key], work)
 
 
 def _missed(actor: Actor, task: Task, around: Plan, claim: str, digest: str) -> BriefChange:

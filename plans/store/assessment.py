@@ -15,13 +15,14 @@ from plans.domain.plan import Plan, Task
 from plans.domain.verdict import headline_of, verdict_of
 from plans.models import Assessment, Project, Wait
 from plans.store.loading import load_plan
-from plans.store.row_sync import Columns, batches, set_lists, update_rows
-from plans.store.scope import EVERYTHING, Scope
+from plans.store.row_sync import set_lists
+from plans.store.writes import Columns, Pk, Writes
 
 _FIXES_FIRST = 1_000_000
 _RANKS = {code: rank for rank, code in enumerate(CHECKS)}
 _PROBLEM_COLUMNS = ("code", "subject", "rank", "level", "message", "tasks", "elements", "waivable", "waived")
 _ORDER_COLUMNS = ("wave", "chain_length", "priority")
+_NO_ORDER = (None, None, None)
 
 _LOCAL_CHECKS = {
     "no-acceptance",
@@ -38,15 +39,20 @@ Order = tuple[int, int, int]
 
 
 @dataclass(frozen=True)
-class Assessed:
-    """All that takes the whole plan to work out. It needs no lock."""
-
-    report: Report
+class AssessmentWrites:
     summary: Columns
-    order: Mapping[str, Order]
+    rows: Writes
+
+    def run(self, project: Project) -> None:
+        """Part of an action, after the writes of the plan itself."""
+        self.rows.run()
+        project.assessment, _ = Assessment.objects.update_or_create(project=project, defaults=self.summary)
 
 
-def assess(project: Project, plan: Plan, report: Report | None = None) -> Assessed:
+def assessment_writes(
+    project: Project, plan: Plan, report: Report | None = None, task_pks: Mapping[str, Pk] | None = None
+) -> AssessmentWrites:
+    """It only reads. `task_pks` are those of `PlanWrites`, where the plan's tasks change too."""
     report = report or check(plan, exempt_files=project.exempt_files)
     verdict, graph = verdict_of(plan, report), report.graph
     summary = {
@@ -61,33 +67,24 @@ def assess(project: Project, plan: Plan, report: Report | None = None) -> Assess
     } | _digest_columns(tally(plan, with_statuses=not project.is_approved))
     waves = enumerate(graph.waves, 1)
     order = {key: _order(key, number, graph.remaining[key]) for number, wave in waves for key in wave}
-    return Assessed(report, summary, order)
+    writes, task_pks = Writes(), task_pks or {}
+    _set_problems(writes, project, [project.problems.all()], _problem_rows(report))
+    rows = list(project.tasks.filter(parent=None).order_by().values_list("key", "pk", *_ORDER_COLUMNS))
+    pks, stored = {key: pk for key, pk, *_ in rows} | dict(task_pks), {pk: was for _, pk, *was in rows}
+    moved = {
+        pks[key]: {name: new for name, old, new in zip(_ORDER_COLUMNS, was, now, strict=True) if new != old}
+        for key, now in order.items()
+        if (was := tuple(stored.get(pks[key], _NO_ORDER))) != now
+    }
+    writes.update(models.Task, moved)
+    waits = {pks[key]: [(pks[other],) for other in graph.depends_on(key)] for key in task_pks if key in order}
+    set_lists(writes, Wait, ["on_id"], waits)
+    return AssessmentWrites(summary, writes)
 
 
 def store_assessment(project: Project) -> None:
     """Part of an action."""
-    write_assessment(project, assess(project, load_plan(project)))
-
-
-def write_assessment(project: Project, assessed: Assessed, scope: Scope = EVERYTHING) -> None:
-    """Part of an action, after `write_plan` with the same scope."""
-    _set_problems(project, [project.problems.all()], _problem_rows(assessed.report))
-    pks, moved = {}, {}
-    for key, pk, *stored in (
-        project.tasks.filter(parent=None).order_by().values_list("key", "pk", *_ORDER_COLUMNS)
-    ):
-        pks[key] = pk
-        if tuple(stored) != assessed.order[key]:
-            columns = zip(_ORDER_COLUMNS, stored, assessed.order[key], strict=True)
-            moved[pk] = {name: new for name, old, new in columns if new != old}
-    update_rows(models.Task, moved)
-    waits = {
-        pk: [(pks[other],) for other in assessed.report.graph.depends_on(key)]
-        for key, pk in pks.items()
-        if scope.tasks is None or key in scope.tasks
-    }
-    set_lists(Wait.objects.all(), ["on_id"], waits)
-    project.assessment, _ = Assessment.objects.update_or_create(project=project, defaults=assessed.summary)
+    assessment_writes(project, load_plan(project)).run(project)
 
 
 @dataclass(frozen=True)
@@ -127,9 +124,11 @@ def amendment_of(project: Project, before: Plan, after: Plan) -> Amendment | Non
 
 
 def write_amendment(project: Project, amendment: Amendment) -> None:
-    """Part of an action, after `write_plan`."""
+    """Part of an action, after the writes of the plan itself."""
     replaced = [project.problems.filter(code=code, subject=subject) for code, subject in amendment.problems]
-    _set_problems(project, replaced, (row for rows in amendment.problems.values() for row in rows))
+    writes = Writes()
+    _set_problems(writes, project, replaced, (row for rows in amendment.problems.values() for row in rows))
+    writes.run()
     for key, order in amendment.order.items():
         project.tasks.filter(key=key).update(**dict(zip(_ORDER_COLUMNS, order, strict=True)))
     kinds = (
@@ -196,7 +195,7 @@ def _by_subject(rows: Iterable[ProblemRow]) -> defaultdict[tuple[str, str], list
 
 
 def _set_problems(
-    project: Project, stored: Iterable[QuerySet[models.Problem]], wanted: Iterable[ProblemRow]
+    writes: Writes, project: Project, stored: Iterable[QuerySet[models.Problem]], wanted: Iterable[ProblemRow]
 ) -> None:
     """Replaces those stored problems with the wanted ones, and leaves alone each that is among both."""
     held = defaultdict(list)
@@ -209,6 +208,5 @@ def _set_problems(
             held[row].pop()
         else:
             new.append(models.Problem(project=project, **dict(zip(_PROBLEM_COLUMNS, row, strict=True))))
-    for batch in batches(models.Problem.objects.all(), "pk", (pk for pks in held.values() for pk in pks)):
-        batch.delete()
-    models.Problem.objects.bulk_create(new, 500)
+    writes.delete(models.Problem, "pk", (pk for pks in held.values() for pk in pks))
+    writes.insert(new)

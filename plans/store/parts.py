@@ -13,7 +13,7 @@ from plans.domain import ids
 from plans.domain.plan import Plan, Status
 from plans.domain.test_contract import is_test_file
 from plans.store.loading import phase_value, plan_head, with_subtasks
-from plans.store.row_sync import batches
+from plans.store.writes import batches
 
 
 def part_for_rewording(row: models.Task) -> Plan:

@@ -1,7 +1,7 @@
 """Makes a project's rows say what a Plan says. Rows that already do are left alone."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass
 
 from django.db.models import Min
 
@@ -12,64 +12,84 @@ from plans.domain.paths import file_key
 from plans.domain.plan import Plan, Task
 from plans.models.reviews import PATCH
 from plans.store.loading import CHALLENGE, CONTRACTS, OVERVIEW, PATTERNS, PLAIN_COLUMNS, REPOSITORY
-from plans.store.row_sync import Columns, RowSync, pks_by, set_lists
+from plans.store.row_sync import RowSync, set_lists
 from plans.store.scope import EVERYTHING, Scope, former_ids_of
+from plans.store.writes import Columns, Pk, Writes
 
 
-def write_plan(project: models.Project, plan: Plan, scope: Scope = EVERYTHING) -> None:
-    """Part of an action: the caller holds the project's lock and records the event."""
+@dataclass(frozen=True)
+class PlanWrites:
+    head: Columns
+    rows: Writes
+    task_pks: Mapping[str, Pk]
+    """Of the tasks in scope, by their new ids."""
+
+    def run(self, project: models.Project) -> None:
+        """Part of an action: the caller holds the project's lock and records the event."""
+        for name, value in self.head.items():
+            setattr(project, name, value)
+        project.save(update_fields=self.head)
+        self.rows.run()
+
+
+def plan_writes(
+    project: models.Project, plan: Plan, scope: Scope = EVERYTHING, renewed: Collection[str] = ()
+) -> PlanWrites:
+    """It only reads. The `renewed` tasks get new rows, and so none of the history of those that had their ids."""
+    writes, mine = Writes(), {"project_id": project.pk}
     if scope.head:
-        _write_head(project, plan)
-        _write_review(project, plan)
+        _put_review(writes, project, plan)
     if scope.interfaces:
-        _write_interfaces(project, plan)
-    mine = {"project_id": project.pk}
-    elements = RowSync(project.elements.all(), "key", among=scope.elements)
+        _put_interfaces(writes, project, plan)
+    elements = RowSync(writes, project.elements.all(), "key", among=scope.elements)
     elements.put(
         mine | _element_columns(element, at)
         for at, element in enumerate(plan.elements)
         if scope.elements is None or element.id in scope.elements
     )
-    phases = RowSync(project.phases.all(), "number", among=scope.phases)
+    phases = RowSync(writes, project.phases.all(), "number", among=scope.phases)
     phases.put(
         mine | {"number": p.number, "title": p.title, "reason": p.reason, "exit_criteria": p.exit_criteria}
         for p in plan.phases
     )
-    phase_pks = dict(project.phases.values_list("number", "pk"))
-    group_rows = models.Group.objects.filter(phase__project=project)
-    groups = RowSync(group_rows, "key", among=scope.groups)
+    phase_pks = phases.pks(phase.number for phase in plan.phases)
+    groups = RowSync(writes, models.Group.objects.filter(phase__project=project), "key", among=scope.groups)
     groups.put(
         {"key": group.id, "title": group.title, "phase_id": phase_pks[phase.number], "position": at}
         for phase in plan.phases
         for at, group in enumerate(phase.groups)
     )
     wanted = [task for task in plan.tasks if scope.tasks is None or task.id in scope.tasks]
-    group_pks = pks_by(group_rows, "key", (task.place.group_id for task in wanted))
-    tasks = RowSync(project.tasks.all(), "key", among=scope.tasks)
+    group_pks = groups.pks(task.place.group_id for task in wanted)
+    tasks = RowSync(writes, project.tasks.all(), "key", among=scope.tasks)
+    tasks.drop(renewed)
     tasks.follow({former: task.id for task in wanted for former in task.former_ids})
 
-    def placed(task: Task, parent: int | None = None) -> Columns:
+    def placed(task: Task, parent: Pk | None = None) -> Columns:
         place = {"phase_id": phase_pks[task.place.phase], "group_id": group_pks[task.place.group_id]}
         return mine | place | {"parent_id": parent} | task_columns(task)
 
     tasks.put(placed(task) for task in wanted if task.is_top_level)
-    subtasks = [task for task in wanted if not task.is_top_level]
-    parents = pks_by(project.tasks.all(), "key", (task.place.top_id for task in subtasks))
-    tasks.put(placed(task, parents[task.place.top_id]) for task in subtasks)
+    subtasks = [(task, tasks.placed[task.place.top_id]) for task in wanted if not task.is_top_level]
+    tasks.put(placed(task, parent) for task, parent in subtasks)
+    # Before these writes run, an action may skip or reopen a task, and its sub-tasks with it. The plan decides.
+    along = (task for task, parent in subtasks if "status" in tasks.changed.get(parent, ()))
+    writes.update(models.Task, {tasks.placed[task.id]: {"status": task.status} for task in along})
     # Only now, so that a cascade cannot take a row that has only moved.
     for table in (tasks, groups, phases, elements):
         table.drop_the_rest()
-    _write_relations(project, wanted)
-    _write_former_ids(project, plan, scope)
+    _put_relations(writes, wanted, tasks, elements)
+    _put_former_ids(writes, project, plan, scope, tasks)
+    return PlanWrites(_head_columns(project, plan) if scope.head else {}, writes, tasks.placed)
 
 
-def _write_review(project: models.Project, plan: Plan) -> None:
+def _put_review(writes: Writes, project: models.Project, plan: Plan) -> None:
     mine = {"project_id": project.pk}
-    questions = RowSync(project.questions.all(), "key")
+    questions = RowSync(writes, project.questions.all(), "key")
     questions.put(mine | _keyed(asdict(question)) for question in plan.questions)
-    waivers = RowSync(project.waivers.all(), "code", "subject")
+    waivers = RowSync(writes, project.waivers.all(), "code", "subject")
     waivers.put(mine | asdict(waiver) for waiver in plan.waivers)
-    objections = RowSync(project.objections.all(), "key")
+    objections = RowSync(writes, project.objections.all(), "key")
     objections.put(
         mine | _keyed(asdict(o)) | {"patch": PATCH.dump_python(o.patch, mode="json")} for o in plan.objections
     )
@@ -77,22 +97,23 @@ def _write_review(project: models.Project, plan: Plan) -> None:
         table.drop_the_rest()
 
 
-def _write_interfaces(project: models.Project, plan: Plan) -> None:
+def _put_interfaces(writes: Writes, project: models.Project, plan: Plan) -> None:
     """A row keeps to its name. A draft may define a name twice, and the repeats get new rows."""
     held = project.interfaces.all()
     firsts = held.order_by().values("name").annotate(first=Min("pk")).values("first")
-    if repeats := held.exclude(pk__in=firsts):
-        repeats.delete()
-    rows = RowSync(held, "name")
+    writes.delete(models.Interface, "pk", held.exclude(pk__in=firsts).values_list("pk", flat=True))
+    rows = RowSync(writes, held.filter(pk__in=firsts), "name")
     rows.put({"project_id": project.pk, "position": at} | asdict(i) for at, i in enumerate(plan.interfaces))
     rows.drop_the_rest()
 
 
-def _write_former_ids(project: models.Project, plan: Plan, scope: Scope) -> None:
+def _put_former_ids(
+    writes: Writes, project: models.Project, plan: Plan, scope: Scope, tasks: RowSync[models.Task]
+) -> None:
     among = scope.former_ids
     leads_to = {key: task for key, task in former_ids_of(plan).items() if among is None or key in among}
-    pks = pks_by(project.tasks.all(), "key", leads_to.values())
-    rows = RowSync(project.former_ids.all(), "key", among=among)
+    pks = tasks.pks(leads_to.values())
+    rows = RowSync(writes, project.former_ids.all(), "key", among=among)
     rows.put(
         {"project_id": project.pk, "key": key, "task_id": pks.get(task)} for key, task in leads_to.items()
     )
@@ -114,15 +135,14 @@ def sortable(place: ids.Place) -> str:
     return "".join(f"{number:07}" for number in place.order)
 
 
-def _write_relations(project: models.Project, tasks: Sequence[Task]) -> None:
+def _put_relations(
+    writes: Writes, tasks: Sequence[Task], rows: RowSync[models.Task], elements: RowSync[models.Element]
+) -> None:
     """Sets the files, dependencies and links of these tasks."""
-    task_pks = pks_by(
-        project.tasks.all(), "key", (key for task in tasks for key in (task.id, *task.depends_on))
-    )
-    cited = (key for task in tasks for key in task.covers + task.references)
-    element_pks = pks_by(project.elements.all(), "key", cited)
+    task_pks = rows.pks(key for task in tasks for key in task.depends_on)
+    element_pks = elements.pks(key for task in tasks for key in task.covers + task.references)
 
-    def target(key: str, pks: Mapping[str, int]) -> tuple[int | None, str]:
+    def target(key: str, pks: Mapping[str, Pk]) -> tuple[Pk | None, str]:
         return (pks[key], "") if key in pks else (None, key)
 
     def links(task: Task) -> Iterator[tuple[object, ...]]:
@@ -133,7 +153,8 @@ def _write_relations(project: models.Project, tasks: Sequence[Task]) -> None:
             yield from ((kind, *target(key, element_pks)) for key in keys)
 
     set_lists(
-        models.TaskFile.objects.all(),
+        writes,
+        models.TaskFile,
         ("path", "key", "owner_id"),
         {
             task_pks[task.id]: [(path, file_key(path), task_pks[task.place.top_id]) for path in task.files]
@@ -141,19 +162,21 @@ def _write_relations(project: models.Project, tasks: Sequence[Task]) -> None:
         },
     )
     set_lists(
-        models.Dependency.objects.all(),
+        writes,
+        models.Dependency,
         ("on_id", "unknown"),
         {task_pks[task.id]: [target(key, task_pks) for key in task.depends_on] for task in tasks},
     )
     set_lists(
-        models.Link.objects.all(),
+        writes,
+        models.Link,
         ("kind", "element_id", "unknown"),
         {task_pks[task.id]: links(task) for task in tasks},
     )
 
 
-def _write_head(project: models.Project, plan: Plan) -> None:
-    head = {
+def _head_columns(project: models.Project, plan: Plan) -> Columns:
+    return {
         "title": plan.title,
         "goal": plan.goal,
         "overview": OVERVIEW.dump_python(plan.overview, mode="json"),
@@ -168,9 +191,6 @@ def _write_head(project: models.Project, plan: Plan) -> None:
         "document_names": list(plan.documents),
         "state": project.state if project.has_plan else models.Project.State.DRAFT,
     }
-    for name, value in head.items():
-        setattr(project, name, value)
-    project.save(update_fields=head)
 
 
 def _element_columns(element: Element, position: int) -> Columns:

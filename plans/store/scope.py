@@ -26,7 +26,6 @@ class Scope:
 
 
 EVERYTHING = Scope()
-NO_TASKS = Scope(tasks=())
 
 
 def scope_of(before: Plan, after: Plan) -> Scope:

@@ -5,8 +5,7 @@ from dataclasses import replace
 
 import pytest
 
-from plans.actions import drafts, edits
-from plans.actions.changes import changing_project
+from plans.actions import edits
 from plans.actions.drafts import approve_plan, import_plan
 from plans.actions.review import answer_question, rule_on_objection, waive_check
 from plans.actions.tasks import claim_next, comment_on_task, complete_task
@@ -15,7 +14,7 @@ from plans.queries.drafts import digest_of, pending_draft
 from plans.store.loading import load_plan
 from tests.builders import element, sound_plan, task, with_task
 from tests.cast import Api
-from tests.scenes import OBJECTION, QUESTION, approved, drafted, plan_file, review, send
+from tests.scenes import OBJECTION, QUESTION, approved, drafted, plan_file, propose_draft, review, send
 from tests.web.admin.pages import Browser, at, said, staff
 
 
@@ -46,9 +45,7 @@ def test_the_api_refuses_to_decide_on_a_draft_that_took_the_place_of_the_one_rea
 
 def test_accepting_a_draft_is_refused_after_an_edit_that_changes_the_result(lead):
     project, api = drafted(lead, sound_plan()), Api(lead)
-    with changing_project(lead, project) as change:
-        live = load_plan(project)
-        drafts.propose(change, live, with_task(live, "P1.1.1", objective="Log it."), [], "run", "Add logging")
+    propose_draft(lead, project, lambda live: with_task(live, "P1.1.1", objective="Log it."), "Add logging")
     read, form = digest_of(project), form_in(Browser(lead).get("/projects/build/changes/"), "accept/")
     edits.change_task(lead, project, "P1.1.1", {"title": "Refund half an order"})
     assert api.post("/projects/build/draft/accept", {"digest": read}).status_code == 409

@@ -141,17 +141,17 @@ def test_rewording_makes_a_challenge_stale_and_undoing_it_does_not(lead, project
     assert stale == [True, True, False]
 
 
-def meanwhile(monkeypatch, happen):
+def meanwhile(monkeypatch, happen, module=edits):
     """Lets something happen whenever an edit has been checked without the lock. Returns who held it at each try."""
-    prepare, tries = edits.prepare_update, []
+    lock, tries = module.changing_as_read, []
 
-    def prepare_slowly(*arguments):
+    def lock_slowly(*arguments):
         tries.append(connection.in_atomic_block)
         if not connection.in_atomic_block:
             happen()
-        return prepare(*arguments)
+        return lock(*arguments)
 
-    monkeypatch.setattr(edits, "prepare_update", prepare_slowly)
+    monkeypatch.setattr(module, "changing_as_read", lock_slowly)
     return tries
 
 

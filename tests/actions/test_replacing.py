@@ -8,12 +8,14 @@ from plans.actions import edits, review
 from plans.actions.changes import changing_project
 from plans.actions.documents import Upload, upload_documents
 from plans.actions.drafts import (
+    Offer,
     PlanSource,
     accept_draft,
+    apply_offer,
     approve_plan,
     import_plan,
     restore_revision,
-    start_over,
+    starting_over,
 )
 from plans.actions.edits import editing
 from plans.actions.projects import plan_sample
@@ -94,7 +96,8 @@ def test_planning_over_an_import_waits_names_what_goes_and_keeps_what_is_done(le
 def test_a_restore_brings_back_all_done_tasks_that_an_earlier_release_replaced(lead, half_built, is_approved):
     before, other = load_plan(half_built), sound_plan(*(task(f"P1.1.{n}", f"Work {n}") for n in range(1, 10)))
     with changing_project(lead, half_built) as change:
-        start_over(change, before, other, PlanSource(Revision.Cause.RUN, "", []))
+        replacement = starting_over(change.project, before, other)
+        apply_offer(change, Offer(PlanSource(Revision.Cause.RUN, "", []), other, replacement))
         change.nothing_changed()
     comment_on_task(lead, half_built, "P1.1.1", "Where did it all go?")
     if is_approved:

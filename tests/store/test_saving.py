@@ -6,7 +6,7 @@ from django.test.utils import CaptureQueriesContext
 from plans.domain.brief import brief_for
 from plans.domain.plan import Interface
 from plans.store.loading import load_plan, plan_around
-from plans.store.saving import write_plan
+from plans.store.saving import plan_writes
 
 
 def test_the_rows_hold_the_whole_plan(project):
@@ -16,7 +16,7 @@ def test_the_rows_hold_the_whole_plan(project):
 def test_writing_the_same_plan_again_touches_no_row(project):
     plan = load_plan(project)
     with CaptureQueriesContext(connection) as queries:
-        write_plan(project, plan)
+        plan_writes(project, plan).run(project)
     writes = [query["sql"] for query in queries if not query["sql"].startswith("SELECT")]
     assert [sql for sql in writes if not sql.startswith('UPDATE "plans_project"')] == []
 
@@ -28,7 +28,7 @@ def test_a_changed_task_keeps_its_row_and_ids_that_lead_nowhere_are_kept(project
         plan.tasks[0], title="Another", depends_on=("P9.9.9",), covers=("gone",), files=("b", "a")
     )
     plan = replace(plan, tasks=(changed, *plan.tasks[1:]))
-    write_plan(project, plan)
+    plan_writes(project, plan).run(project)
     assert load_plan(project) == plan
     assert project.tasks.first().pk == row.pk
 
@@ -37,7 +37,7 @@ def test_a_dependency_outlives_the_task_that_it_names(project):
     plan = load_plan(project)
     awaited = next(task.depends_on[0] for task in plan.tasks if task.depends_on)
     plan = replace(plan, tasks=tuple(task for task in plan.tasks if task.place.top_id != awaited))
-    write_plan(project, plan)
+    plan_writes(project, plan).run(project)
     assert load_plan(project) == plan
 
 
@@ -48,7 +48,7 @@ def test_a_brief_from_a_slice_is_the_brief_from_the_whole_plan(project):
         interfaces=tuple(Interface(name=f"of {task.id}", made_by=task.id) for task in plan.tasks),
         tasks=tuple(replace(task, uses=(f"of {plan.tasks[0].id}",)) for task in plan.tasks),
     )
-    write_plan(project, plan)
+    plan_writes(project, plan).run(project)
     for row in project.tasks.all():
         task = plan.tasks_by_id[row.key]
         assert brief_for(plan_around(row), task) == brief_for(plan, task)
@@ -56,9 +56,9 @@ def test_a_brief_from_a_slice_is_the_brief_from_the_whole_plan(project):
 
 def test_an_interface_that_is_defined_twice_is_stored_twice_until_one_goes(project):
     plan, first = load_plan(project), Interface(name="Refund", definition="cents: int", made_by="P1.1.1")
-    write_plan(project, replace(plan, interfaces=(first,)))
+    plan_writes(project, replace(plan, interfaces=(first,))).run(project)
     row = project.interfaces.get()
     for interfaces in [(first, replace(first, definition="Another")), (first,)]:
-        write_plan(project, replace(plan, interfaces=interfaces))
+        plan_writes(project, replace(plan, interfaces=interfaces)).run(project)
         assert load_plan(project).interfaces == interfaces
     assert project.interfaces.get().pk == row.pk

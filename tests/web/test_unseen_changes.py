@@ -6,20 +6,19 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from plans.actions import edits, review, tasks
-from plans.actions.changes import changing_project
 from plans.actions.documents import Upload, upload_documents
-from plans.actions.drafts import PlanSource, accept_draft, approve_plan, import_plan, offer_changes
+from plans.actions.drafts import accept_draft, approve_plan, import_plan
 from plans.actions.run_work import claim_run, succeed_run
 from plans.actions.runs import start_revision, start_run, start_split
 from plans.domain import edits as domain
 from plans.domain.plan import Engine
 from plans.errors import NotAllowed
-from plans.models import Revision, Task
+from plans.models import Task
 from plans.queries.drafts import clash_messages, get_preview, pending_draft
 from plans.store.loading import load_plan
 from tests.builders import sound_plan, task, with_task
 from tests.cast import Api, work_queued_runs
-from tests.scenes import QUESTION, approved, drafted, plan_file, statuses
+from tests.scenes import QUESTION, approved, drafted, plan_file, propose_draft, statuses
 from tests.web.admin.pages import Browser, Fields, at, said, staff
 
 P = "/projects/build"
@@ -40,10 +39,7 @@ def clashes(project):
 
 
 def propose_removal(actor, project, key):
-    live = load_plan(project)
-    with changing_project(actor, project) as change:
-        source = PlanSource(Revision.Cause.RUN, "Less", [])
-        offer_changes(change, live, domain.remove_task(live, key), source, ask=True)
+    propose_draft(actor, project, lambda live: domain.remove_task(live, key), "Less")
 
 
 def plan_again(lead, project, **options):

@@ -13,6 +13,7 @@ from django.template.response import TemplateResponse
 
 from plans.actions.changes import retried
 from plans.actions.edits import as_seen
+from plans.actions.task_states import reassessed
 from plans.actions.tasks import BulkResult, for_each_task
 from plans.errors import PlannerError
 from plans.models import Project, Task
@@ -39,6 +40,7 @@ def bulk(
     together: bool = False,
     versioned: bool = False,
     work: Literal["forwards", "backwards", ""] = "",
+    changes_coverage: bool = False,
     order: Sequence[Any] = (),
     digest: Callable[[Any], str | None] | None = None,
 ) -> Callable[[Act], Any]:
@@ -46,6 +48,7 @@ def bulk(
 
     Each row stands by itself. With `together`, the method takes all of them, and they stand or fall as one.
     With `work`, the rows are tasks, taken in that direction of the build and counted by what became of them.
+    With `changes_coverage` as well, the plan is checked once for all of them.
     With `versioned`, it is also given `version`, which tells the version that the list showed of a project.
     With `digest`, it is also given what that said of its row when the page between was shown.
     """
@@ -67,7 +70,9 @@ def bulk(
                 act(table, actor_of(request), batch if together else batch[0], **form.cleaned_data, **seen)
 
             if work:
-                done, refused = _work(request, rows, apply, backwards=work == "backwards")
+                done, refused = _work(
+                    request, rows, apply, backwards=work == "backwards", reassess=changes_coverage
+                )
             else:
                 done, refused = _edit([rows] if together and rows else [[row] for row in rows], apply)
             needless = len(rows) - done - sum(map(len, refused.values()))
@@ -99,11 +104,17 @@ def _edit(batches: Sequence[Sequence[Model]], apply: Act) -> tuple[int, Refusals
     return done, refused
 
 
-def _work(request: HttpRequest, rows: Sequence[Task], apply: Act, *, backwards: bool) -> tuple[int, Refusals]:
+def _work(
+    request: HttpRequest, rows: Sequence[Task], apply: Act, *, backwards: bool, reassess: bool
+) -> tuple[int, Refusals]:
     done, refused = 0, Refusals()
     for project in dict.fromkeys(row.project for row in rows):
         tasks = {row.key: row for row in rows if row.project_id == project.pk}
-        outcome = _work_in(request, project, tasks, apply, backwards=backwards)
+        work = partial(_work_in, request, project, tasks, apply, backwards=backwards)
+        try:
+            outcome = reassessed(actor_of(request), project, tasks, work) if reassess else work()
+        except PlannerError as error:
+            outcome = BulkResult(refused=dict.fromkeys(tasks, str(error)))
         done += len(outcome.done)
         for key, reason in outcome.refused.items():
             refused.setdefault(reason, []).append(_name(tasks[key]))
@@ -114,16 +125,13 @@ def _work_in(
     request: HttpRequest, project: Project, tasks: Mapping[str, Task], apply: Act, *, backwards: bool
 ) -> BulkResult:
     """The history is read once, so that what is done to a step does not make its task look out of date."""
-    try:
-        with as_seen(actor_of(request), project, version_of(project, request)) as since:
+    with as_seen(actor_of(request), project, version_of(project, request)) as since:
 
-            def apply_as_seen(key: str) -> None:
-                since.require_task(key)
-                apply([tasks[key]])
+        def apply_as_seen(key: str) -> None:
+            since.require_task(key)
+            apply([tasks[key]])
 
-            return for_each_task(project, tasks, apply_as_seen, backwards=backwards)
-    except PlannerError as error:
-        return BulkResult(refused=dict.fromkeys(tasks, str(error)))
+        return for_each_task(project, tasks, apply_as_seen, backwards=backwards)
 
 
 def _name(row: Model) -> str:

@@ -133,7 +133,7 @@ class TaskAdmin(Adding[Task], Changing[Task], RemovingAsSeen[Task]):
     def complete(self, actor: Actor, row: Task, reason: str, digest: str) -> None:
         tasks.complete_task(actor, row.project, row.key, brief_digest=digest, note=reason)
 
-    @bulk("Skip", asks=ReasonForm, work="forwards")
+    @bulk("Skip", asks=ReasonForm, work="forwards", changes_coverage=True)
     def skip(self, actor: Actor, row: Task, reason: str) -> None:
         tasks.skip_task(actor, row.project, row.key, reason)
 
@@ -149,7 +149,7 @@ class TaskAdmin(Adding[Task], Changing[Task], RemovingAsSeen[Task]):
     def release(self, actor: Actor, row: Task) -> None:
         release_task(actor, row.project, row.key)
 
-    @bulk("Reopen", asks=ReasonForm, work="backwards")
+    @bulk("Reopen", asks=ReasonForm, work="backwards", changes_coverage=True)
     def reopen(self, actor: Actor, row: Task, reason: str) -> None:
         tasks.reopen_task(actor, row.project, row.key, reason)
 

@@ -3,7 +3,6 @@
 from ninja import Field, Router, Schema, Status
 
 from plans.actions import review
-from plans.actions.edits import as_seen
 from plans.actions.standard_tasks import add_standard_tasks
 from plans.domain.plan import Engine, Question, Waiver
 from plans.domain.review import Objection
@@ -85,11 +84,10 @@ def accept_assumptions(request: Request, slug: str, body: Assumptions) -> object
 def work_in(request: Request, slug: str, question_id: str, body: Retry = Retry()) -> object:
     """Starts a run for an answer that differs from the question's `worked_in`."""
     project = project_of(request, slug)
-    with as_seen(request.auth, project, body.version) as since:
-        since.require_same_answer(question_id)
-        return Status(
-            202, review.work_in_answer(request.auth, project, question_id, body.engine, seen=body.seen())
-        )
+    run = review.work_in_answer(
+        request.auth, project, question_id, body.engine, seen=body.seen(), version=body.version
+    )
+    return Status(202, run)
 
 
 @router.post(f"{PROJECT}/questions/{{question_id}}/handled", response=Question)

@@ -6,7 +6,6 @@ from typing import Any
 
 from ninja import Field, Query, Router, Schema, Status
 
-from plans.actions.edits import as_seen
 from plans.actions.runs import (
     answer_call,
     cancel_run,
@@ -138,9 +137,9 @@ def revise(request: Request, slug: str, body: Revision) -> object:
 def propose_split(request: Request, slug: str, task_id: str, body: Splitting = Splitting()) -> object:
     """A model proposes a draft in which the task is split."""
     project = project_of(request, slug)
-    with as_seen(request.auth, project, body.version) as since:
-        since.require_task(task_id)
-        return Status(202, start_split(request.auth, project, task_id, body.instruction, body.engine))
+    return Status(
+        202, start_split(request.auth, project, task_id, body.instruction, body.engine, body.version)
+    )
 
 
 class CallFilter(Window):

@@ -2,7 +2,6 @@
 
 from django import forms
 from django.contrib import messages
-from django.db import transaction
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
@@ -13,6 +12,7 @@ from plans.actions.tasks import complete_task, for_each_task
 from plans.errors import BadInput, NotFound
 from plans.models import Project
 from plans.queries.documents import current_versions
+from plans.queries.edits import Since
 from plans.queries.tasks import offered_ticks
 from plans.text.phrases import count, listing
 from plans.web.files import uploads_from
@@ -61,9 +61,9 @@ def document(request: Request, project: Project) -> HttpResponse:
     if version is None:
         raise NotFound(f"The design has no document called {name!r}.")
     seen = seen_in(request).version
-    with transaction.atomic():
-        imported = import_plan(request.actor, project, [Upload(name, version.text.encode())], version=seen)
-        remove_document(request.actor, project, name, seen)
+    Since(project, seen).require_same_documents([name])
+    imported = import_plan(request.actor, project, [Upload(name, version.text.encode())], version=seen)
+    remove_document(request.actor, project, name, seen)
     return after_import(request, project, imported)
 
 

@@ -9,7 +9,6 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
 from plans.actions import edits
-from plans.actions.edits import as_seen
 from plans.actions.runs import start_split
 from plans.domain import task_fields
 from plans.domain.edits import MENDABLE
@@ -113,9 +112,8 @@ def split(request: Request, project: Project, key: str) -> HttpResponse:
 @require_POST
 def propose_split(request: Request, project: Project, key: str) -> HttpResponse:
     instruction = cleaned(InstructionForm(request.POST))["instruction"]
-    with as_seen(request.actor, project, seen_in(request).version) as since:
-        since.require_task(key)
-        return redirect(start_split(request.actor, project, key, instruction, engine_in(request)))
+    version = seen_in(request).version
+    return redirect(start_split(request.actor, project, key, instruction, engine_in(request), version))
 
 
 @project_form()

@@ -14,7 +14,8 @@ from plans.actions import tasks
 from plans.actions.edits import as_seen
 from plans.actions.phases import close_phase
 from plans.actions.questions import answer_about_task
-from plans.actions.tasks import for_each_task
+from plans.actions.task_states import reassessed
+from plans.actions.tasks import BulkResult, for_each_task
 from plans.errors import BadInput
 from plans.models import Project, Role
 from plans.queries.phases import board_of, cards_left, obstacles_in_review, why_nothing_is_ready
@@ -183,10 +184,14 @@ def act(request: Request, project: Project) -> HttpResponse:
     if not 0 < len(keys) <= MOST_TASKS:
         raise BadInput(f"Select from 1 to {MOST_TASKS} tasks first.")
     action, verb = _action(request, project), request.POST["verb"]
-    with as_seen(request.actor, project, seen_in(request).version) as since:
-        for key in keys:
-            since.require_task(key, completing=verb == "complete")
-        outcome = for_each_task(project, keys, action, backwards=verb == "reopen")
+
+    def work() -> BulkResult:
+        with as_seen(request.actor, project, seen_in(request).version) as since:
+            for key in keys:
+                since.require_task(key, completing=verb == "complete")
+            return for_each_task(project, keys, action, backwards=verb == "reopen")
+
+    outcome = reassessed(request.actor, project, keys, work) if verb in {"skip", "reopen"} else work()
     if not (outcome.done or outcome.unchanged):
         raise BadInput("\n".join(list(dict.fromkeys(outcome.refused.values()))[:3]))
     if outcome.done:

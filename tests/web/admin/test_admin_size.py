@@ -4,7 +4,7 @@ from django.test.utils import CaptureQueriesContext
 
 from plans.models import Dependency, Element, Event, Group, Phase, Project, Revision, Run, Task
 from plans.store.loading import get_task
-from plans.store.saving import write_plan
+from plans.store.saving import plan_writes
 from tests.builders import element, sound_plan, task
 from tests.scenes import drafted
 from tests.web.admin.pages import at, staff
@@ -42,7 +42,9 @@ def queries(browser, project):
 def test_5000_tasks_take_as_many_queries_as_5(lead):
     browser, project = staff(lead), drafted(lead, plan_of(5))
     few = queries(browser, project)
-    write_plan(project, plan_of(5000))  # The rows alone: an import would check and copy them too.
+    plan_writes(project, plan_of(5000)).run(
+        project
+    )  # The rows alone: an import would check and copy them too.
     assert (project.tasks.count(), queries(browser, project)) == (5000, few)
 
 

@@ -6,21 +6,19 @@ import pytest
 from django.utils import timezone
 
 from plans.actions import tasks
-from plans.actions.changes import changing_project
-from plans.actions.drafts import approve_plan, propose
+from plans.actions.drafts import approve_plan
 from plans.actions.edits import editing
 from plans.actions.tasks import assign_task, complete_task
 from plans.domain import edits
 from plans.domain.checks import check
 from plans.domain.plan import Question
 from plans.errors import WrongState
-from plans.models import Revision
 from plans.queries.tasks import ready_in
 from plans.store.loading import load_plan
 from tests.builders import task, with_task
 from tests.cast import Api
 from tests.changed_briefs import revise, reworded, thirty_days
-from tests.scenes import approved
+from tests.scenes import approved, propose_draft
 
 T = "/projects/build/tasks/P1.1.1"
 
@@ -158,9 +156,7 @@ def test_a_claim_with_no_brief_on_record_is_held_to_the_one_before_the_change(
 @pytest.mark.parametrize("id_", ["FR-1", "C1"])
 @pytest.mark.parametrize("order", [1, -1], ids=["approved first", "completed first"])
 def test_a_draft_that_changes_a_claimed_task_leads_to_one_follow_up(lead, project, api, held, id_, order):
-    with changing_project(lead, project) as change:
-        base = load_plan(change.project)
-        propose(change, base, reworded(id_)(base), [], Revision.Cause.EDITS, "A new design.")
+    propose_draft(lead, project, reworded(id_), "A new design.")
     for step in [lambda: approve_plan(lead, project), lambda: send(api, "complete", held)][::order]:
         step()
     [follow_up] = project.tasks.filter(title__startswith="Follow up")

@@ -1,17 +1,13 @@
 """Pages that read the whole plan do so again only after something that bears on them."""
 
-from dataclasses import replace
-
 import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from plans.actions.changes import changing_project
-from plans.actions.drafts import approve_plan, propose
+from plans.actions.drafts import approve_plan
 from plans.actions.edits import change_overview
-from plans.models import Revision
-from plans.store.loading import load_plan
-from tests.builders import sound_plan, task
+from tests.builders import sound_plan, task, with_task
+from tests.scenes import propose_draft
 from tests.web.portal.arrange import planned
 
 CHOSEN = "/projects/chosen/"
@@ -22,10 +18,7 @@ def drafted(lead, team):
     """Its draft rewords the second of two tasks."""
     project = planned(lead, team, sound_plan(task("P1.1.1"), task("P1.1.2")))
     approve_plan(lead, project)
-    with changing_project(lead, project) as change:
-        live = load_plan(change.project)
-        tasks = (replace(each, title="Pay by card") if each.id == "P1.1.2" else each for each in live.tasks)
-        propose(change, live, replace(live, tasks=tuple(tasks)), [], Revision.Cause.RUN, "Cards")
+    propose_draft(lead, project, lambda live: with_task(live, "P1.1.2", title="Pay by card"), "Cards")
     return project
 
 
