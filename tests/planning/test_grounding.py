@@ -16,7 +16,7 @@ from plans.repository import Snapshot
 from tests.cli.command_line import planner, refusal
 
 HERE = Path(__file__).parent
-ROOT = HERE.parents[2]
+ROOT = HERE.parents[1]
 
 
 def job_for(text, files):
