@@ -11,7 +11,7 @@ from plans.domain import task_fields
 from plans.domain.diff import diff
 from plans.domain.digest import digest
 from plans.domain.fingerprint import fingerprint
-from plans.domain.merge.aligning import aligned
+from plans.domain.merge.replacing import aligned
 from plans.domain.plan import Interface, Origin, Task
 from plans.exports import export_plan
 from plans.imports import read_plan_files

@@ -112,6 +112,11 @@ class Task:
         return ids.place_of(self.id)
 
     @property
+    def all_ids(self) -> tuple[str, ...]:
+        """The ids that it has had, ending with its present one."""
+        return (*self.former_ids, self.id)
+
+    @property
     def is_top_level(self) -> bool:
         return self.id.count(".") == 2
 
@@ -273,6 +278,11 @@ class Plan:
     @cached_property
     def tasks_by_id(self) -> Mapping[str, Task]:
         return {task.id: task for task in self.tasks}
+
+    @cached_property
+    def tasks_by_any_id(self) -> Mapping[str, Task]:
+        """As `tasks_by_id`, but a task is also found by its former ids."""
+        return {id_: task for task in self.tasks for id_ in task.all_ids}
 
     @cached_property
     def elements_by_id(self) -> Mapping[str, Element]:

@@ -10,7 +10,7 @@ from plans.domain.paths import file_key
 from plans.domain.plan import Plan
 from plans.exports.sections import feature_name, prompt_of
 from plans.formats import json_text
-from plans.formats.plan_json import carry, carry_plan
+from plans.formats.tool_json import carry, carry_plan
 from plans.text.markdown import code
 from plans.text.secrets import masked_copy
 

@@ -11,7 +11,7 @@ from plans.domain.plan import Plan, Status, Task
 from plans.exports.sections import chapters, in_reading_order, open_points, prompt_of
 from plans.formats import json_text
 from plans.formats.markdown_values import atoms, labelled
-from plans.formats.plan_json import carry, carry_plan
+from plans.formats.tool_json import carry, carry_plan
 from plans.text.markdown import blocks, inline
 
 FILE = ".taskmaster/tasks/tasks.json"

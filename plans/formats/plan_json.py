@@ -1,18 +1,13 @@
-"""The `json` format: the fields of a Plan, and the number of the format.
+"""The `json` format: the fields of a Plan, and the number of the format."""
 
-The tool's own fields stay the truth: where it or a person has changed one, the change wins.
-"""
-
-import hashlib
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, fields, is_dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, fields, is_dataclass, replace
 from functools import cache
-from typing import Any, TypeVar, get_args
+from typing import Any, get_args
 
 from pydantic import ConfigDict, TypeAdapter, ValidationError
 
 from plans.domain.design import Element
-from plans.domain.ids import TASK_ID
 from plans.domain.plan import Plan, Task
 from plans.domain.test_contract import Profile, Row, profile_of
 from plans.errors import BadInput
@@ -33,8 +28,6 @@ _EXPECTED = {
     "too_long": "has too many items",
     "tuple_type": "should be a list",
 }
-
-T = TypeVar("T")
 
 
 def write(plan: Plan) -> Mapping[str, str]:
@@ -96,7 +89,7 @@ def _read_data(name: str, data: Any) -> ReadPlan:
     try:
         [plan] = _ADAPTER.validate_python([given])
     except ValidationError as error:
-        raise BadInput(f"{name}: {explain(error, given)}") from None
+        raise BadInput(f"{name}: {first_fault(error, given)}") from None
     elements = tuple(map(_with_usual_need, plan.elements, given.get("elements", ())))
     tasks = tuple(replace(task, manual=True) if MANUAL.match(task.title) else task for task in plan.tasks)
     notice = f"{name}: left out {count(len(unknown), 'unknown field')}: {listing([*unknown], most=30)}."
@@ -159,7 +152,7 @@ def _with_usual_need(element: Element, given: Mapping[str, Any]) -> Element:
     return replace(element, needs_work=False)
 
 
-def explain(error: ValidationError, given: Mapping[str, Any]) -> str:
+def first_fault(error: ValidationError, given: Mapping[str, Any]) -> str:
     """The first fault, with its path and the id of the task or element that holds it."""
     first, *others = error.errors(include_url=False)
     steps = [step for step in first["loc"][1:] if isinstance(step, int) or step.isidentifier()]
@@ -179,74 +172,3 @@ def explain(error: ValidationError, given: Mapping[str, Any]) -> str:
 def _id_at(items: Any, position: int) -> Any:
     item = items[position] if isinstance(items, list) and position < len(items) else None
     return item.get("id") if isinstance(item, dict) else None
-
-
-@dataclass(frozen=True, kw_only=True)
-class Carried:
-    task: Task
-    subtasks: tuple[Task, ...] = ()
-    written: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
-    """The lists that the tool was given, where they are not the task's own."""
-    prose: str = ""
-    """A digest of the text that was written for the builder, to tell whether it has been edited."""
-
-    def merged(self, name: str, found: Sequence[str]) -> tuple[str, ...]:
-        """The task's own list, with what was added to or taken from the tool's since."""
-        own: tuple[str, ...] = getattr(self.task, name)
-        written, now = set(self.written.get(name, own)), set(found)
-        kept = [value for value in own if value in now or value not in written]
-        return (*kept, *(value for value in found if value not in written and value not in own))
-
-
-def carry(task: Task, prose: str, subtasks: Iterable[Task] = (), **written: Iterable[str]) -> Any:
-    lists = {name: tuple(values) for name, values in written.items()}
-    differing = {name: values for name, values in lists.items() if values != getattr(task, name)}
-    return _brief_data(Carried(task=task, subtasks=tuple(subtasks), written=differing, prose=digest(prose)))
-
-
-def carry_plan(plan: Plan) -> Any:
-    return _brief_data(replace(plan, tasks=()))
-
-
-def digest(prose: str) -> str:
-    return hashlib.sha256(prose.encode()).hexdigest()[:12]
-
-
-def parsed(name: str, kind: type[T], data: Mapping[str, Any]) -> T:
-    """Raises BadInput with the path of the first value that does not fit."""
-    given = _without_nulls(data)
-    hashable: type = kind
-    try:
-        value: T = _adapter(hashable).validate_python([given])[0]
-    except ValidationError as error:
-        raise BadInput(f"{name}: {explain(error, given)}") from None
-    return value
-
-
-def left_out(name: str, objects: Iterable[Any], known: Iterable[str]) -> Iterator[str]:
-    """A notice of the fields that hold something and have no place in a plan."""
-    fields = {key: None for each in objects for key, value in each.items() if value not in (None, "", [], {})}
-    placed = set(known)
-    if unknown := [excerpt(key) for key in fields if key not in placed]:
-        yield f"{name}: left out {count(len(unknown), 'field')} that a plan has no place for: {listing(unknown, 30)}."
-
-
-def first_free_phase(plan: Plan, tasks: Iterable[Task]) -> int:
-    used = [task.place.phase for task in tasks if TASK_ID.fullmatch(task.id)]
-    return 1 + max([*used, *(phase.number for phase in plan.phases)], default=0)
-
-
-def _brief_data(value: object) -> Any:
-    kind: type = type(value)
-    return _adapter(kind).dump_python((value,), mode="json", exclude_defaults=True)[0]
-
-
-@cache
-def _adapter(kind: Any) -> TypeAdapter[Any]:
-    return TypeAdapter(tuple[kind], config=ConfigDict(coerce_numbers_to_str=True))
-
-
-def _without_nulls(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _without_nulls(item) for key, item in value.items() if item is not None}
-    return [_without_nulls(item) for item in value] if isinstance(value, list) else value

@@ -8,7 +8,6 @@ from pydantic import Field
 
 from plans.domain.plan import Complexity, Origin, Phase, Plan, Task, in_order
 from plans.exports.stages import MAX_RETRIES, PASS_RULE, TIMEOUT_MS
-from plans.formats.plan_json import Carried, digest, first_free_phase, left_out, parsed
 from plans.formats.reading import (
     ReadPlan,
     placed,
@@ -17,6 +16,7 @@ from plans.formats.reading import (
     with_cited_elements,
     with_phases,
 )
+from plans.formats.tool_json import CarriedTask, first_free_phase, left_out, parsed, prose_digest
 from plans.limits import Limits
 from plans.text.phrases import excerpt, listing
 
@@ -37,7 +37,7 @@ class _Item:
     acceptance: tuple[str, ...] | str = ()
     depends_on: Annotated[tuple[str, ...], Field(alias="dependsOn")] = ()
     complexity: Complexity = Complexity.MEDIUM
-    planner: Carried | None = None
+    planner: CarriedTask | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -117,7 +117,7 @@ def _tasks(item: _Item, task_id: str, ids: Mapping[str, str]) -> Iterator[Task]:
 
 
 def _is_edited(item: _Item) -> bool:
-    return item.planner is not None and item.planner.prose != digest(item.prompt)
+    return item.planner is not None and item.planner.prose != prose_digest(item.prompt)
 
 
 def _objects(data: Any) -> Iterator[dict[str, Any]]:

@@ -10,7 +10,6 @@ from plans.domain.paths import paths_in
 from plans.domain.plan import Complexity, Origin, Plan, Status, Task
 from plans.errors import BadInput
 from plans.exports.taskmaster import STATUSES
-from plans.formats.plan_json import Carried, digest, first_free_phase, left_out, parsed
 from plans.formats.reading import (
     ReadPlan,
     placed,
@@ -19,6 +18,7 @@ from plans.formats.reading import (
     with_cited_elements,
     with_phases,
 )
+from plans.formats.tool_json import CarriedTask, first_free_phase, left_out, parsed, prose_digest
 from plans.limits import Limits
 from plans.text.phrases import excerpt, listing
 
@@ -38,7 +38,7 @@ _PLACED = (
 
 @dataclass(frozen=True, kw_only=True)
 class _ItemMetadata:
-    planner: Carried | None = None
+    planner: CarriedTask | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -202,7 +202,7 @@ def _word(item: _Item) -> str:
 
 def _is_edited(item: _Item) -> bool:
     carried = item.metadata.planner
-    return carried is not None and carried.prose != digest(item.details)
+    return carried is not None and carried.prose != prose_digest(item.details)
 
 
 def _complexity(score: Any) -> Complexity:

@@ -48,7 +48,7 @@ def with_task_ids(plan: Plan, new_ids: Mapping[str, str]) -> Plan:
             moves |= {part.id: new_id + part.id.removeprefix(old_id) for part in family(plan, task)}
     plan = with_references(plan, moves)
     tasks = (
-        replace(task, id=moves[task.id], former_ids=(*task.former_ids, task.id)) if task.id in moves else task
+        replace(task, id=moves[task.id], former_ids=task.all_ids) if task.id in moves else task
         for task in plan.tasks
     )
     return with_tasks(replace(plan, tasks=()), tasks)

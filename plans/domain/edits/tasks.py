@@ -141,7 +141,7 @@ def discarded(plan: Plan, parts: Sequence[Task], state: BuildState) -> Plan:
     named = any(id_ in inside for t in plan.tasks if t.id not in inside for id_ in t.depends_on)
     if named or any(map(state.had_work, parts)):
         return with_tasks(plan, (replace(p, status=Status.SKIPPED) for p in parts if p.id not in finished))
-    retired = (*plan.retired_ids, *(id_ for part in parts for id_ in (*part.former_ids, part.id)))
+    retired = (*plan.retired_ids, *(id_ for part in parts for id_ in part.all_ids))
     tasks = tuple(task for task in plan.tasks if task.id not in inside)
     return without_mentions(replace(plan, tasks=tasks, retired_ids=retired), inside)
 
@@ -220,7 +220,7 @@ def merge_tasks(
 
 
 def _inheriting_ids(plan: Plan, keeper_id: str, gone: Sequence[Task]) -> Plan:
-    old_ids = [id_ for task in gone for id_ in (*task.former_ids, task.id)]
+    old_ids = [id_ for task in gone for id_ in task.all_ids]
     keeper = plan.tasks_by_id[keeper_id]
     plan = replace(plan, retired_ids=tuple(id_ for id_ in plan.retired_ids if id_ not in old_ids))
     return with_tasks(plan, [replace(keeper, former_ids=(*keeper.former_ids, *old_ids))])

@@ -1,9 +1,8 @@
 """The three-way merge of a proposed plan into the live one. docs/reference/changes.md gives the rules."""
 
-from plans.domain.merge.aligning import aligned
 from plans.domain.merge.fields import Clash
 from plans.domain.merge.handwork import Handwork, handwork_in, losses
-from plans.domain.merge.replacing import as_proposal, is_untouched, restored, with_decisions
+from plans.domain.merge.replacing import aligned, as_proposal, is_untouched, restored, with_decisions
 from plans.domain.merge.whole import Merged, merge
 
 __all__ = [

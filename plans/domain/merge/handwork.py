@@ -55,7 +55,7 @@ def handwork_in(
 class _Undoing:
     def __init__(self, live: Plan) -> None:
         self._live = self._head = live
-        self._ids = {id_: task.id for task in live.tasks for id_ in (*task.former_ids, task.id)}
+        self._ids = {id_: task.id for id_, task in live.tasks_by_any_id.items()}
         self._tasks, self._elements = dict(live.tasks_by_id), dict(live.elements_by_id)
         self._phases = {f"P{phase.number}": phase for phase in live.phases}
         self._groups = dict(groups_of(live))
@@ -184,7 +184,7 @@ def _put_back(removed: Mapping[str, Task], base: Plan) -> Iterator[Task]:
     """An id that leads to a live task would make the merge take the two for one, so another is used."""
     numbers, phases = Numbers(base), {phase.number for phase in base.phases}
     numbers.reserve(removed)
-    taken = {id_ for task in base.tasks for id_ in (*task.former_ids, task.id)}
+    taken = base.tasks_by_any_id
     ids = {id_: id_ for id_ in base.tasks_by_id}
     for task in in_order(removed.values()):
         home = task.place.group_id if task.is_top_level else ids.get(home_of(task.id))
@@ -196,7 +196,7 @@ def _put_back(removed: Mapping[str, Task], base: Plan) -> Iterator[Task]:
 
 def losses(live: Plan, after: Plan, work: Handwork) -> tuple[Clash, ...]:
     design = match_elements(live.elements, after.elements)
-    successors = {id_: task for task in after.tasks for id_ in (*task.former_ids, task.id)}
+    successors = after.tasks_by_any_id
     moves = {id_: task.id for id_, task in successors.items()}
     unedited, edited = (
         with_references(onto_design(plan, after.elements, design), moves) for plan in (work.unedited, live)

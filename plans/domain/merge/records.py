@@ -10,7 +10,7 @@ from typing import NamedTuple, TypeVar
 from plans.domain.design import Element
 from plans.domain.matching import is_withdrawn, match_elements, onto_design
 from plans.domain.merge.fields import Clash, merged_fields, names_of
-from plans.domain.merge.keys import Sides
+from plans.domain.merge.structure import Sides
 from plans.domain.plan import Interface, Overview, Plan, Question, Waiver
 from plans.domain.review import Objection
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field, replace
 from plans.domain.design import Element, Kind
 from plans.domain.edits.state import NOT_APPROVED, BuildState, anchored_ids, finished_ids, lineage
 from plans.domain.merge.fields import Clash, merged_fields, names_of
-from plans.domain.merge.keys import Sides
 from plans.domain.merge.records import OneDesign
+from plans.domain.merge.structure import Sides
 from plans.domain.paths import file_key
 from plans.domain.plan import Origin, Status, Task
 from plans.text.phrases import excerpt

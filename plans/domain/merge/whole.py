@@ -1,11 +1,11 @@
 """Merges whole plans. A proposed change that would break the plan is vetoed, and the merge is run again."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
-from plans.domain.answers import with_answers_left_open
+from plans.domain.coverage import touched_tasks
 from plans.domain.design import Element
 from plans.domain.edits.relabelling import once, with_references, with_tasks, without_mentions
 from plans.domain.edits.state import NOT_APPROVED, BuildState, lineage
@@ -13,11 +13,10 @@ from plans.domain.graph import Graph
 from plans.domain.ids import place_of
 from plans.domain.matching import without_dropped
 from plans.domain.merge.fields import Clash
-from plans.domain.merge.keys import Side, Sides, keyed
-from plans.domain.merge.layout import MergedStructure
 from plans.domain.merge.records import merged_elements, merged_head, on_one_design
+from plans.domain.merge.structure import MergedStructure, Side, Sides, keyed
 from plans.domain.merge.tasks import TaskMerge, Vetoes
-from plans.domain.plan import Plan, Task
+from plans.domain.plan import Plan, Question, Task
 
 
 @dataclass(frozen=True)
@@ -49,47 +48,8 @@ def merge(base: Plan, proposed: Plan, live: Plan, state: BuildState = NOT_APPROV
     for clash in (*tasks.clashes, *layout.clashes):
         id_ = layout.ids.get(clash.subject) or clash.subject.rpartition(" ")[2]
         clashes.append(Clash(id_, clash.message, titles.get(clash.subject, "")))
-    plan = with_answers_left_open(without_dropped(plan), live, {clash.subject for clash in clashes})
+    plan = _with_answers_left_open(without_dropped(plan), live, {clash.subject for clash in clashes})
     return Merged(plan, tuple(clashes))
-
-
-def _assembled(head: Plan, sides: Sides, merged: TaskMerge, layout: MergedStructure) -> Plan:
-    ids = layout.ids
-    tasks = [_placed(key, task, sides, layout) for key, task in merged.tasks.items() if key in ids]
-    removed = [task for key, task in sides.live.tasks.items() if key not in ids]
-    retired = {*head.retired_ids, *(id_ for task in removed for id_ in (*task.former_ids, task.id))}
-    drafted = sides.proposed.plan.retired_ids
-    retired.update(layout.unused(drafted))
-    in_order = once((*head.retired_ids, *drafted, *sorted(retired)))
-    # A task that stays, such as a done one, keeps the interfaces that it uses.
-    missed = {name for task in tasks for name in task.uses} - head.interfaces_by_name.keys()
-    plan = replace(
-        head,
-        interfaces=(*head.interfaces, *(each for each in sides.live.plan.interfaces if each.name in missed)),
-        phases=layout.phases,
-        tasks=tuple(tasks),
-        elements=tuple(_binding_twins(element, layout) for element in head.elements),
-        retired_ids=tuple(id_ for id_ in in_order if id_ in retired),
-    )
-    keys = {key for s in (sides.base, sides.proposed, sides.live) for key in (*s.phases, *s.groups, *s.tasks)}
-    return with_tasks(with_references(without_mentions(plan, keys - ids.keys()), ids), ())
-
-
-def _placed(key: str, task: Task, sides: Sides, layout: MergedStructure) -> Task:
-    live, drafted = sides.live.tasks.get(key), sides.proposed.tasks.get(key)
-    if layout.ids[key] == key:
-        return task
-    former = (*live.former_ids, live.id) if live else ()
-    if drafted and drafted.id == layout.ids[key]:
-        former += layout.unused(drafted.former_ids)
-    return replace(task, id=layout.ids[key], former_ids=former)
-
-
-def _binding_twins(element: Element, layout: MergedStructure) -> Element:
-    if element.applies_to == "all":
-        return element
-    twins = [layout.twins[key] for key in element.applies_to if key in layout.twins]
-    return replace(element, applies_to=once((*element.applies_to, *twins))) if twins else element
 
 
 class Faults:
@@ -187,3 +147,55 @@ class Faults:
         for key in moved:
             self._hold(key, reason)
         return bool(moved)
+
+
+def _assembled(head: Plan, sides: Sides, merged: TaskMerge, layout: MergedStructure) -> Plan:
+    ids = layout.ids
+    tasks = [_placed(key, task, sides, layout) for key, task in merged.tasks.items() if key in ids]
+    removed = [task for key, task in sides.live.tasks.items() if key not in ids]
+    retired = {*head.retired_ids, *(id_ for task in removed for id_ in task.all_ids)}
+    drafted = sides.proposed.plan.retired_ids
+    retired.update(layout.unused(drafted))
+    in_order = once((*head.retired_ids, *drafted, *sorted(retired)))
+    # A task that stays, such as a done one, keeps the interfaces that it uses.
+    missed = {name for task in tasks for name in task.uses} - head.interfaces_by_name.keys()
+    plan = replace(
+        head,
+        interfaces=(*head.interfaces, *(each for each in sides.live.plan.interfaces if each.name in missed)),
+        phases=layout.phases,
+        tasks=tuple(tasks),
+        elements=tuple(_binding_twins(element, layout) for element in head.elements),
+        retired_ids=tuple(id_ for id_ in in_order if id_ in retired),
+    )
+    keys = {key for s in (sides.base, sides.proposed, sides.live) for key in (*s.phases, *s.groups, *s.tasks)}
+    return with_tasks(with_references(without_mentions(plan, keys - ids.keys()), ids), ())
+
+
+def _placed(key: str, task: Task, sides: Sides, layout: MergedStructure) -> Task:
+    live, drafted = sides.live.tasks.get(key), sides.proposed.tasks.get(key)
+    if layout.ids[key] == key:
+        return task
+    former = live.all_ids if live else ()
+    if drafted and drafted.id == layout.ids[key]:
+        former += layout.unused(drafted.former_ids)
+    return replace(task, id=layout.ids[key], former_ids=former)
+
+
+def _binding_twins(element: Element, layout: MergedStructure) -> Element:
+    if element.applies_to == "all":
+        return element
+    twins = [layout.twins[key] for key in element.applies_to if key in layout.twins]
+    return replace(element, applies_to=once((*element.applies_to, *twins))) if twins else element
+
+
+def _with_answers_left_open(merged: Plan, live: Plan, clashed: Collection[str]) -> Plan:
+    """Marks an answer as not worked in if a clash kept its change out of an open task."""
+    waiting = {question.text: question for question in live.questions if question.awaits_work}
+
+    def judged(question: Question) -> Question:
+        old = waiting.get(question.text)
+        if old and any(t.id in clashed and not t.status.settled for t in touched_tasks(merged, question)):
+            return replace(question, worked_in=old.worked_in)
+        return question
+
+    return replace(merged, questions=tuple(map(judged, merged.questions))) if waiting and clashed else merged

@@ -327,7 +327,7 @@ def refuse_harm(before: Plan, after: Plan) -> None:
 def _refuse_lost_work(before: Plan, after: Plan) -> None:
     if len(before.tasks) > len(before.tasks_by_id):
         raise Harmful("Several tasks share an id, so none can be changed until a person mends that.")
-    now = {id_: task for task in after.tasks for id_ in (*task.former_ids, task.id)}
+    now = after.tasks_by_any_id
     finished = finished_ids(before)
     for task in before.tasks:
         kept = now.get(task.id)
