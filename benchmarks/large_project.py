@@ -24,7 +24,7 @@ from plans.designs import read_design
 from plans.domain.design import Document
 from plans.domain.plan import Engine, Group, Interface, Plan, Question
 from plans.domain.review import Audit, Change, FieldChange, Objection, Operation, Reviewer, Ruling, Subject
-from plans.models import Email, Event, EventType, Finding, Project, Revision, Role, Run, Team
+from plans.models import Email, Event, EventType, Finding, Post, Project, Receiver, Revision, Role, Run, Team
 from plans.planning.llm.calls import Answer, Request
 from plans.queries.access import Actor
 from plans.queries.accounts import invitation_link
@@ -62,6 +62,19 @@ def large_project() -> Project:
         team=team,
         project=project,
     )
+    receiver = team.receivers.create(
+        name="#builds", kind=Receiver.Kind.SLACK
+    )  # With no address, nothing is sent.
+    Post.objects.bulk_create(
+        Post(
+            receiver=receiver,
+            project=project,
+            subject="Large: P1.1.1 failed",
+            facts={},
+            status=Post.Status.SENT,
+        )
+        for _ in range(5000)
+    )
     _fill_history(lead, project)
     return Project.objects.get(slug="large")
 
@@ -73,6 +86,7 @@ def ids_in(project: Project) -> dict[str, object]:
         "run": run,
         "call": run.calls.earliest("pk"),
         "email": project.emails.earliest("pk"),
+        "receiver": project.team.receivers.earliest("pk"),
         "pattern": project.team.patterns.earliest("pk"),
         "report": project.reports.earliest("pk"),
         "finding": project.findings.filter(state=Finding.State.FIXED).earliest("pk"),

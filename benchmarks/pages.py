@@ -22,6 +22,7 @@ WARM_UP = 2
 # An address with no leading slash is within the project. A test holds that no page of the portal is left out.
 PAGES = """
     / /projects/new/ /projects/new/import/ /settings/ /settings/teams/ /settings/tokens/ /settings/model/
+    /settings/receivers/ /settings/receivers/shop/new/ /settings/receivers/shop/{receiver}/
     /settings/outbox/ /settings/outbox/{email}/ /settings/outbox/{email}/html/ /settings/patterns/
     /settings/patterns/shop/new/ /settings/patterns/shop/{pattern}/ /accounts/password/change/ /accounts/logout/
     . ?page=90 ?q=refund+ledger ?q=kind_4321 ?status=todo&phase=7 tasks/P1.1.1/ tasks/P9.30.5/ tasks/P9.30.5/?q=refund

@@ -20,9 +20,9 @@ class Mailbox(list):
 
 
 @contextmanager
-def smtp_server(port):
+def smtp_server(port, **options):
     mailbox = Mailbox()
-    controller = Controller(mailbox, hostname="127.0.0.1", port=port, ready_timeout=30)
+    controller = Controller(mailbox, hostname="127.0.0.1", port=port, ready_timeout=30, **options)
     controller.start()
     try:
         yield mailbox

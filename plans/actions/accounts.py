@@ -33,7 +33,7 @@ from plans.models import (
 from plans.planning.llm.model_settings import IN_SETTINGS, PROVIDERS, ModelSettings
 from plans.planning.llm.providers import try_model
 from plans.queries.access import OPERATOR, PLANNER, Actor, get_project, require_whole_account
-from plans.queries.accounts import invitation_with_key
+from plans.queries.accounts import invitation_with_key, occasion_of
 from plans.queries.projects import DEMO_TEAM
 from plans.queries.runs import configured_model, configured_review_model
 from plans.text.cleaning import one_line
@@ -129,13 +129,14 @@ def request_password_reset(user: User) -> None:
         )
 
 
-def change_account(actor: Actor, user: User, *, name: str, timezone: str, phase_emails: bool) -> None:
+def change_account(actor: Actor, user: User, *, name: str, timezone: str, **emails: bool) -> None:
+    """`emails` holds choices such as `phase_emails`. One that is left out stays as it is."""
     if timezone and timezone not in available_timezones():
         raise BadInput(f"{timezone!r} is no time zone. Give one such as Europe/Lisbon.")
     name = one_line("The name", name, limit=150, required=False)
     with changing_account(actor, user) as change:
         user.refresh_from_db()
-        wanted = {"name": name, "timezone": timezone, "phase_emails": phase_emails}
+        wanted = {"name": name, "timezone": timezone, **emails}
         if after := {field: value for field, value in wanted.items() if getattr(user, field) != value}:
             change.record(
                 EventType.ACCOUNT_CHANGED,
@@ -219,7 +220,7 @@ def invite(actor: Actor, team: Team, email: str, role: Role) -> Invitation:
         queue_emails(
             Email.Kind.INVITATION,
             [email],
-            occasion=f"invitation {invitation.pk}",
+            occasion=occasion_of(invitation),
             subject=f"Join {team.name} in Planner",
             facts={
                 "invitation": invitation.pk,

@@ -1,5 +1,6 @@
 """Turns a burst of a project's notices into one email for each person, and posts for the team's receivers."""
 
+import logging
 from collections.abc import Sequence
 from datetime import timedelta
 from typing import Any
@@ -14,6 +15,8 @@ from plans.models import Email, Notice, Post, Project, Receiver
 from plans.queries.access import PLANNER
 from plans.queries.notices import Audience, Facts, news_of
 
+logger = logging.getLogger(__name__)
+
 MOST_LISTED = 50
 MOST_PAUSES = 6
 
@@ -24,7 +27,10 @@ def gather_notices() -> None:
     bursts = Notice.objects.values("project").annotate(first=Min("created_at"), last=Max("created_at"))
     over = bursts.filter(Q(last__lte=now - pause) | Q(first__lte=now - pause * MOST_PAUSES))
     for project in Project.objects.filter(pk__in=over.values("project")).select_related("team", "chain"):
-        _gather(project)
+        try:
+            _gather(project)
+        except Exception:  # Or a fault in one project would silence all that come after it.
+            logger.exception("The notices of %s could not be gathered, and will be tried again", project.slug)
 
 
 def _gather(project: Project) -> None:

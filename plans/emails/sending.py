@@ -10,6 +10,7 @@ from django.core.mail import EmailMultiAlternatives
 from plans.actions.outbox import claim_email, mark_sent, mark_unsent
 from plans.emails.letters import letter_of
 from plans.models import Email
+from plans.text.phrases import excerpt
 
 logger = logging.getLogger(__name__)
 
@@ -19,8 +20,8 @@ def send_due_emails() -> None:
         try:
             _message(email).send()
         except OSError as error:  # smtplib's errors are of this kind too.
-            logger.warning("Could not send email %s: %s", email.pk, error)
-            mark_unsent(email, str(error) or type(error).__name__, for_good=_is_refused_for_good(error))
+            logger.warning("Could not send email %s: %s", email.pk, _in_words(error))
+            mark_unsent(email, _in_words(error), for_good=_is_refused_for_good(error))
         else:
             mark_sent(email)
 
@@ -33,6 +34,16 @@ def _message(email: Email) -> EmailMultiAlternatives:
     message = EmailMultiAlternatives(email.subject, letter.text, to=[email.recipient], headers=headers)
     message.attach_alternative(letter.html, "text/html")
     return message
+
+
+def _in_words(error: OSError) -> str:
+    if isinstance(error, smtplib.SMTPRecipientsRefused):
+        [(code, words)] = error.recipients.values()
+    elif isinstance(error, smtplib.SMTPResponseException) and isinstance(error.smtp_error, bytes):
+        code, words = error.smtp_code, error.smtp_error
+    else:
+        return str(error) or type(error).__name__
+    return f"The mail server answered {code}: {excerpt(words.decode(errors='replace'), 300).rstrip('.')}."
 
 
 def _is_refused_for_good(error: OSError) -> bool:

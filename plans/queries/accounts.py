@@ -1,5 +1,7 @@
 """Looks up the links that set up an account or join a team, and the emails that a person may read."""
 
+from typing import NamedTuple
+
 from allauth.account.forms import default_token_generator
 from allauth.account.utils import user_pk_to_url_str
 from django.conf import settings
@@ -10,8 +12,8 @@ from django.utils import timezone
 from django.utils.crypto import constant_time_compare, salted_hmac
 
 from plans.errors import NotFound
-from plans.models import Email, Invitation, Role, User
-from plans.queries.access import Actor, visible_teams
+from plans.models import Email, Invitation, Role, Team, User
+from plans.queries.access import Actor, require_role, require_whole_account, visible_teams
 
 _INVITATIONS = Signer(salt="invitation", sep=".")
 
@@ -41,6 +43,32 @@ def invitation_link(invitation_id: int) -> str:
 def open_invitations() -> QuerySet[Invitation]:
     """The invitations whose links still work."""
     return Invitation.objects.filter(expires_at__gt=timezone.now()).exclude(invited_by__is_active=False)
+
+
+def occasion_of(invitation: Invitation) -> str:
+    return f"invitation {invitation.pk}"
+
+
+class Invited(NamedTuple):
+    invitation: Invitation
+    link: str
+    """Empty once it no longer works."""
+    email: Email | None
+
+
+def invited_to(actor: Actor, team: Team) -> list[Invited]:
+    """A team's invitations, with what became of each one's email."""
+    require_whole_account(actor)
+    require_role(actor, team.pk, Role.LEAD)
+    invitations = list(team.invitations.all())
+    working = set(open_invitations().filter(team=team).values_list("pk", flat=True))
+    emails = {
+        each.occasion: each for each in Email.objects.filter(occasion__in=map(occasion_of, invitations))
+    }
+    return [
+        Invited(each, invitation_link(each.pk) if each.pk in working else "", emails.get(occasion_of(each)))
+        for each in invitations
+    ]
 
 
 def invitation_with_key(key: str) -> Invitation:

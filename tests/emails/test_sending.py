@@ -1,8 +1,12 @@
 import re
+import runpy
+from urllib.parse import quote
 
 import pytest
+from aiosmtpd.smtp import AuthResult
 from django.utils import timezone
 
+from planner_site import settings as site_settings
 from plans.actions.accounts import accept_invitation, invite, request_password_reset
 from plans.emails.letters import letter_of
 from plans.emails.sending import send_due_emails
@@ -10,7 +14,8 @@ from plans.errors import NotAllowed, NotFound
 from plans.models import Email, Role
 from plans.queries.accounts import readable_emails
 from tests.builders import task
-from tests.cast import join
+from tests.cast import Api, join
+from tests.certificates import server_context
 from tests.scenes import CLEAN, approved, at_once, phases, review, send, work_all
 from tests.smtp import smtp_server
 from tests.stack import PASSWORD, free_port
@@ -85,6 +90,59 @@ def test_several_senders_send_each_email_once(lead, member, viewer, port):
     with smtp_server(port) as mailbox:
         at_once(lambda _: send_due_emails(), range(4))
     assert len(mailbox) == len({(message["To"], message["Subject"]) for message in mailbox}) == 6
+
+
+def settings_for(url, monkeypatch):
+    monkeypatch.setenv("EMAIL_URL", url)
+    found = runpy.run_path(site_settings.__file__)
+    return {name: value for name, value in found.items() if name.startswith("EMAIL_")}
+
+
+def test_each_scheme_has_its_usual_port(monkeypatch):
+    ports = {"smtp": 25, "smtp+tls": 587, "smtps": 465, "smtp+ssl": 465}
+    assert {name: settings_for(f"{name}://localhost", monkeypatch)["EMAIL_PORT"] for name in ports} == ports
+
+
+# aiosmtpd knows only STARTTLS as TLS, and warns of a sign-in over the other kind.
+@pytest.mark.filterwarnings("ignore:Requiring AUTH while not requiring TLS", "ignore:Session.login_data")
+@pytest.mark.parametrize("scheme", ["smtps", "smtp+tls"])
+def test_the_password_goes_over_tls_and_only_to_a_server_with_a_good_certificate(
+    lead, team, port, settings, monkeypatch, tmp_path, scheme
+):
+    password, logins, outcomes = "p@ss:w/rd#1", [], []
+    url = f"{scheme}://me%40example.com:{quote(password, safe='')}@127.0.0.1:{port}"
+    for name, value in settings_for(url, monkeypatch).items():
+        setattr(settings, name, value)
+
+    def sign_in(server, session, envelope, mechanism, given):
+        logins.append((given.login.decode(), given.password.decode()))
+        return AuthResult(success=True)
+
+    invite(lead, team, "new@example.com", Role.MEMBER)
+    for name, trusted in [("127.0.0.1", False), ("other.test", True), ("127.0.0.1", True)]:
+        tls = server_context(name, tmp_path, monkeypatch, trusted=trusted)
+        options = (
+            {"ssl_context": tls, "auth_require_tls": False} if scheme == "smtps" else {"tls_context": tls}
+        )
+        with smtp_server(port, authenticator=sign_in, auth_required=True, **options) as mailbox:
+            Email.objects.update(due_at=timezone.now())
+            send_due_emails()
+        outcomes.append((len(mailbox), "CERTIFICATE_VERIFY_FAILED" in Email.objects.get().error))
+    assert (outcomes, logins) == ([(0, True), (0, True), (1, False)], [("me@example.com", password)])
+
+
+def test_a_lead_sees_each_invitations_link_and_which_bounced(lead, team, port, client):
+    for name in ["gone", "new", "old"]:
+        invite(lead, team, f"{name}@example.com", Role.MEMBER)
+    team.invitations.filter(email="old@example.com").update(expires_at=timezone.now())
+    with smtp_server(port):
+        send_due_emails()
+    gone, new, old = Api(lead).get("/teams/shop/invitations").json()["items"]
+    assert (gone["email_status"], new["email_status"], old["link"]) == ("failed", "sent", "")
+    client.force_login(lead.user)
+    parts = ["gone@", "Not delivered", "answered 550: No such user.", f'value="{gone["link"]}"']
+    parts += ["new@", "Email sent", "old@", "Expired"]
+    assert re.search(".*".join(map(re.escape, parts)), client.get("/settings/teams/").text, re.DOTALL)
 
 
 def test_an_invitation_makes_an_account_once(lead, team):

@@ -9,7 +9,7 @@ from django.http import HttpRequest
 
 from plans.actions.accounts import change_account, invite, set_staff, withdraw_invitation
 from plans.actions.teams import create_team, remove_member, set_role
-from plans.models import Invitation, Membership, Project, Role, Team, User
+from plans.models import Invitation, Membership, Notice, Project, Role, Team, User
 from plans.queries.access import Actor
 from plans.web.admin.forms import RowForm
 from plans.web.admin.reading import address, by, teams_of, user_of
@@ -77,7 +77,7 @@ class UserAdmin(Changing[User]):
     list_filter = ["is_staff", "is_superuser"]
     search_fields = ["email", "name"]
     ordering = ["email"]
-    own_fields = ["name", "timezone", "phase_emails"]
+    own_fields = ["name", "timezone", *(kind.setting for kind in Notice.Kind)]
     fields = ["email", *own_fields, "is_staff", "is_superuser", "last_login"]
 
     def get_readonly_fields(self, request: HttpRequest, obj: User | None = None) -> list[str]:

@@ -10,6 +10,7 @@ from plans.web.api import (
     interfaces,
     plan,
     projects,
+    receivers,
     reports,
     review,
     runs,
@@ -42,5 +43,6 @@ for module in [
     engineering,
     events,
     teams,
+    receivers,
 ]:
     api.add_router("", module.router)

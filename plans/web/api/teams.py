@@ -7,10 +7,10 @@ from pydantic import AwareDatetime
 
 from plans.actions import accounts, teams
 from plans.errors import NotFound
-from plans.models import Role, Team, User
+from plans.models import Email, Role, Team, User
 from plans.models.projects import bulk_of
 from plans.queries.access import get_team, require_whole_account, visible_teams
-from plans.queries.accounts import invitation_link
+from plans.queries.accounts import invitation_link, invited_to
 from plans.web.api.requests import Page, Request, Window, project_of, user_of
 
 router = Router(tags=["Teams and accounts"])
@@ -43,10 +43,25 @@ class InvitationOut(Invited):
     link: str
 
 
+class ListedInvitation(Schema):
+    id: int = Field(alias="invitation.id")
+    email: str = Field(alias="invitation.email")
+    role: Role = Field(alias="invitation.role")
+    expires_at: datetime = Field(alias="invitation.expires_at")
+    link: str = Field(description="Empty once it no longer works.")
+    email_status: Email.Status | None = Field(default=None, alias="email.status")
+    email_error: str = Field(default="", alias="email.error")
+
+
 class Account(Schema):
     name: str
     timezone: str
     phase_emails: bool
+    question_emails: bool | None = None
+    approval_emails: bool | None = None
+    failure_emails: bool | None = None
+    mention_emails: bool | None = None
+    assignment_emails: bool | None = None
 
 
 class AccountOut(Account):
@@ -103,6 +118,12 @@ def remove_member(request: Request, team_slug: str, email: str) -> object:
     return Status(204, None)
 
 
+@router.get(f"{TEAM}/invitations", response=Page[ListedInvitation])
+def list_invitations(request: Request, team_slug: str, window: Query[Window]) -> object:
+    invited = invited_to(request.auth, get_team(request.auth, team_slug))
+    return {"items": invited[window.offset :][: window.limit], "count": len(invited)}
+
+
 @router.post(f"{TEAM}/invitations", response={201: InvitationOut})
 def invite(request: Request, team_slug: str, body: Invited) -> object:
     made = accounts.invite(request.auth, get_team(request.auth, team_slug), body.email, body.role)
@@ -124,7 +145,8 @@ def read_account(request: Request) -> object:
 
 @router.put("/account", response=AccountOut)
 def change_account(request: Request, body: Account) -> object:
-    accounts.change_account(request.auth, user_of(request), **body.dict())
+    """A choice of emails that is left out stays as it is."""
+    accounts.change_account(request.auth, user_of(request), **body.dict(exclude_none=True))
     return user_of(request)
 
 

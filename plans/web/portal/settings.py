@@ -2,6 +2,7 @@
 
 from datetime import timedelta
 from functools import cache
+from typing import Any
 from zoneinfo import available_timezones
 
 from django import forms
@@ -29,7 +30,7 @@ from plans.actions.accounts import (
 from plans.agents import installed_models
 from plans.emails.letters import letter_of
 from plans.errors import NotAllowed, NotFound, WrongState
-from plans.models import Email, ModelConnection
+from plans.models import Email, ModelConnection, Notice
 from plans.models.projects import bulk_of
 from plans.planning.llm.model_settings import EFFORTS, PROVIDERS
 from plans.queries.access import get_project, visible_projects
@@ -51,7 +52,11 @@ def _zones() -> list[tuple[str, str]]:
 class AccountForm(forms.Form):
     name = forms.CharField(label="Name", required=False)
     timezone = forms.ChoiceField(label="Time zone", required=False, choices=_zones, widget=LongSelect)
-    phase_emails = forms.BooleanField(label="Email me when a phase is complete", required=False)
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        for kind in Notice.Kind:
+            self.fields[kind.setting] = forms.BooleanField(label=kind.label, required=False)
 
 
 class TokenForm(forms.Form):
@@ -66,15 +71,17 @@ class TokenForm(forms.Form):
 
 
 def account(request: Request) -> HttpResponse:
-    current = {name: getattr(request.user, name) for name in AccountForm.base_fields}
-    form = form_of(request, AccountForm, initial=current)
+    form = form_of(request, AccountForm)
+    form.initial = {name: getattr(request.user, name) for name in form.fields}
 
     def save() -> HttpResponse:
         change_account(request.actor, request.user, **cleaned(form))
         messages.success(request, "Saved your settings.")
         return redirect("settings")
 
-    return form_page(request, "settings/account.html", {"form": form}, save)
+    return form_page(
+        request, "settings/account.html", {"sends_email": settings.SENDS_EMAIL, "form": form}, save
+    )
 
 
 @never_cache

@@ -14,7 +14,7 @@ from plans.actions.teams import create_team, remove_member, set_role
 from plans.errors import NotFound
 from plans.models import Role, Team, User
 from plans.queries.access import get_team, require_role
-from plans.queries.accounts import invitation_with_key
+from plans.queries.accounts import invitation_with_key, invited_to
 from plans.web.portal.accounts import NewAccountForm
 from plans.web.portal.requests import Request, cleaned, form_of, form_page
 
@@ -41,7 +41,10 @@ def teams(request: Request) -> HttpResponse:
     mine = request.user.memberships.select_related("team").order_by("team__name")
     context = {
         "form": form,
-        "memberships": mine.prefetch_related("team__memberships__user", "team__invitations"),
+        "memberships": [
+            (each, invited_to(request.actor, each.team) if each.role == Role.LEAD else [])
+            for each in mine.prefetch_related("team__memberships__user")
+        ],
         "roles": Role.choices,
     }
     return form_page(request, "settings/teams.html", context, save)

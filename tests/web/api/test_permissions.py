@@ -132,6 +132,12 @@ ROUTES = {
     f"POST {TEAM}/invitations": ("lead", {"email": "more@example.com", "role": "viewer"}),
     f"DELETE {TEAM}/invitations/{{invitation_id}}": ("lead", None),
     "GET /progress": ("anyone", None),
+    f"GET {TEAM}/invitations": ("lead", None),
+    f"GET {TEAM}/receivers": ("lead", None),
+    f"POST {TEAM}/receivers": ("lead", {"name": "More", "kind": "slack", "url": "https://chat.invalid/"}),
+    f"DELETE {TEAM}/receivers/{{receiver_id}}": ("lead", None),
+    f"POST {TEAM}/receivers/{{receiver_id}}/test": ("lead", {}),
+    f"GET {TEAM}/receivers/{{receiver_id}}/deliveries": ("lead", None),
     "GET /account": ("anyone", None),
     "GET /account/waiting": ("anyone", None),
     "GET /account/tasks": ("anyone", None),
@@ -175,6 +181,7 @@ def names(lead, team):
             pk=project.reports.get().pk, report={}, tables_before=[], state="noted", risk="LOW"
         ).pk,
         "team_slug": team.slug,
+        "receiver_id": team.receivers.create(name="Chat", kind="slack").pk,
         "email": lead.name,
         "invitation_id": invite(lead, team, "new@example.com", "member").pk,
     }
