@@ -3,6 +3,7 @@ from playwright.sync_api import expect
 
 from tests.browser.visits import sign_in
 from tests.cast import SAMPLE
+from tests.scenes import review
 from tests.stack import start_run, wait_for_run
 
 pytestmark = pytest.mark.browser
@@ -51,4 +52,17 @@ def test_an_admin_edits_a_plan_and_the_portal_shows_it(page, stack):
     page.goto(f"{stack.url}/projects/refunds/history/")
     for key in ["P1.1.1", "P1.F.1"]:
         expect(page.locator("main li", has_text=key).first).to_contain_text("admin@example.com")
+
+    path = "shop/" + "refunds_of_every_kind/" * 6 + "ledger.py"
+    api.delete("/projects/refunds/tasks/P1.F.1").raise_for_status()
+    api.post("/projects/refunds/plan/approve", json={}).raise_for_status()
+    report = {"file": ("review.md", review(f"`{path}:1` drops cents"))}
+    api.post("/projects/refunds/reports", files=report).raise_for_status()
+    page.goto(f"{stack.url}/admin/")
+    for table in page.locator("#content-main th a").evaluate_all("links => links.map(link => link.href)"):
+        page.goto(table)
+        spare = page.locator("html, .results").evaluate_all(
+            "boxes => boxes.map(b => b.scrollWidth - b.clientWidth)"
+        )
+        assert not any(spare), f"{table} is wider than the window"
     assert faults == []
