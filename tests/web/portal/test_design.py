@@ -41,7 +41,7 @@ def test_each_element_stands_beside_what_the_plan_says_of_it(portal, lead, team)
     shown = passages(page)
     states = {key: state for key, (state, _) in shown.items()}
     assert states == {"why": "no-work", "R1": "covered", "R2": "uncovered", "days": "covered", "b": "covered"}
-    assert "Context" in shown["why"][1]
+    assert "Context: needs no work" in shown["why"][1]
     assert "Build it" in shown["R1"][1]
     assert "<li>Refunds are <strong>logged</strong>.</li>" in shown["R2"][1]
     assert "<td>The oldest</td>" in shown["days"][1]
