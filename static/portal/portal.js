@@ -13,10 +13,15 @@ document.addEventListener("htmx:afterSwap", ({ target }) => {
 
 // Failures
 
+function withCode(message) {
+  const code = (textContent) => Object.assign(document.createElement("code"), { textContent });
+  return message.split(/`([^`\n]+?)(?:`|(?<=…)(?=”|$))/).map((part, at) => (at % 2 ? code(part) : part));
+}
+
 function showFailure(source, message) {
   const beside = source.closest("form")?.querySelector("[data-error]");
   (beside ?? toast).hidden = false;
-  (beside ?? toast.firstElementChild).textContent = message;
+  (beside ?? toast.firstElementChild).replaceChildren(...withCode(message));
   beside?.scrollIntoView({ block: "nearest" });
 }
 

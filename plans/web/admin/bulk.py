@@ -21,6 +21,7 @@ from plans.text.phrases import count, excerpt, listing
 from plans.web.admin.forms import Line
 from plans.web.admin.reading import actor_of
 from plans.web.admin.versions import version_of
+from plans.web.portal.markup import code_spans
 
 Act = Callable[..., object]
 VersionOf = Callable[[Project], str]
@@ -77,7 +78,7 @@ def bulk(
                 done, refused = _edit([rows] if together and rows else [[row] for row in rows], apply)
             needless = len(rows) - done - sum(map(len, refused.values()))
             if asks and not done and not needless:
-                form.add_error(None, forms.ValidationError(list(refused)))
+                form.add_error(None, forms.ValidationError(list(map(code_spans, refused))))
                 return _ask(table, request, label, rows, form, digest)
             messages.add_message(
                 request,

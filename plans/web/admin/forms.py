@@ -11,6 +11,7 @@ from plans.errors import PlannerError
 from plans.models import Project, Team
 from plans.web.admin.versions import version_of
 from plans.web.forms import Tracking
+from plans.web.portal.markup import code_spans
 
 
 class Line(forms.CharField):
@@ -70,7 +71,7 @@ class RowForm(Tracking, forms.ModelForm[Any]):
 
     def clean(self) -> None:
         if self.refusal:
-            raise forms.ValidationError([str(self.refusal), *_their_side(self.refusal)])
+            raise forms.ValidationError([code_spans(self.refusal), *_their_side(self.refusal)])
 
 
 class EditForm(RowForm):

@@ -10,7 +10,7 @@ from functools import cache
 from xml.etree.ElementTree import Element
 
 import nh3
-from django.utils.html import escape
+from django.utils.html import conditional_escape, escape
 from django.utils.safestring import SafeString, mark_safe
 from markdown import Markdown
 from markdown.blockprocessors import HashHeaderProcessor
@@ -29,6 +29,13 @@ _CLEANER = nh3.Cleaner(
     link_rel="noopener noreferrer nofollow",
 )
 _LINK = r"\[([^\[\]]{1,500})\]\(((?:[^\s()]|\([^\s()]{0,200}\)){1,2000}+)\)"
+# An excerpt may be cut in the middle of a span, which then ends with it.
+_CODE_SPAN = re.compile(r"`([^`\n]+?)(?:`|(?<=…)(?=”|$))")
+
+
+def code_spans(text: object) -> SafeString:
+    """Escapes a title or a message, and shows what stands in backticks as code."""
+    return mark_safe(_CODE_SPAN.sub(r"<code>\1</code>", conditional_escape(text)))
 
 
 def comment_html(text: str) -> SafeString:

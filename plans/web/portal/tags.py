@@ -26,9 +26,9 @@ from plans.domain.review import Change, FieldChange, Operation
 from plans.models import Event, Project
 from plans.queries.accounts import invitation_link
 from plans.text import phrases
-from plans.text.markdown import CODE_SPAN, passages
+from plans.text.markdown import passages
 from plans.web.portal.differences import difference_html, text_of
-from plans.web.portal.markup import comment_html, markdown_html
+from plans.web.portal.markup import code_spans, comment_html, markdown_html
 
 register = template.Library()
 _SPELLINGS = {
@@ -45,6 +45,7 @@ _MADE_UP_ID = re.compile(f"([a-z_]+){GENERATED_ENDING}")
 _TASK_ID = re.compile(r"[\w.]+")
 
 register.filter("markdown", markdown_html)
+register.filter("code_spans", code_spans)
 register.filter("comment", comment_html)
 register.filter("counted", phrases.count)
 
@@ -52,9 +53,9 @@ register.filter("source", design.source_of)
 
 
 @register.filter
-def code_spans(text: str) -> SafeString:
-    """Escapes the text, and shows what stands in backticks as code."""
-    return mark_safe(CODE_SPAN.sub(r"<code>\1</code>", escape(text)))
+def plain(text: object) -> str:
+    """Without the marks of code, for where no markup can stand, such as a title or an option."""
+    return str(text).replace("`", "")
 
 
 @register.filter

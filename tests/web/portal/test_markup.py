@@ -14,11 +14,12 @@ from plans.actions.tasks import comment_on_task, complete_task
 from plans.domain.patterns import Pattern
 from plans.domain.plan import Group, Interface, Overview, Phase, Question
 from plans.domain.review import Audit, Challenge, Handoff, Objection, Reviewer, Ruling
-from plans.models import Role
-from plans.web.portal.markup import comment_html
+from plans.models import Role, User
+from plans.web.portal.markup import code_spans, comment_html
 from tests.builders import element, sound_plan, task
 from tests.cast import work_queued_runs
 from tests.scenes import send
+from tests.web.admin.pages import Browser, at
 from tests.web.portal.arrange import call_in, planned
 from tests.web.portal.test_access import PAGES
 
@@ -26,18 +27,20 @@ MARKUP = '"><script>alert(1)</script><img src=x onerror=alert(1)> [go](javascrip
 SAID = f"`{MARKUP}` {MARKUP}"
 FILE_NAME = '"><img src=x onerror=alert(1)>'
 DOWNLOADS = {"brief", "export", "export_history", "call_text"}
+VERBATIM = {"code", "pre", "textarea", "del", "ins"}
 
 
 class Page(HTMLParser):
-    """Its links, and what it would run or fetch beyond Planner's own files."""
+    """Its links, what it would run or fetch beyond Planner's own files, and its prose that shows a backtick."""
 
     def __init__(self, html):
         super().__init__()
-        self.links, self.dangers = [], []
+        self.links, self.dangers, self.backticks, self.verbatim = [], [], [], 0
         self.feed(html)
 
     def handle_starttag(self, tag, attrs):
         given = dict(attrs)
+        self.verbatim += tag in VERBATIM
         if tag in {"script", "img"} and not given.get("src", "").startswith("/static/"):
             self.dangers.append(tag)
         self.dangers += [name for name in given if name.startswith("on")]
@@ -45,6 +48,13 @@ class Page(HTMLParser):
             (self.dangers if urlsplit(given["href"]).scheme == "javascript" else self.links).append(
                 given["href"]
             )
+
+    def handle_endtag(self, tag):
+        self.verbatim -= tag in VERBATIM
+
+    def handle_data(self, data):
+        if "`" in data and not self.verbatim:
+            self.backticks.append(data.strip())
 
 
 def crawl(client, *starts, each_route=3):
@@ -62,6 +72,7 @@ def crawl(client, *starts, each_route=3):
         assert response.status_code == 200, address
         page = Page(response.text)
         assert page.dangers == [], address
+        assert page.backticks == [], address
         pages[route].append(response.text)
         waiting += [urldefrag(urljoin(address, link)).url for link in page.links]
     return pages
@@ -73,13 +84,13 @@ def marked_up_plan():
     objection = {"raised_by": Reviewer.CONTRARIAN, "audit": Audit.SCOPE, "verdict": Ruling.ACCEPTED}
     groups = tuple(Group(id=f"P1.{group}", title=SAID) for group in "1TV")
     return sound_plan(
-        task("P1.1.1", SAID, files=[path], covers=said, owner_type=MARKUP, **texts),
-        task("P1.1.2", SAID, after=["P1.1.1"], uses=said),
-        interfaces=[Interface(name=SAID, definition=SAID, made_by="P1.1.1")],
+        task("P1.1.1", SAID, files=[path], covers=[MARKUP], owner_type=MARKUP, **texts),
+        task("P1.1.2", SAID, after=["P1.1.1"], uses=[MARKUP]),
+        interfaces=[Interface(name=MARKUP, definition=SAID, made_by="P1.1.1")],
         goal=SAID,
         phases=[Phase(number=1, title=SAID, reason=SAID, exit_criteria=said, groups=groups)],
-        elements=[element(SAID, SAID, own_id=True)],
-        questions=[Question(id="Q1", text=SAID, assumption=SAID, elements=said)],
+        elements=[element(MARKUP, SAID, own_id=True)],
+        questions=[Question(id="Q1", text=SAID, assumption=SAID, elements=(MARKUP,))],
         objections=[Objection(id="O1", text=SAID, reason=SAID, tasks=("P1.1.1",), **objection)],
         challenge=Challenge(
             handoffs=(Handoff(sender=MARKUP, receiver=MARKUP, status="done", findings=said),)
@@ -126,6 +137,30 @@ def test_a_design_and_its_file_name_stay_text_on_every_page(portal, lead, team):
     pages = crawl(portal, "/", each_route=1)
     assert "[Image: plot]" in pages["design"][0]
     assert "&lt;img src=x" in pages["documents"][0]
+
+
+def test_a_refusal_and_a_notice_show_their_code_as_code(portal, lead, project):
+    User.objects.update(is_staff=True)
+    approve_plan(lead, project)
+    home, admin = project.get_absolute_url(), Browser(lead)
+    for page, code in [
+        (portal.post(f"{home}files/snapshot/"), "git archive -o repo.zip HEAD"),
+        (portal.post(f"{home}tasks/P1.1.1/assign/", {"email": "`me`"}), "me"),
+        (admin.submit(at(project.tasks.first()), {"depends_on": "`it`"}), "it"),
+    ]:
+        assert f"<code>{code}</code>" in page.text
+
+
+@pytest.mark.parametrize(
+    ("text", "shown"),
+    [
+        ("Run `a <b>` now", "Run <code>a &lt;b&gt;</code> now"),
+        ("Fix `shop/re…", "Fix <code>shop/re…</code>"),
+        ("“Fix `shop/re…” in `a.py`", "“Fix <code>shop/re…</code>” in <code>a.py</code>"),
+    ],
+)
+def test_a_code_span_shows_as_code_even_where_an_excerpt_cuts_it(text, shown):
+    assert code_spans(text) == shown
 
 
 @pytest.mark.parametrize(
