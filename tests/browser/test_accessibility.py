@@ -6,6 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.browser.visits import make_the_first_account, tour
+from tests.listener import listening
 from tests.peers.tools import PEERS
 from tests.web.portal.test_access import PAGES
 from tests.web.portal.test_markup import DOWNLOADS
@@ -62,6 +63,21 @@ def add_what_the_demo_lacks(page, stack):
     return page.get_by_role("button", name="Copy the link").get_attribute("data-copy")
 
 
+def add_a_webhook_and_see_its_test_arrive(page, stack, audit):
+    with listening() as server:
+        page.goto(f"{stack.url}/settings/receivers/shop/new/")
+        page.get_by_label("Kind").select_option("webhook")
+        page.get_by_label("Name").fill("Bot")
+        page.get_by_label("Address").fill(server.url)
+        page.keyboard.press("Enter")
+        expect(page.get_by_text("Copy the secret now")).to_be_visible()
+        audit("a webhook's secret")
+        page.get_by_role("link", name="Continue").click()
+        page.get_by_role("button", name="Send a test").click()
+        expect(page.get_by_text("Sent", exact=True)).to_be_visible()
+    assert server.heard[0].json["type"] == "receiver.tested"
+
+
 def test_the_audit_finds_a_new_look_that_is_unreadable_only_in_the_dark(page):
     audit = Audit(page)
     start = (
@@ -79,10 +95,11 @@ def test_the_audit_finds_a_new_look_that_is_unreadable_only_in_the_dark(page):
 
 def test_no_page_has_a_serious_violation_or_overflows_a_phone(page, stack):
     audit = Audit(page)
-    page.goto(stack.start("--demo").first_start_link)
+    page.goto(stack.start("--demo", PLANNER_RECEIVER_HOSTS="127.0.0.1").first_start_link)
     audit("first start")
     make_the_first_account(page, stack)
     invitation = add_what_the_demo_lacks(page, stack)
+    add_a_webhook_and_see_its_test_arrive(page, stack, audit)
 
     starts, routes = ["tasks/P2.3.2/", "search/?q=refund", "findings/?state=any", "problems/"], set()
     for route in tour(page, stack.url, *(SAMPLE + start for start in starts), "/"):

@@ -1,4 +1,4 @@
-"""The guard on a receiver's address. Every server is on loopback, and every look-up is replaced."""
+"""The guard on a receiver's address. Every server is on loopback, and no name is looked up."""
 
 import threading
 from ipaddress import ip_address
@@ -7,7 +7,7 @@ import pytest
 
 from plans.hosts import AllowedHosts
 from plans.posts import http
-from plans.posts.http import Unreachable, post_to
+from plans.posts.http import Unreachable, post_to, resolve
 from tests.certificates import server_context
 from tests.listener import SECRET_PATH, listening
 
@@ -31,6 +31,10 @@ def test_by_default_nothing_reaches_this_computer(host):
     with listening() as server, pytest.raises(Unreachable, match="not public"):
         post(server, host, AllowedHosts())
     assert server.heard == []
+
+
+def test_the_real_resolver_gives_the_addresses_that_a_connection_would_use():
+    assert resolve("127.1") == [ip_address("127.0.0.1")]
 
 
 def test_one_address_that_is_not_allowed_refuses_the_name(answers):
