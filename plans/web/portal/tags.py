@@ -24,7 +24,6 @@ from plans.domain import design
 from plans.domain.design import GENERATED_ENDING
 from plans.domain.review import Change, FieldChange, Operation
 from plans.models import Event, Project
-from plans.queries.accounts import invitation_link
 from plans.text import phrases
 from plans.text.markdown import passages
 from plans.web.portal.differences import difference_html, text_of
@@ -160,8 +159,6 @@ def meter(done: int, total: int) -> SafeString:
 def design_suffixes() -> str:
     return ",".join(SUFFIXES)
 
-
-register.filter("invitation_link", invitation_link)
 
 register.filter("text", text_of)
 
