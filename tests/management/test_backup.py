@@ -6,10 +6,14 @@ import zipfile
 
 import pytest
 
+from plans.actions.sign_in import Identity, link_identity
 from plans.exports import EXPORTS
+from plans.queries.backups import write_backup
+from tests.authenticator import turn_on
 from tests.cast import SAMPLE
 from tests.scenes import review
 from tests.stack import Stack, start_run, wait_for_run
+from tests.web.portal.arrange import with_password
 
 P = "/projects/refunds"
 
@@ -71,6 +75,21 @@ def test_a_restored_backup_gives_the_same_exports_and_history(source, stack, tmp
     added = copy.post(f"{P}/tasks", json={"home": "P1.1", "title": "Added later"}).json()["id"]
     assert copy.get(f"{P}/events?task={added}").json()["count"] == 1
     assert "already holds data" in stack.planner("restore", file).stderr
+
+
+def test_second_factors_and_linked_identities_come_back_as_they_were(transactional_db, lead, stack, tmp_path):
+    turn_on(with_password(lead.user.email))
+    link_identity(
+        lead.user, Identity(issuer="Acme", subject="7", email=lead.user.email, verified=True, name="")
+    )
+    first, second = tmp_path / "first.zip", tmp_path / "second.zip"
+    with first.open("wb") as file:
+        write_backup(file)
+    stack.planner("restore", str(first)).check_returncode()
+    stack.planner("backup", str(second)).check_returncode()
+    for table, rows in {"mfa_authenticator.jsonl": 2, "socialaccount_socialaccount.jsonl": 1}.items():
+        before, after = (zipfile.Path(file, table).read_text().splitlines() for file in [first, second])
+        assert (len(before), after) == (rows, before)
 
 
 def test_a_damaged_backup_restores_nothing(source, stack, tmp_path):

@@ -1,4 +1,5 @@
 import signal
+from datetime import UTC, datetime
 
 import httpx
 import psutil
@@ -51,6 +52,12 @@ def test_a_bad_set_up_is_one_line_and_status_2(stack):
         assert (done.returncode, len(done.stderr.splitlines())) == (2, 1), done.stderr
         assert cause in done.stderr
         assert "hunter2" not in done.stderr
+
+
+def test_adduser_can_give_its_token_an_expiry(stack):
+    stack.token("lead@example.com", "--token-days", "30")
+    [token] = stack.start(command="web").api().get("/tokens?offset=1").json()["items"]
+    assert (datetime.fromisoformat(token["expires_at"]) - datetime.now(UTC)).days == 29
 
 
 def test_without_a_password_adduser_prints_a_link_to_set_one(stack):
