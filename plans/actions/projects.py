@@ -13,8 +13,8 @@ from plans.actions.runs import start_run
 from plans.domain.merge.editing import UNSEEN, Fields, Seen, merged_edit
 from plans.domain.paths import DEFAULT_EXEMPT
 from plans.domain.plan import Engine
-from plans.errors import BadInput
-from plans.models import Chain, EventType, Project, Role, Run, Team
+from plans.errors import BadInput, NotAllowed
+from plans.models import Chain, EventType, Project, Role, Run, Team, Via
 from plans.queries.access import Actor, require_role, require_whole_account
 from plans.queries.edits import Since
 from plans.queries.projects import DESIGN
@@ -82,6 +82,10 @@ def change_project(
             return project
         if set(after) - ({"guidance"} if project.branch else {"guidance", "branch"}):
             require_role(actor, project.team_id, Role.LEAD)
+        if after.get("require_proof") is False and actor.via == Via.API:
+            raise NotAllowed(
+                "`require_proof` binds tokens, so no token can turn it off. A lead can, in the project's settings."
+            )
         before = {name: getattr(project, name) for name in after}
         Project.objects.filter(pk=project.pk).update(**after)
         project.refresh_from_db()

@@ -3,8 +3,8 @@
 from plans.actions.schema import hold_risky_tasks
 from plans.actions.task_states import require_assignee, require_holder, require_status, set_status, working_on
 from plans.domain.plan import Status
-from plans.errors import WrongState
-from plans.models import EventType, Project, Task
+from plans.errors import NotAllowed, WrongState
+from plans.models import EventType, Project, Task, Via
 from plans.queries.access import Actor
 from plans.text.cleaning import required_text
 from plans.text.secrets import mask
@@ -38,9 +38,20 @@ def answer_about_task(actor: Actor, project: Project, key: str, answer: str) -> 
             raise WrongState(
                 f"{task.key} has no open question. To tell its builder something, comment on it."
             )
+        _refuse_own_question(actor, task)
         set_status(change, task, Status.TODO, EventType.TASK_ANSWERED, answer, question=task.question)
         task.note = ""  # The brief gives the answer beside its question, so it needs no second copy.
         task.save(update_fields=["note"])
         hold_risky_tasks(change)
         task.refresh_from_db()
     return task
+
+
+def _refuse_own_question(actor: Actor, task: Task) -> None:
+    """Or an agent could pass off its guess as the team's answer. It goes by account, since a token can make tokens."""
+    asked = task.events.filter(action=EventType.TASK_ASKED).order_by("number").last()
+    if asked and asked.via == actor.via == Via.API and asked.user == actor.user:
+        raise NotAllowed(
+            "A token of your account asked this question, so no token of yours can answer it. "
+            "Answer it on the task's page, or ask another member to."
+        )

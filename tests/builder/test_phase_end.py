@@ -59,7 +59,8 @@ def test_a_question_and_a_proposal_reach_the_team_and_the_answer_returns(shop):
     assert "Which currency?" in shop.build()
     assert (shop.statuses(), shop.landed()) == (["blocked"], [])
     assert [finding["title"] for finding in shop.get("findings")["items"]] == ["Add a cache"]
-    shop.post("tasks/P1.1.1/answer", json={"answer": "Euros."})
+    colleague = shop.server.api(shop.server.token("colleague@example.com"))
+    colleague.post(f"/projects/{shop.slug}/tasks/P1.1.1/answer", json={"answer": "Euros."}).raise_for_status()
     shop.build()
     assert (shop.statuses(), shop.files()) == (["done"], {"a.txt"})
 

@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from django.db import connection
 
+from plans.actions.questions import answer_about_task
 from plans.actions.tasks import claim_task, complete_task
 from plans.web.api import waiting
 from tests.builders import element, task
@@ -92,6 +93,13 @@ def test_a_question_holds_its_task_and_returns_in_the_brief(api, lead):
     ]
     brief = api.post(f"{FIRST}/claim", {}).json()["brief"]
     assert brief.endswith("> Which <b>bank</b>?\n\n**lead@example.com** answered:\n\n> Ours.\n")
+
+
+def test_whoever_asked_with_a_token_answers_only_in_the_portal(api, member, project):
+    api.post(f"{FIRST}/ask", {"question": "May I drop the table?"})
+    for token in [api, Api(member)]:
+        assert token.post(f"{FIRST}/answer", {"answer": "Yes."}).status_code == 403
+    assert answer_about_task(member, project, "P1.1.1", "No.").status == "todo"
 
 
 def test_a_proposal_waits_as_a_finding_and_is_neither_an_obstacle_nor_a_review(api, lead, project):

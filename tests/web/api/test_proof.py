@@ -2,6 +2,7 @@
 
 import pytest
 
+from plans.actions.projects import change_project
 from plans.actions.tasks import complete_task
 from plans.domain.plan import Status
 from tests.builders import sound_plan, task
@@ -136,6 +137,13 @@ def test_a_project_can_require_proof_of_tokens_but_not_of_people(api, lead, memb
         assert (refused.status_code, "requires proof" in refused.json()["detail"]) == (409, True)
     assert api.post(f"{T}/complete", {"proof": proof()}).json()["proof"]["state"] == "verified"
     assert complete_task(lead, project, "P1.1.2").task.proof_state == "reported"
+
+
+def test_a_lead_stops_requiring_proof_in_the_portal_and_never_with_a_token(lead):
+    project, api = approved(lead), Api(lead)
+    assert [api.patch(P, {"require_proof": on}).status_code for on in [False, True, False]] == [200, 200, 403]
+    assert api.patch(P, {"require_proof": True, "retries": 1}).json()["require_proof"]
+    assert not change_project(lead, project, {"require_proof": False}).require_proof
 
 
 def test_a_member_names_the_first_branch_and_only_a_lead_changes_it(lead, member):
