@@ -143,7 +143,7 @@ ACCOUNT_SIGNUP_FIELDS = ["email*", "password1*"]
 ACCOUNT_USER_MODEL_USERNAME_FIELD = None
 
 IDENTITY_PROVIDER = identity_provider(os.environ)
-SOCIALACCOUNT_ADAPTER = "plans.web.portal.identity_provider.ProviderAdapter"
+SOCIALACCOUNT_ADAPTER = "plans.web.portal.oidc.ProviderAdapter"
 
 MFA_ADAPTER = "plans.web.portal.second_factor.SecondFactorAdapter"
 MFA_ALLOW_UNVERIFIED_EMAIL = True  # Planner verifies no address, and may have no mail server.

@@ -1,12 +1,16 @@
 """The Sign-in page of Settings, and the second factor: django-allauth's views, each change with its event."""
 
+from collections.abc import Callable
+
 from allauth.mfa.adapter import DefaultMFAAdapter
 from allauth.mfa.recovery_codes.views import GenerateRecoveryCodesView
 from allauth.mfa.totp.views import ActivateTOTPView, DeactivateTOTPView
 from cryptography.fernet import InvalidToken
+from django.contrib.auth.decorators import login_not_required
 from django.forms import Form
 from django.http import HttpResponse
 from django.shortcuts import render
+from django.utils.module_loading import import_string
 from django.views.decorators.cache import never_cache
 
 from plans.actions.sign_in import changing_second_factor
@@ -38,7 +42,24 @@ def overview(request: Request) -> HttpResponse:
     return render(request, "settings/sign_in.html", context)
 
 
+@login_not_required
+def ask_for_code(request: Request) -> HttpResponse:
+    return _allauth_view("authenticate")(request)
+
+
+def confirm_with_code(request: Request) -> HttpResponse:
+    return _allauth_view("reauthenticate")(request)
+
+
+def _allauth_view(name: str) -> Callable[[Request], HttpResponse]:
+    """Imported on first use, because its module loads 5 MB of support for security keys into the process."""
+    view: Callable[[Request], HttpResponse] = import_string(f"allauth.mfa.base.views.{name}")
+    return view
+
+
 class Recorded:
+    """Saves the change that one of django-allauth's views makes together with its event."""
+
     request: Request
     event: EventType
 

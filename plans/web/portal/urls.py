@@ -1,7 +1,6 @@
 """The portal's addresses."""
 
 from allauth.account import views as allauth
-from allauth.mfa.base import views as mfa
 from allauth.mfa.recovery_codes.views import view_recovery_codes
 from django.urls import URLPattern, URLResolver, include, path, re_path
 
@@ -174,8 +173,8 @@ urlpatterns = [
         name="account_reset_password_from_key",
     ),
     path("accounts/confirm/", allauth.reauthenticate, name="account_reauthenticate"),
-    path("accounts/confirm/code/", mfa.reauthenticate, name="mfa_reauthenticate"),
-    path("accounts/2fa/", mfa.authenticate, name="mfa_authenticate"),
+    path("accounts/confirm/code/", second_factor.confirm_with_code, name="mfa_reauthenticate"),
+    path("accounts/2fa/", second_factor.ask_for_code, name="mfa_authenticate"),
     path("accounts/2fa/on/", second_factor.turn_on, name="mfa_activate_totp"),
     path("accounts/2fa/off/", second_factor.turn_off, name="mfa_deactivate_totp"),
     path("accounts/2fa/codes/", view_recovery_codes, name="mfa_view_recovery_codes"),
