@@ -159,13 +159,17 @@ class ElementAdmin(Changing[Element]):
 class FindingAdmin(ReadOnlyAdmin[Finding]):
     """A finding is what a report said, so its words are not edited."""
 
-    list_display = ("title", "project", "severity", "kind", "state", "location", "task")
+    list_display = ("title", "project", "severity", "kind", "state", "location", "fix")
     list_filter = [by_project(), "state", "severity", "kind"]
     list_select_related = ["project", "task"]
     search_fields = ["title", "detail", "file", "test"]
     ordering = ["-id"]
     actions = ["promote", "dismiss"]
     fields = readonly_fields = (*list_display, "detail", "test", "owner", "report", "reason", "closed_at")
+
+    @admin.display(description="Task", ordering="task__position")
+    def fix(self, row: Finding) -> str | None:
+        return row.task.key if row.task else None
 
     def get_search_results(
         self, request: HttpRequest, queryset: QuerySet[Finding], search_term: str
