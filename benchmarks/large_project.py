@@ -12,7 +12,7 @@ from benchmarks.validate import generated_plan
 from plans.actions.accounts import enrol, invite
 from plans.actions.changes import changing_project
 from plans.actions.documents import Upload, upload_documents
-from plans.actions.drafts import approve_plan, propose, reject_draft
+from plans.actions.drafts import PlanSource, apply_offer, approve_plan, offer_of_changes, reject_draft
 from plans.actions.outbox import queue_emails
 from plans.actions.projects import ProjectSettings, plan_new_project
 from plans.actions.reports import submit_report
@@ -103,8 +103,9 @@ def pending_draft(lead: Actor, project: Project) -> Iterator[None]:
         live = load_plan(change.project)
         reworded = (replace(task, title=f"{task.title}, and log it") for task in live.tasks[-REDRAFTED:])
         plan = replace(live, tasks=(*live.tasks[:-REDRAFTED], *reworded))
-        sources = project.sources.values_list("pk", flat=True)
-        propose(change, live, plan, sources, Revision.Cause.RUN, "Log every change")
+        versions = list(project.sources.values_list("pk", flat=True))
+        source = PlanSource(Revision.Cause.RUN, "Log every change", versions)
+        apply_offer(change, offer_of_changes(lead, change.project, live, plan, source, ask=True))
     try:
         yield
     finally:
