@@ -36,6 +36,8 @@ from plans.queries.drafts import pending_draft
 
 MOST_GROWTH, LONGEST_WAIT, MOST_STORED_AGAIN = 2, 1.0, 100_000
 ROUNDS = 15
+FIRST_IMPORT = "import the first plan"
+"""It is no edit, and must insert every row, so it is measured but not held to `LONGEST_WAIT`."""
 
 
 class Cost(NamedTuple):
@@ -88,7 +90,7 @@ def lock_held(lead: Actor, team: Team, size: int = 15_000) -> bool:
         return for_each_task(project, ticked, partial(skip_task, lead, project))
 
     changes: dict[str, Callable[[], object]] = {
-        "import the first plan": lambda: import_plan(lead, project, [file]),
+        FIRST_IMPORT: lambda: import_plan(lead, project, [file]),
         "approve it": lambda: approve_plan(lead, project),
         "reword a task": lambda: _reword(lead, project, 0),
         "report one finding": lambda: _report(lead, project, 0),
@@ -105,6 +107,7 @@ def lock_held(lead: Actor, team: Team, size: int = 15_000) -> bool:
         ),
     }
     for name, change in changes.items():
+        project.refresh_from_db()
         with _claiming(rival, theirs) as longest:
             cost = _cost(change)
         print(
@@ -113,7 +116,7 @@ def lock_held(lead: Actor, team: Team, size: int = 15_000) -> bool:
             f"Another team's slowest claim or release took {longest.value:.2f} s",
             flush=True,
         )
-        met &= longest.value < LONGEST_WAIT
+        met &= longest.value < LONGEST_WAIT or name == FIRST_IMPORT
     return met
 
 

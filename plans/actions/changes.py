@@ -6,7 +6,6 @@ Work that takes the whole plan is done before the lock is taken: see `reading`, 
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass, field
-from datetime import datetime
 from functools import wraps
 from itertools import count
 from typing import ParamSpec, TypeVar
@@ -18,20 +17,18 @@ from django.utils.text import slugify
 
 from plans.errors import NotAllowed, NotFound, WrongState
 from plans.models import Chain, Event, EventType, Notice, Project, Role, Task, Team, User
+from plans.models.events import seal_of, sealed_time
 from plans.queries.access import Actor, require_role, require_whole_account
 from plans.queries.edits import may_bear_on
 from plans.queries.notices import RULES
 from plans.store.moments import one_moment
-from plans.store.writes import Insert, Pk, for_database, known
+from plans.store.writes import Insert, NewRow, Pk, for_database, known
 
 Details = Mapping[str, object]
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 
 _TRIES_WITHOUT_LOCK = 3
-
-_SEALED = ("task_id", "number", "previous_hash", "hash")
-"""The columns that differ from one prepared event to the next, and are known only under the lock."""
 
 _KEY = int.from_bytes(b"planner")
 
@@ -67,7 +64,19 @@ class PreparedEvents:
 
     def __init__(self, events: Sequence[Event], tasks: Sequence[Pk | None]) -> None:
         self.events, self.tasks = events, tasks
-        self.insert = Insert(Event, events, later=["chain_id", "at", *_SEALED])
+        self.insert = Insert(
+            Event, events, later=["chain_id", "number", "at", "task_id", "previous_hash", "hash"]
+        )
+        # The content holds the task's primary key, so that of a new task's event has to wait.
+        self.contents = [
+            None if isinstance(task, NewRow) else _content(event, task)
+            for event, task in zip(events, tasks, strict=True)
+        ]
+
+
+def _content(event: Event, task: Pk | None) -> str:
+    event.task_id = known(task)
+    return event.content()
 
 
 @dataclass
@@ -89,8 +98,9 @@ class Change:
         by: Actor | None = None,
     ) -> None:
         event = new_event(by or self.actor, action, target, before=before, after=after, reason=reason)
-        event.chain = self.chain
-        self._append(event, timezone.now())
+        event.chain, event.at, event.previous_hash = self.chain, timezone.now(), self.chain.head
+        event.hash = self._append(action, sealed_time(event.at), event.content())
+        event.number = self.chain.length
         event.save()
         self.chain.save(update_fields=["length", "head"])
 
@@ -98,24 +108,28 @@ class Change:
         """As `record`, in a fraction of the time for each event."""
         if not (events := prepared.events):
             return
-        now = timezone.now()
-        for event, task in zip(events, prepared.tasks, strict=True):
-            event.task_id = known(task)
-            self._append(event, now)
+        now, first, hashes = timezone.now(), self.chain.length + 1, [self.chain.head]
+        at = sealed_time(now)
+        for event, task, content in zip(events, prepared.tasks, prepared.contents, strict=True):
+            hashes.append(self._append(event.action, at, content or _content(event, task)))
         prepared.insert.run(
             chain_id=[self.chain.pk] * len(events),
+            number=range(first, first + len(events)),
             at=for_database(Event, "at", [now]) * len(events),
-            **{name: [getattr(event, name) for event in events] for name in _SEALED},
+            task_id=prepared.tasks,
+            previous_hash=hashes[:-1],
+            hash=hashes[1:],
         )
         self.chain.save(update_fields=["length", "head"])
 
-    def _append(self, event: Event, at: datetime) -> None:
-        event.number, event.at, event.previous_hash = self.chain.length + 1, at, self.chain.head
-        event.hash = event.seal()
-        self.chain.length, self.chain.head = event.number, event.hash
+    def _append(self, action: str, at: str, content: str) -> str:
+        """Moves the chain on by one event, and returns that event's hash."""
+        self.chain.length += 1
+        self.chain.head = seal_of(self.chain.head, self.chain.length, at, content)
         self.accounted_for = True
-        if event.action in RULES:
-            self.newsworthy.append(event.number)
+        if action in RULES:
+            self.newsworthy.append(self.chain.length)
+        return self.chain.head
 
     def nothing_changed(self) -> None:
         self.accounted_for = True

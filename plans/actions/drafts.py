@@ -365,7 +365,7 @@ def import_plan(
     read = read_plan_files([(upload.name, upload.content) for upload in uploads], settings.LIMITS, tag=tag)
     plan, notices = _on_trust(read.plan)
     notices = [*read.notices, *notices]
-    _require_distinct_ids(plan)
+    require_importable(plan)
     names = {upload.name for upload in uploads}
     versions = [version for version in current_versions(project) if version.document.name not in names]
     if versions:
@@ -416,8 +416,9 @@ def _on_trust(plan: Plan) -> tuple[Plan, list[str]]:
     ]
 
 
-def _require_distinct_ids(plan: Plan) -> None:
+def require_importable(plan: Plan) -> None:
     """Every other error is stored for the checks to report. Two rows cannot share an id."""
+    settings.LIMITS.require_room_for(len(plan.tasks))
     repeated = [fault.message for fault in duplicate_id(Survey(plan, exempt_files=()))]
     if len({objection.id for objection in plan.objections}) < len(plan.objections):
         repeated.append("Two objections have one id. Give each its own.")

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from datetime import UTC
+from datetime import UTC, datetime
 from typing import Any, NoReturn
 
 from django.db import models
@@ -70,9 +70,22 @@ class Event(models.Model):
         return EventType(self.action).sentence(self.target, (self.before or {}) | (self.after or {}))
 
     def seal(self) -> str:
-        """The hash that this event should have. Stored hashes depend on this recipe: never change it."""
-        at = self.at.astimezone(UTC).isoformat(timespec="microseconds")
+        """The hash that this event should have."""
+        return seal_of(self.previous_hash, self.number, sealed_time(self.at), self.content())
+
+    def content(self) -> str:
+        """All that is sealed, apart from its time and its place in the chain."""
         who = [self.actor, self.user_id, self.via]
         what = [self.action, self.target, self.task_id, self.before, self.after, self.reason]
-        sealed = json.dumps([self.previous_hash, self.number, at, *who, *what], sort_keys=True)
-        return hashlib.sha256(sealed.encode()).hexdigest()
+        return json.dumps([*who, *what], sort_keys=True)
+
+
+def sealed_time(at: datetime) -> str:
+    return at.astimezone(UTC).isoformat(timespec="microseconds")
+
+
+def seal_of(previous_hash: str, number: int, at: str, content: str) -> str:
+    """The hash of one JSON list of all four. Stored hashes depend on this recipe: never change it."""
+    return hashlib.sha256(
+        f'["{previous_hash}", {number}, "{at}", {content.removeprefix("[")}'.encode()
+    ).hexdigest()

@@ -6,7 +6,9 @@ and cannot do that part ahead.
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from enum import Enum
 from functools import cache, partial
+from itertools import chain
 from typing import Any, TypeVar
 
 from django.db import DEFAULT_DB_ALIAS, connection, connections
@@ -15,7 +17,8 @@ from django.db.models import Field, Model, QuerySet
 Row = TypeVar("Row", bound=Model)
 Columns = dict[str, Any]
 
-_BATCH = 500  # SQLite caps the parameters of a query.
+_MOST_PARAMETERS = 999  # Of a query, in SQLite before 3.32.
+_BATCH = 500
 
 
 class NewRow:
@@ -48,11 +51,14 @@ class Writes:
         for pk, columns in changes.items():
             alike[tuple(columns)].append(pk)
         fields, quote = _fields_of(table), connection.ops.quote_name
+        # Without OR FAIL, SQLite journals each statement so as to undo it alone, which triples the time. An error
+        # rolls back the whole transaction anyway.
+        verb = "UPDATE OR FAIL" if connection.vendor == "sqlite" else "UPDATE"
         for names, pks in alike.items():
             setting = ", ".join(f"{quote(fields[name].column)} = %s" for name in names)
             values = [for_database(table, name, (changes[pk][name] for pk in pks)) for name in names]
-            sql = f"UPDATE {quote(table._meta.db_table)} SET {setting} WHERE id = %s"
-            self.then(partial(_execute, sql, [*values, pks]))
+            sql = f"{verb} {quote(table._meta.db_table)} SET {setting} WHERE id = %s"
+            self.then(partial(_execute_for_each, sql, [*values, pks]))
 
     def delete(self, table: type[Model], column: str, values: Iterable[object]) -> None:
         """Through Django, since it is Django that cascades."""
@@ -77,18 +83,24 @@ class Insert:
 
     def run(self, **later: Sequence[object]) -> None:
         values, fields, quote = {**self._values, **later}, _fields_of(self._table), connection.ops.quote_name
-        names, marks = (
-            ", ".join(quote(fields[name].column) for name in values),
-            ", ".join(["%s"] * len(values)),
-        )
-        sql = f"INSERT INTO {quote(self._table._meta.db_table)} ({names}) VALUES ({marks})"
-        _execute(sql, list(values.values()))
+        names = ", ".join(quote(fields[name].column) for name in values)
+        row, width = f"({', '.join(['%s'] * len(values))})", len(values)
+        cells, most = list(chain.from_iterable(_rows_of(values.values()))), _MOST_PARAMETERS // width * width
+        with connection.cursor() as cursor:
+            for start in range(0, len(cells), most):
+                batch = cells[start : start + most]
+                rows = ", ".join([row] * (len(batch) // width))
+                cursor.execute(
+                    f"INSERT INTO {quote(self._table._meta.db_table)} ({names}) VALUES {rows}", batch
+                )
 
 
 def for_database(table: type[Model], name: str, values: Iterable[object]) -> list[object]:
     """Values of one column, as the database driver takes them."""
     field, database = _fields_of(table)[name], connections[DEFAULT_DB_ALIAS]
-    return [each if type(each) is NewRow else field.get_db_prep_save(each, database) for each in values]
+    # The driver takes plain text several times as fast as a member of an enum.
+    plain = (each.value if isinstance(each, Enum) else each for each in values)
+    return [each if type(each) is NewRow else field.get_db_prep_save(each, database) for each in plain]
 
 
 def batches(rows: QuerySet[Row], column: str, among: Iterable[object] | None) -> Iterator[QuerySet[Row]]:
@@ -111,7 +123,10 @@ def _fields_of(table: type[Model]) -> dict[str, Any]:
     }
 
 
-def _execute(sql: str, columns: Sequence[Sequence[object]]) -> None:
-    values = (map(known, column) if NewRow in map(type, column) else column for column in columns)
+def _rows_of(columns: Iterable[Sequence[Any]]) -> Iterator[tuple[Any, ...]]:
+    return zip(*(map(known, each) if NewRow in map(type, each) else each for each in columns), strict=True)
+
+
+def _execute_for_each(sql: str, columns: Iterable[Sequence[Any]]) -> None:
     with connection.cursor() as cursor:
-        cursor.executemany(sql, list(zip(*values, strict=True)))
+        cursor.executemany(sql, _rows_of(columns))

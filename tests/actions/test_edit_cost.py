@@ -2,25 +2,43 @@
 
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from random import Random
 
 import pytest
 from django.db import connection
+from django.urls import reverse
 
 from plans import models
-from plans.actions import edits, findings
+from plans.actions import drafts, edits, findings, review
 from plans.actions.changes import changing_project
 from plans.actions.documents import Upload
-from plans.actions.drafts import approve_plan
+from plans.actions.drafts import approve_plan, import_plan, restore_revision
 from plans.actions.reports import submit_report
+from plans.actions.review import answer_question
+from plans.actions.run_work import claim_run, succeed_run
+from plans.actions.runs import start_revision
 from plans.actions.storing import store_plan
-from plans.actions.tasks import claim_next, complete_task, reopen_task, skip_task
+from plans.actions.task_states import reassessed
+from plans.actions.tasks import (
+    claim_next,
+    comment_on_task,
+    complete_task,
+    for_each_task,
+    reopen_task,
+    skip_task,
+)
 from plans.domain.fingerprint import fingerprint
-from plans.domain.plan import Status
+from plans.domain.plan import Engine, Status
 from plans.domain.review import Challenge
 from plans.errors import BadInput, WrongState
+from plans.queries.history import first_break
+from plans.store import assessment, copies, loading
 from plans.store.assessment import store_assessment
 from plans.store.loading import load_plan
+from tests.builders import element, sound_plan, task, with_task
+from tests.scenes import QUESTION, drafted, plan_file, statuses
+from tests.web.admin.pages import Browser
 
 WORDS = [
     {
@@ -192,3 +210,79 @@ def test_skipping_and_reopening_store_what_the_checks_then_say(lead, approved):
     reopen_task(lead, approved, key)
     assert stored(approved)["covered"] == before
     assert_as_if_stored_whole(lead, approved)
+
+
+@pytest.mark.django_db(transaction=True)
+def test_no_change_loads_checks_or_copies_the_plan_under_the_lock(lead, monkeypatch):
+    locked = []
+
+    def watched(name, function):
+        def watching(*arguments, **options):
+            if connection.in_atomic_block and not reading_only():
+                locked.append(name)
+            return function(*arguments, **options)
+
+        return watching
+
+    for module, name in [(loading, "phase_value"), (assessment, "verdict_of"), (copies, "plan_to_data")]:
+        monkeypatch.setattr(module, name, watched(name, getattr(module, name)))
+    project = asked_about(lead)
+    complete_task(lead, project, "P1.1.1")
+    answer_question(lead, project, "Q1", "The new one.")
+    run = claim_run(start_revision(lead, project, "Reword it.", Engine.RELAY).pk)
+    succeed_run(run, with_task(run.start.as_value(), "P1.1.2", objective="Anew."))
+    approve_plan(lead, project)
+    restore_revision(lead, project, 1)
+    browser, ticked = Browser(lead), {"task": ["P1.1.2", "P2.1.1"], "reason": "Not now."}
+    browser.post(reverse("act_on_tasks", args=[project.slug]), ticked | {"verb": "skip"})
+    assert list(statuses(project).values()).count("skipped") == 2
+    edits.add_phase(lead, project, "Sooner", ["P2.T.1"], 1)
+    assert (locked, first_break(models.Project.objects.get().chain)) == ([], None)
+
+
+def reading_only():
+    """On PostgreSQL, a snapshot is a transaction too."""
+    if connection.vendor != "postgresql":
+        return False
+    with connection.cursor() as cursor:
+        cursor.execute("SHOW transaction_read_only")
+        return cursor.fetchone() == ("on",)
+
+
+def asked_about(lead):
+    """An approved plan whose question bears on P1.1.1."""
+    tasks = [task("P1.1.1", covers=["R1"]), task("P1.1.2", covers=["R2"]), task("P2.1.1", covers=["R3"])]
+    question = replace(QUESTION, blocking=False, elements=("R1",))
+    project = drafted(
+        lead, sound_plan(*tasks, elements=list(map(element, ["R1", "R2", "R3"])), questions=[question])
+    )
+    approve_plan(lead, project)
+    project.refresh_from_db()
+    return project
+
+
+@pytest.mark.django_db(transaction=True)
+def test_a_task_that_is_completed_while_an_answer_is_checked_gets_its_follow_up(lead, monkeypatch):
+    project, keys = asked_about(lead), ["P1.1.1"]
+    meanwhile(monkeypatch, lambda: keys and complete_task(lead, project, keys.pop()), review)
+    answer_question(lead, project, "Q1", "The new one.")
+    assert project.tasks.get(key="P1.1.1").follow_ups.count() == 1
+
+
+@pytest.mark.django_db(transaction=True)
+def test_a_comment_that_comes_while_an_import_is_checked_keeps_its_task(lead, monkeypatch):
+    project, keys = drafted(lead, sound_plan(task("P1.1.1", "Store it"))), ["P1.1.1"]
+    meanwhile(
+        monkeypatch, lambda: keys and comment_on_task(lead, project, keys.pop(), "Mind the cents."), drafts
+    )
+    import_plan(lead, project, [plan_file(sound_plan(task("P1.1.1", "Wholly new work")))])
+    assert project.tasks.get(events__action="task.commented").title == "Store it"
+
+
+def test_a_bulk_skip_stores_what_the_checks_say_of_those_that_were_not_refused(lead):
+    project, keys = asked_about(lead), ["P1.1.1", "P1.1.2"]
+    complete_task(lead, project, "P1.1.1")
+    work = partial(for_each_task, project, keys, partial(skip_task, lead, project))
+    outcome = reassessed(lead, project, keys, work)
+    assert (outcome.done, list(outcome.refused), stored(project)["covered"]) == (["P1.1.2"], ["P1.1.1"], 2)
+    assert project.chain.events.filter(action="task.skipped").count() == 1

@@ -15,7 +15,7 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
 from plans.actions.documents import Upload, read_uploads, upload_documents
-from plans.actions.drafts import import_plan
+from plans.actions.drafts import import_plan, require_importable
 from plans.actions.projects import (
     ProjectSettings,
     change_project,
@@ -144,11 +144,12 @@ def _import(request: Request, team: Team, values: Values) -> HttpResponse:
     read = read_plan_files([(file.name, file.content) for file in files], settings.LIMITS, tag=values["tag"])
     title = read.plan.title or (reading.suggested_name if reading else PurePosixPath(files[0].name).stem)
     chosen = ProjectSettings(name=values["name"] or excerpt(title, 200), branch=values["branch"])
+    require_importable(read.plan)  # So that a refusal leaves no project behind.
     with transaction.atomic():
         project = create_project(request.actor, team, chosen)
         if design:
             upload_documents(request.actor, project, design)
-        imported = import_plan(request.actor, project, files, tag=values["tag"])
+    imported = import_plan(request.actor, project, files, tag=values["tag"])
     return after_import(request, project, imported)
 
 
