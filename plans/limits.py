@@ -8,6 +8,9 @@ from plans.errors import BadInput, TooLarge
 
 MB = 1024 * 1024
 
+DELIVERY_BYTES = 2 * MB
+"""Of one request to a project's webhook, which anyone can send."""
+
 WAITING_CLAIMS = 16
 """How many claims may wait at once in one web process. Each has a thread beyond those that serve the rest."""
 

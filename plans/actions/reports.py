@@ -13,6 +13,7 @@ from plans.actions.changes import ProjectChange, changing_project
 from plans.actions.documents import Upload
 from plans.actions.findings import close_finding, make_fix_tasks
 from plans.actions.phases import advance_phases
+from plans.actions.pull_reviews import weigh_reports
 from plans.actions.run_work import store_report_calls
 from plans.actions.task_states import set_status
 from plans.domain import findings as domain
@@ -35,6 +36,7 @@ from plans.queries.findings import (
     reason_to_hold,
     same_commit,
 )
+from plans.queries.pull_requests import pull_requests_for
 from plans.queries.runs import configured_model
 from plans.reports import FreeProse, ReadReport, Unrecognised, check_count, format_of, read_report
 from plans.text.cleaning import one_line, required_text
@@ -111,6 +113,9 @@ def submit_report(
     with changing_project(actor, project) as change:
         project = change.project
         held = reason_to_hold(project, about["branch"])
+        pulls = pull_requests_for(project, about["branch"]) if held else []
+        if pulls:
+            held = f"It is for the branch of {pulls[0]}, so its findings go to the brief of that one's task."
         for report in reports:
             report.number, report.set_aside = change.chain.length + 1, held
         _assess(project, run)
@@ -129,6 +134,8 @@ def submit_report(
                 sighting_of(each, said, Sighting.Outcome.HELD) for each, read in run for said in read.findings
             )
             Sighting.objects.bulk_create(waiting, 500)
+            for pull in pulls:
+                weigh_reports(change, pull)
             return Received(reports)
         created = make_fix_tasks(change, comparison.save(change))
         advance_phases(change)

@@ -20,9 +20,11 @@ from plans.actions.changes import (
 )
 from plans.domain.findings import FindingKind
 from plans.domain.plan import Plan, Status
+from plans.domain.pull_requests import PullState
 from plans.errors import WrongState
 from plans.models import EventType, Finding, Phase, Project, Role, Task, Via
 from plans.queries.access import Actor, role_in
+from plans.queries.pull_requests import holding_link
 from plans.queries.tasks import BRIEFS, awaited_by, current_terms
 from plans.store.assessment import assessment_writes
 from plans.store.loading import get_task, load_plan, with_subtasks
@@ -118,6 +120,10 @@ def require_holder(actor: Actor, task: Task, claim: str) -> None:
     """Whoever holds a task shows its claim, or is the person who made it."""
     if claim and claim != task.claim:
         raise WrongState(f"That is not the current claim on {task.key}. Leave the task, and claim another.")
+    if not claim and task.awaits_merge and not (task.claimed_by_id and task.claimed_by == actor.user):
+        raise WrongState(
+            f"{task.key} waits for its pull request. Merge or close that, or ask a lead to release it."
+        )
     if (
         not claim
         and task.status == Status.IN_PROGRESS
@@ -136,7 +142,8 @@ def require_assignee(actor: Actor, task: Task, *, or_lead: bool = False) -> None
     assignee = task.assignee_id or top.assignee_id
     if not actor.user or assignee in {None, actor.user.pk}:
         return
-    if top.status == Status.IN_PROGRESS and top.claimed_by_id:
+    is_holder = top.claimed_by_id == actor.user.pk if top.awaits_merge else top.claimed_by_id
+    if top.status == Status.IN_PROGRESS and is_holder:
         return
     if or_lead and actor.via != Via.API and role_in(actor, task.project.team_id) == Role.LEAD:
         return
@@ -148,7 +155,10 @@ def require_assignee(actor: Actor, task: Task, *, or_lead: bool = False) -> None
 def set_status(
     change: ProjectChange, task: Task, status: Status, event: EventType, reason: str = "", **details: object
 ) -> None:
-    """Saves the task. Its sub-tasks and its findings end with it."""
+    """Saves the task. Its sub-tasks and its findings end with it.
+
+    A task that has a pull request does not go back to be done anew. Asked for `TODO`, it waits for that instead.
+    """
     before, task.status, reason = task.status, status, plain_output(reason)
     task.log = ""
     if status is not Status.DONE:
@@ -159,6 +169,13 @@ def set_status(
         task.held_by, task.question = None, ""
     if status.settled or not task.claim:
         task.briefs = []
+    task.awaits_merge = status is Status.TODO and bool(task.pull_link_id) and not task.parent_id
+    if task.awaits_merge:
+        task.status = status = Status.IN_PROGRESS
+        if not task.claim:
+            task.claimed_by, task.agent = None, ""
+    if status is Status.DONE and task.pull_link_id:
+        task.pull_links.filter(pull_request__state=PullState.MERGED).update(active=False, problem="")
     task.finished_at = timezone.now() if status.settled else None
     task.save(update_fields=Task.PROGRESS_FIELDS)
     if status.settled:
@@ -173,6 +190,7 @@ def reopen(change: ProjectChange, task: Task, reason: str) -> None:
         _ended_with(task).update(status=Status.TODO, finished_at=None)
         reopen_findings(change, task)
     task.claim = task.commit = ""
+    task.pull_link = holding_link(task)
     set_status(change, task, Status.TODO, EventType.TASK_REOPENED, reason)
 
 

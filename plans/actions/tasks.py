@@ -10,6 +10,7 @@ from django.utils import timezone
 
 from plans.actions.changes import ProjectChange, changing_project
 from plans.actions.phases import advance_phases
+from plans.actions.pull_reviews import take_reviews
 from plans.actions.schema import hold_risky_tasks
 from plans.actions.storing import add_follow_up
 from plans.actions.task_states import (
@@ -40,6 +41,7 @@ from plans.queries.tasks import (
     file_holders,
     given_briefs,
     next_ready,
+    next_rework,
     plan_for_terms,
     terms_in,
     worked_to,
@@ -50,14 +52,19 @@ from plans.text.phrases import listing
 from plans.text.secrets import masked_copy
 
 LOG_CHARACTERS = 4000
+EARLIER_BRIEF = "It was done to an earlier brief."
 
 
-def claim_next(actor: Actor, project: Project, agent: str) -> Task | None:
-    """The first ready task that is not assigned to somebody else."""
+def claim_next(actor: Actor, project: Project, agent: str, *, pull_requests: bool = False) -> Task | None:
+    """The first ready task that is not assigned to somebody else.
+
+    An agent that can push to `pull_requests` is first given a task whose reviewers have asked for changes.
+    """
     agent = one_line("The agent's name", agent, limit=100)
     with changing_project(actor, project) as change:
         phase = current_phase(change.project)
-        task = phase and next_ready(phase, actor.user)
+        task = next_rework(change.project, actor.user) if pull_requests else None
+        task = task or (phase and next_ready(phase, actor.user))
         if not task:
             change.nothing_changed()
             return None
@@ -74,7 +81,10 @@ def claim_task(actor: Actor, project: Project, key: str, agent: str = "") -> Tas
             raise WrongState(f"{task.key} goes with its parent. Claim {task.place.top_id}.")
         if task.manual and agent:
             raise WrongState(f"{task.key} is a manual task, for a person to do.")
-        require_status(task, Status.TODO, so="it cannot be started")
+        if not task.awaits_merge:
+            require_status(task, Status.TODO, so="it cannot be started")
+        elif not (task.open_pull_request and task.open_pull_request.changes_requested):
+            raise WrongState(f"{task.key} waits for its pull request, and no changes are requested.")
         require_assignee(actor, task)
         require_turn(task)
         if holders := file_holders(task):
@@ -98,11 +108,14 @@ def renew_claim(actor: Actor, project: Project, key: str, claim: str = "", log: 
 
 
 def release_task(actor: Actor, project: Project, key: str, claim: str = "", reason: str = "") -> Task:
-    """Gives a task back without spending a retry. A lead may take it from anyone."""
+    """Gives a task back without spending a retry. A lead may take it from anyone, a pull request included."""
     with working_on(actor, project, key) as (change, task):
         require_status(task, Status.IN_PROGRESS, so="there is nothing to release")
         if claim or role_in(actor, project.team_id) != Role.LEAD:
             require_holder(actor, task, claim)
+        elif task.awaits_merge and actor.user:
+            task.pull_links.update(active=False, problem="")
+            task.pull_link = None
         task.claim = ""
         set_status(change, task, Status.TODO, EventType.TASK_RELEASED, reason)
     return task
@@ -131,8 +144,10 @@ def sweep_claims() -> None:
 def _hand_over(change: ProjectChange, task: Task, agent: str) -> None:
     task.claim, task.claimed_by, task.agent = secrets.token_hex(16), change.actor.user, agent
     task.started_at = task.started_at or timezone.now()
-    task.briefs = []
+    task.briefs, task.awaits_merge = [], False
     _give_brief(task)
+    if pull := task.open_pull_request:
+        take_reviews(pull)
     _start_lease(change.project, task)
     set_status(change, task, Status.IN_PROGRESS, EventType.TASK_CLAIMED, agent=agent)
 
@@ -147,7 +162,8 @@ def _give_brief(task: Task) -> bool:
 
 
 def _start_lease(project: Project, task: Task) -> None:
-    task.claim_expires_at = timezone.now() + timedelta(seconds=project.claim_seconds) if task.agent else None
+    is_leased = task.agent and not task.awaits_merge
+    task.claim_expires_at = timezone.now() + timedelta(seconds=project.claim_seconds) if is_leased else None
 
 
 def _spend_retry(change: ProjectChange, task: Task, event: EventType, reason: str) -> None:
@@ -186,7 +202,7 @@ def complete_task(
     """
     commit = one_line("The commit", commit, limit=200, required=False)
     if proof:
-        proof = _cleaned(proof, commit, files_changed)
+        proof = cleaned_proof(proof, commit, files_changed)
         commit, files_changed = proof.commit, proof.files
     with working_on(actor, project, key) as (change, task):
         as_briefed = _is_as_briefed(task, claim, brief_digest)
@@ -203,31 +219,50 @@ def complete_task(
                 require_status(
                     task.parent, *Status.workable(), Status.DONE, so="its steps cannot be completed"
                 )
-            require_holder(actor, task.parent or task, claim)
+            if claim or not (task.parent or task).awaits_merge:
+                require_holder(actor, task.parent or task, claim)
             require_assignee(actor, task, or_lead=True)
             require_turn(task)
             missed = BriefChange() if as_briefed else _missed(actor, task, around, claim, brief_digest)
-            if missed.added:
-                note = (
-                    f"{note}\n\nIt was done to an earlier brief, so a follow-up takes what changed.".strip()
-                )
             doubt = _doubt(actor, task, around, proof, missed)
-            task.commit, task.verified = commit, not doubt
-            kept = replace(proof, doubt=doubt) if proof else Proof(files=tuple(files_changed))
-            task.proof = PROOF.dump_python(kept, mode="json", exclude={"commit"})
-            details = {
-                "commit": commit,
-                "files_changed": list(files_changed),
-                "agent": task.agent if claim else "",
-                "proof": ProofState.REPORTED if doubt else ProofState.VERIFIED,
-                "commands": [f"{each.command} (exit {each.exit})" for each in kept.commands],
-            }
-            set_status(change, task, Status.DONE, EventType.TASK_COMPLETED, note, **details)
-            event = change.chain.length
-            # Work that was done to a brief still meets one that only asks for less.
-            follow_up = add_follow_up(change, task, owed_for(missed)) if missed.added else None
-            advance_phases(change, task.phase)
+            kept = replace(proof, doubt=doubt) if proof else Proof(commit=commit, files=tuple(files_changed))
+            event, follow_up = finish_task(
+                change, task, kept, missed, note, agent=task.agent if claim else ""
+            )
     return Completed(task, impact_of_work(task, around, files_changed), follow_up, around, event)
+
+
+def finish_task(
+    change: ProjectChange,
+    task: Task,
+    proof: Proof,
+    missed: BriefChange,
+    note: str,
+    **details: object,
+) -> tuple[int, Task | None]:
+    """Part of an action that has found that the task may end. Returns its event's number, and its follow-up."""
+    if missed.added:
+        note = f"{note}\n\nIt was done to an earlier brief, so a follow-up takes what changed.".strip()
+    details |= keep_proof(task, proof)
+    set_status(change, task, Status.DONE, EventType.TASK_COMPLETED, note, **details)
+    event = change.chain.length
+    # Work that was done to a brief still meets one that only asks for less.
+    follow_up = add_follow_up(change, task, owed_for(missed)) if missed.added else None
+    advance_phases(change, task.phase)
+    return event, follow_up
+
+
+def keep_proof(task: Task, proof: Proof) -> dict[str, object]:
+    """Puts it on the task, which the caller saves. Returns the details for the event."""
+    # A completion that came with no proof has no doubt to give, and no command either.
+    task.commit, task.verified = proof.commit, bool(proof.commands) and not proof.doubt
+    task.proof = PROOF.dump_python(proof, mode="json", exclude={"commit"})
+    return {
+        "commit": proof.commit,
+        "files_changed": list(proof.files),
+        "proof": ProofState.VERIFIED if task.verified else ProofState.REPORTED,
+        "commands": [f"{each.command} (exit {each.exit})" for each in proof.commands],
+    }
 
 
 def _is_as_briefed(task: Task, claim: str, digest: str) -> bool:
@@ -237,7 +272,7 @@ def _is_as_briefed(task: Task, claim: str, digest: str) -> bool:
     return (not digest or digest in given_briefs(task)) and only_work_since_claim(task)
 
 
-def _cleaned(proof: Proof, commit: str, files_changed: Sequence[str]) -> Proof:
+def cleaned_proof(proof: Proof, commit: str = "", files_changed: Sequence[str] = ()) -> Proof:
     """The plain fields of a completion may repeat the proof's, or fill in for them."""
     proven = one_line("The proof's commit", proof.commit, limit=200, required=False)
     if commit and proven and not proven.lower().startswith(commit.lower()):
@@ -251,19 +286,28 @@ def _cleaned(proof: Proof, commit: str, files_changed: Sequence[str]) -> Proof:
 
 
 def _doubt(actor: Actor, task: Task, around: Plan, proof: Proof | None, missed: BriefChange) -> str:
-    """Why the task is only reported, if it is. Where the project requires proof, a token's word is refused."""
-    doubt = "It came with no proof."
-    if proof:
-        newer = {term.text for term in missed.added if term.kind is TermKind.COMMAND}
-        gates = brief_for(around, around.tasks_by_id[task.key]).gates
-        given = [gate for gate in gates if " ".join(gate.split()) not in newer]
-        doubt = doubt_about(proof, branch_name(task.project.branch), given)
-    # A step is only progress, since its task is still to be proven. A manual step outlasts its task.
-    if doubt and task.project.require_proof and actor.via == Via.API and (task.manual or not task.parent_id):
-        remedy = "A person completes it in the portal." if task.manual else "Use `planner finish`."
-        raise WrongState(f"{task.key} is not done, since this project requires proof. {doubt} {remedy}")
+    """Why the task is only reported, if it is. A token's word is refused where there is more to wait for."""
+    doubt = doubt_of(task, around, proof, missed) if proof else "It came with no proof."
+    if doubt and actor.via == Via.API:
+        if (pull := task.open_pull_request) and not task.parent_id:
+            raise WrongState(f"{task.key} is not done until {pull} is merged, which completes it.")
+        if task.needs_proof:
+            raise without_proof(task, doubt)
     # Sound work to an earlier brief is accepted even then: it is on the branch, and a follow-up takes the rest.
-    return doubt or ("It was done to an earlier brief." if missed.added else "")
+    return doubt or (EARLIER_BRIEF if missed.added else "")
+
+
+def doubt_of(task: Task, around: Plan, proof: Proof, missed: BriefChange) -> str:
+    """Why the proof falls short of the gates that the work was given, if it does."""
+    newer = {term.text for term in missed.added if term.kind is TermKind.COMMAND}
+    gates = brief_for(around, around.tasks_by_id[task.key]).gates
+    given = [gate for gate in gates if " ".join(gate.split()) not in newer]
+    return doubt_about(proof, branch_name(task.project.branch), given)
+
+
+def without_proof(task: Task, doubt: str) -> WrongState:
+    remedy = "A person completes it in the portal." if task.manual else "Use `planner finish`."
+    return WrongState(f"{task.key} is not done, since this project requires proof. {doubt} {remedy}")
 
 
 def reopen_task(actor: Actor, project: Project, key: str, reason: str = "", version: str = "") -> Task:

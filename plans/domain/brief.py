@@ -39,11 +39,31 @@ class Remark:
 
 
 @dataclass(frozen=True, kw_only=True)
+class ChangeRequest:
+    """What a reviewer, or a report for the pull request's branch, has said."""
+
+    author: str
+    text: str
+    is_comment: bool
+    is_answered: bool
+
+
+@dataclass(frozen=True)
+class UnderReview:
+    """The task's open pull request."""
+
+    url: str
+    branch: str
+    requests: tuple[ChangeRequest, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
 class Handover:
     """What the build has added to a brief. None of it is a term, so it never makes work out of date."""
 
     deliveries: tuple[Delivery, ...] = ()
     remarks: tuple[Remark, ...] = ()
+    review: UnderReview | None = None
     last_failure: str = ""
     note: str = ""
     """Why the task was last released, held or retried."""
@@ -100,6 +120,7 @@ class Brief:
             section("Tests", bullets(map(inline, self.tests))),
             section("Done when", bullets(map(inline, self.criteria))),
             section("Commands that must exit 0", bullets(map(code, self.gates))),
+            _under_review(handover.review) if handover.review else "",
             section("Comments and answers", *map(_remark, handover.remarks)),
             section("Before you", quote(handover.last_failure), quote(handover.note)),
         )
@@ -312,6 +333,21 @@ def _remark(remark: Remark) -> str:
     if remark.question:
         return blocks("A builder asked:", quote(remark.question), f"{author} answered:", quote(remark.text))
     return blocks(f"{author} commented:", quote(remark.text))
+
+
+def _under_review(review: UnderReview) -> str:
+    where = f"This task has a pull request, {code(review.url)}. Go on from its branch, {code(review.branch)}."
+    return blocks(
+        section("Pull request", where), section("Requested changes", *map(_request, review.requests))
+    )
+
+
+def _request(request: ChangeRequest) -> str:
+    verb = "commented" if request.is_comment else "asked for changes"
+    when = " in an earlier round" * request.is_answered
+    return blocks(
+        f"**{inline(request.author)}** {verb}{when}{':' if request.text else '.'}", quote(request.text)
+    )
 
 
 def _step(task: Task) -> str:

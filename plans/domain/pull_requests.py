@@ -24,7 +24,7 @@ class Verdict(StrEnum):
 
 _ID = rf"(?<![a-z0-9.])(?:{TASK_ID.pattern})(?![a-z0-9]|\.[0-9])"
 _IN_BRANCH = re.compile(_ID, re.IGNORECASE)
-_BUILDERS_BRANCH = re.compile(r"planner(?:-tries)?/(?P<slug>[^/]+)/")
+_BUILDERS_BRANCH = re.compile(r"planner-(?:tasks|tries)/(?P<slug>[^/]+)/")
 _MENTION = re.compile(rf"(?:(?P<slug>[\w-]{{1,80}})/)?(?P<id>{_ID})", re.IGNORECASE)
 _KEYWORD = re.compile(r"(?<!not )(?<!n't )\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):? +", re.IGNORECASE)
 _AND = re.compile(r",? +and +| *[,&] *", re.IGNORECASE)
@@ -33,7 +33,7 @@ _HTML_COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
 
 def branch_for(slug: str, task_id: str) -> str:
     """The branch on which `planner build` offers a task's work."""
-    return f"planner/{slug}/{task_id}"
+    return f"planner-tasks/{slug}/{task_id}"
 
 
 def is_builders_branch(branch: str, slug: str, task_id: str) -> bool:

@@ -14,8 +14,8 @@ from plans.forges.news import (
     News,
     Number,
     Person,
-    PullRequest,
     Review,
+    Snapshot,
     Text,
     Time,
     located,
@@ -82,11 +82,11 @@ class Pull(Written):
     head: Branch
     base: Branch
 
-    def as_value(self, author: Person) -> PullRequest:
+    def as_value(self, author: Person) -> Snapshot:
         is_merged = bool(self.merged or self.merged_at)
         unmerged = PullState.OPEN if self.state == "open" else PullState.CLOSED
         ours, theirs = self.base.repo, self.head.repo
-        return PullRequest(
+        return Snapshot(
             url=self.html_url,
             number=self.number,
             title=self.title,
@@ -110,7 +110,7 @@ class Event(BaseModel):
     repository: Repository = Repository()
     sender: User = User()
 
-    def news(self, pull: PullRequest | None = None) -> News:
+    def news(self, pull: Snapshot | None = None) -> News:
         return News(
             repository=self.repository.html_url,
             sender=self.sender.login,

@@ -13,8 +13,8 @@ from plans.forges.news import (
     News,
     Number,
     Person,
-    PullRequest,
     Review,
+    Snapshot,
     Text,
     Time,
     located,
@@ -96,7 +96,7 @@ class _Event(BaseModel):
     user: _User = _User()
     project: _Project = _Project()
 
-    def news(self, action: str = "", pull: PullRequest | None = None, review: Review | None = None) -> News:
+    def news(self, action: str = "", pull: Snapshot | None = None, review: Review | None = None) -> News:
         return News(
             repository=self.project.web_url,
             sender=self.user.username,
@@ -107,13 +107,13 @@ class _Event(BaseModel):
             review=review,
         )
 
-    def pull_request(self, request: _MergeRequest, url: str) -> PullRequest:
+    def pull_request(self, request: _MergeRequest, url: str) -> Snapshot:
         state = _STATES.get(request.state, PullState.OPEN)
         commit = request.last_commit.id if request.last_commit else ""
         from_fork = request.source_project_id != request.target_project_id
         # A fast-forward makes no merge commit.
         landed = request.merge_commit_sha or request.squash_commit_sha or commit
-        return PullRequest(
+        return Snapshot(
             url=url,
             number=request.iid,
             title=request.title,

@@ -32,8 +32,8 @@ class Person:
 
 
 @dataclass(frozen=True, kw_only=True)
-class PullRequest:
-    """As it stood when the delivery was made."""
+class Snapshot:
+    """A pull request as it stood when the delivery was made."""
 
     url: str
     number: int
@@ -68,7 +68,7 @@ class News:
     sender: str = ""
     action: str = ""
     """In the forge's own word."""
-    pull_request: PullRequest | None = None
+    pull_request: Snapshot | None = None
     is_merge: bool = False
     """It tells of the merge itself. Later deliveries about a merged pull request do not."""
     is_reopening: bool = False

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from django.db import close_old_connections
 
 from plans.actions.notices import gather_notices
+from plans.actions.pull_requests import sweep_pull_requests
 from plans.actions.run_work import sweep_runs
 from plans.actions.tasks import sweep_claims
 from plans.emails.sending import send_due_emails
@@ -18,6 +19,7 @@ SWEEP_SECONDS = 1
 SWEEPS: list[Callable[[], object]] = [
     sweep_runs,
     sweep_claims,
+    sweep_pull_requests,
     gather_notices,
     send_due_emails,
     send_due_posts,

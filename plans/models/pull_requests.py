@@ -27,9 +27,6 @@ class GitHook(models.Model):
         """Made from the secret key, so a copy of the database alone cannot sign a delivery."""
         return salted_hmac("git hook", self.salt, algorithm="sha256").hexdigest()
 
-    def trusts(self, login: str) -> bool:
-        return login.lower() in self.trusted
-
 
 class HookDelivery(models.Model):
     """What came of one signed delivery. Only the latest are kept."""
@@ -76,6 +73,11 @@ class PullRequest(models.Model):
     @property
     def commit(self) -> str:
         return str(self.commits[-1]) if self.commits else ""
+
+    @property
+    def details(self) -> dict[str, object]:
+        """For an event."""
+        return {"pull_request": self.url, "number": self.number}
 
     def add_commit(self, commit: str) -> None:
         if commit:

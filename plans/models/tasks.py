@@ -8,7 +8,9 @@ from pydantic import TypeAdapter
 from plans.domain import ids, plan
 from plans.domain.plan import Complexity, Origin, Plan, Status
 from plans.domain.proof import Proof, ProofState
+from plans.domain.pull_requests import PullState
 from plans.models.choices import choices_of, one_of
+from plans.models.pull_requests import PullRequest
 
 PROOF = TypeAdapter(Proof)
 
@@ -197,6 +199,16 @@ class Task(models.Model):
     @property
     def place(self) -> ids.Place:
         return ids.place_of(self.key)
+
+    @property
+    def open_pull_request(self) -> PullRequest | None:
+        pull = self.pull_link.pull_request if self.pull_link else None
+        return pull if pull and pull.state == PullState.OPEN else None
+
+    @property
+    def needs_proof(self) -> bool:
+        """A step is only progress, since its task is still to be proven. A manual step outlasts its task."""
+        return self.project.require_proof and (self.manual or not self.parent_id)
 
     @property
     def proof_state(self) -> ProofState | None:

@@ -8,6 +8,7 @@ from plans.domain.paths import file_key
 from plans.domain.plan import Plan, Status
 from plans.errors import NotFound
 from plans.models import Event, EventType, Project, Task, TaskFile
+from plans.queries.pull_requests import under_review
 from plans.store.loading import plan_around, plan_slice
 from plans.text.secrets import masked_copy
 
@@ -25,6 +26,7 @@ def brief_of(task: Task, around: Plan | None = None) -> Brief:
     handover = Handover(
         deliveries=_deliveries(task.project, brief),
         remarks=_remarks(said),
+        review=under_review(task),
         last_failure=last_failure,
         note="" if is_told else task.note,
     )

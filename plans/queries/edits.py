@@ -30,7 +30,9 @@ from plans.text.phrases import count, excerpt
 VERSION = re.compile(r"[0-9]{1,15}")
 _REPLACES_THE_PLAN = {EventType.PLAN_DRAFTED, EventType.PLAN_IMPORTED, EventType.PLAN_RESTORED}
 _GIVES_AN_ID = {EventType.TASK_ADDED, EventType.TASK_MOVED}
+_PULL_REQUESTS = {action for action in EventType if action.startswith("pull_request.")}
 _WORK = {
+    *_PULL_REQUESTS - {EventType.PULL_REVIEWED, EventType.CHANGES_REQUESTED},
     EventType.TASK_ASSIGNED,
     EventType.TASK_CLAIMED,
     EventType.TASK_RELEASED,
@@ -47,6 +49,7 @@ _WORK = {
 _CHANGES_A_TASK = {*_GIVES_AN_ID, *_WORK, EventType.TASK_EDITED}
 _COMMENTS = {EventType.TASK_COMMENTED, EventType.COMMENT_CARRIED}
 WORK_AND_TALK = {
+    *_PULL_REQUESTS,
     EventType.TASK_CLAIMED,
     EventType.TASK_RELEASED,
     EventType.CLAIM_EXPIRED,

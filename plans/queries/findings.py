@@ -101,9 +101,14 @@ def counted_reports(project: Project) -> QuerySet[Report]:
     return project.reports.filter(set_aside="").exclude(format=PROPOSAL_FORMAT).defer("content")
 
 
+def branches_of(project: Project) -> tuple[str, ...]:
+    """Where its finished work goes."""
+    return (branch_name(project.branch),) if project.branch else USUAL_BRANCHES
+
+
 def reason_to_hold(project: Project, branch: str) -> str:
     """Why a report for that branch is held back, or an empty string if it counts."""
-    ours = [branch_name(project.branch)] if project.branch else USUAL_BRANCHES
+    ours = branches_of(project)
     if not branch or branch_name(branch) in ours:
         return ""
     return f"It is for the branch {branch}, and the project's is {' or '.join(ours)}."

@@ -19,6 +19,7 @@ from plans.queries.tasks import (
     FirstRows,
     Progress,
     current_phase,
+    files_in_use,
     first_rows,
     holding_manual_tasks,
     left_to_people,
@@ -265,13 +266,13 @@ def cards_left(project: Project) -> FirstRows[Task]:
 
 
 def _cards(tasks: QuerySet[Task]) -> FirstRows[Task]:
-    return first_rows(tasks.select_related("assignee", "claimed_by"), MOST_CARDS)
+    return first_rows(tasks.select_related("assignee", "claimed_by", "pull_link__pull_request"), MOST_CARDS)
 
 
 def _reasons(phase: Phase, tasks: Sequence[Task]) -> dict[int, str]:
     waits = Wait.objects.filter(task__in=tasks, on__status__in=Status.unsettled())
     awaited = _grouped(waits.values_list("task", "on__key"))
-    held = TaskFile.objects.filter(owner__phase=phase, owner__status=Status.IN_PROGRESS)
+    held = files_in_use().filter(owner__phase=phase)
     holders = dict(held.values_list("key", "owner__key"))
     files = TaskFile.objects.filter(owner__in=tasks, key__in=held.values("key"))
     taken = _grouped(
@@ -363,9 +364,10 @@ def _stalls(phase: Phase) -> list[str]:
     )
     awaited = manual.filter(Q(awaited_by__task__in=open_work(phase)) | Q(pk__in=holding_manual_tasks(phase)))
     assigned = ready_tasks(phase).exclude(assignee=None).values_list("assignee__email", flat=True)
-    held = tasks.filter(status=Status.BLOCKED)
+    held, running = tasks.filter(status=Status.BLOCKED), tasks.filter(status=Status.IN_PROGRESS)
     advice = [
-        (named(tasks.filter(status=Status.IN_PROGRESS)), "In progress: {}. Ask again when one is done."),
+        (named(running.filter(awaits_merge=False)), "In progress: {}. Ask again when one is done."),
+        (named(running.filter(awaits_merge=True)), "Held by a pull request: {}. A person must see to it."),
         (named(tasks.filter(status=Status.FAILED)), "Failed: {}. A member must retry it, or a lead skip it."),
         (named(held.filter(question="")), "On hold: {}. A person must lift the hold."),
         (named(held.exclude(question="")), "Asked a question: {}. A person must answer it."),

@@ -15,6 +15,7 @@ from pydantic import TypeAdapter
 from plans.domain.brief import brief_for, briefs_of
 from plans.domain.paths import is_exempt
 from plans.domain.plan import Plan, Status
+from plans.domain.pull_requests import PullState, is_builders_branch
 from plans.domain.terms import BriefChange, Term, change_between, digest_of, terms_of
 from plans.imports import ticked_tasks
 from plans.models import Group, Link, Phase, Project, Task, TaskFile, User, Wait
@@ -50,14 +51,44 @@ def ready_tasks(phase: Phase | int) -> QuerySet[Task]:
 @lru_cache(maxsize=256)
 def _ready_tasks(phase: int) -> QuerySet[Task]:
     """Building this query costs more than running it. It is only ever run as a copy, so no rows are cached."""
-    held = TaskFile.objects.filter(owner__phase=phase, owner__status=Status.IN_PROGRESS).values("key")
+    held = files_in_use().filter(owner__phase=phase).values("key")
     return (
-        Task.objects.filter(phase=phase, status=Status.TODO, parent=None, manual=False)
+        Task.objects.filter(phase=phase, status=Status.TODO, parent=None, manual=False, pull_link=None)
         .filter(~Exists(Wait.objects.filter(task=OuterRef("pk"), on__status__in=Status.unsettled())))
         .filter(~Exists(TaskFile.objects.filter(owner=OuterRef("pk"), key__in=held)))
         .filter(Q(validates=False) | ~Exists(open_work(phase).filter(validates=False)))
         .order_by("-priority", "position")
     )
+
+
+def files_in_use() -> QuerySet[TaskFile]:
+    """Those of the tasks in progress.
+
+    A pull request may be opened before its task's turn. It holds no file until then, or it could block the very
+    task that it waits for.
+    """
+    waits = Exists(Wait.objects.filter(task=OuterRef("owner"), on__status__in=Status.unsettled()))
+    is_early = Q(waits) | Q(owner__validates=True) | Q(owner__phase__status=Phase.Status.PLANNED)
+    return TaskFile.objects.filter(Q(owner__awaits_merge=False) | ~is_early, owner__status=Status.IN_PROGRESS)
+
+
+def next_rework(project: Project, user: User | None) -> Task | None:
+    """The first task whose reviewers wait for changes, on a builder's branch. A person's branch is theirs."""
+    asked = project.tasks.filter(
+        Q(assignee=None) | Q(assignee=user),
+        status=Status.IN_PROGRESS,
+        awaits_merge=True,
+        manual=False,
+        phase__status__in=Phase.CURRENT,
+        pull_link__pull_request__state=PullState.OPEN,
+        pull_link__pull_request__changes_requested=True,
+    )
+    for task in asked.select_related("pull_link__pull_request"):
+        link = task.pull_link
+        is_ours = link and is_builders_branch(link.pull_request.branch, project.slug, link.key)
+        if is_ours and not (awaited_by(task) or file_holders(task)):
+            return task
+    return None
 
 
 def next_ready(phase: Phase, user: User | None) -> Task | None:
@@ -83,25 +114,24 @@ def awaited_by(task: Task) -> list[str]:
         siblings = task.dependencies.filter(on__parent=top, on__status__in=Status.unsettled())
         keys += siblings.exclude(on__key__startswith=f"{task.key}.").values_list("on__key", flat=True)
     # A validation that has begun may end: a fix that came since brought a V task of its own.
-    if task.validates and (task.parent or task).status != Status.IN_PROGRESS:
+    owner = task.parent or task if task.validates else None
+    if owner and (owner.status != Status.IN_PROGRESS or owner.awaits_merge):
         keys += open_work(task.phase).filter(validates=False).values_list("key", flat=True)
     return list(dict.fromkeys(keys))
 
 
 def file_holders(task: Task) -> list[str]:
     """The ids of the tasks in progress that hold one of this one's files."""
-    held = TaskFile.objects.filter(
-        owner__project=task.project_id,
-        owner__status=Status.IN_PROGRESS,
-        key__in=task.owned_files.values("key"),
-    )
+    held = files_in_use().filter(owner__project=task.project_id, key__in=task.owned_files.values("key"))
+    if task.awaits_merge:  # Or two pull requests that share a file could neither be changed.
+        held = held.filter(owner__awaits_merge=False)
     return sorted(set(held.exclude(owner=task).values_list("owner__key", flat=True)))
 
 
 def held_files(task: Task) -> list[str]:
-    """The files of the other tasks in progress, except those that any task may write."""
-    running = Task.objects.filter(project=task.project_id, status=Status.IN_PROGRESS).order_by()
-    held = TaskFile.objects.filter(owner__in=running.exclude(pk=task.parent_id or task.pk))
+    """The files of the other tasks that are being worked on, except those that any task may write."""
+    running = Task.objects.filter(project=task.project_id, status=Status.IN_PROGRESS, awaits_merge=False)
+    held = TaskFile.objects.filter(owner__in=running.order_by().exclude(pk=task.parent_id or task.pk))
     exempt = task.project.exempt_files
     return sorted({path for path, key in held.values_list("path", "key") if not is_exempt(key, exempt)})
 

@@ -12,6 +12,7 @@ from plans import models
 from plans.domain import task_fields
 from plans.domain.plan import Plan
 from plans.domain.proof import CommandResult, ProofState
+from plans.domain.pull_requests import PullState
 from plans.formats.plan_json import profile_to_data
 from plans.queries.edits import last_events, task_version
 from plans.store.loading import OVERVIEW, version_of, with_subtasks
@@ -28,6 +29,24 @@ class ProofOut(BaseModel):
     doubt: str = Field(description="Why the proof that was sent does not verify the task.")
 
 
+class PullRequestOut(BaseModel):
+    url: str
+    number: int
+    title: str
+    branch: str
+    base: str = Field(description="The branch that it merges into. Empty until the forge has said.")
+    state: PullState
+    commit: str = Field(description="The head of its branch.")
+    merge_commit: str
+    waiting: bool = Field(description="It holds the task, which has no lease.")
+    changes_requested: bool = Field(
+        description="A review or a report asks for work that has not been handed over."
+    )
+    requested_by: list[str] = Field(description="The logins of the reviewers whose requests stand.")
+    needs_check: bool = Field(description="It is merged, and no proof has come for the merge commit.")
+    problem: str = Field(description="Why its merge has not completed the task.")
+
+
 class TaskOut(PlannedTask):  # type: ignore[misc]
     type: str
     platform: str
@@ -41,6 +60,7 @@ class TaskOut(PlannedTask):  # type: ignore[misc]
     note: str
     commit: str
     proof: ProofOut | None = Field(description="Null until the task is done.")
+    pull_request: PullRequestOut | None = Field(description="The one that holds it, or that completed it.")
     question: str = Field(description="What it is on hold to have answered.")
     log: str = Field(description="The end of its agent's output, while it is in progress.")
     started_at: datetime | None
@@ -48,7 +68,7 @@ class TaskOut(PlannedTask):  # type: ignore[misc]
 
 
 def tasks_data(tasks: QuerySet[models.Task]) -> list[dict[str, object]]:
-    rows = list(tasks.select_related("assignee", "parent"))
+    rows = list(tasks.select_related("assignee", "parent", "pull_link__pull_request"))
     around = _around(rows)
     events = last_events(rows)
     return [task_data(row, around, events) for row in rows]
@@ -73,11 +93,21 @@ def task_data(
         "note": row.note,
         "commit": row.commit,
         "proof": row.proof_state and {"state": row.proof_state, **asdict(row.proof_value)},
+        "pull_request": row.pull_link and _pull_request_data(row, row.pull_link),
         "question": row.question,
         "log": row.log,
         "started_at": row.started_at,
         "finished_at": row.finished_at,
     }
+
+
+def _pull_request_data(row: models.Task, link: models.PullLink) -> dict[str, object]:
+    own = {
+        "waiting": row.awaits_merge,
+        "needs_check": link.needs_check and not row.verified,
+        "problem": link.problem,
+    }
+    return own | {name: getattr(link.pull_request, name) for name in PullRequestOut.model_fields.keys() - own}
 
 
 def _around(rows: list[models.Task]) -> Plan:

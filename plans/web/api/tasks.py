@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime
+from functools import partial
 
 import ninja
 from django.http import HttpResponse
@@ -13,6 +14,7 @@ from plans.actions.edits import as_seen
 from plans.actions.proposals import propose_work
 from plans.actions.questions import answer_about_task, ask_about_task
 from plans.domain.brief import Brief
+from plans.domain.design import source_of
 from plans.domain.plan import Status
 from plans.domain.proof import CommandResult, Proof
 from plans.domain.repository import branch_name
@@ -39,6 +41,7 @@ class TaskFilter(Window):
         default=False, description="Only those that can be claimed now, in the order of claims."
     )
     status: Status | None = None
+    needs_check: bool = Field(default=False, description="Only those whose merge commit has had no proof.")
     phase: int | None = Field(default=None, ge=0, le=999_999)
 
 
@@ -47,6 +50,10 @@ class Claimer(Schema):
 
 
 class NextClaim(Claimer):
+    pull_requests: bool = Field(
+        default=False,
+        description="The agent can push to a builder's pull request, and takes up requested changes.",
+    )
     wait: float = Field(
         default=0,
         ge=0,
@@ -73,6 +80,12 @@ class Surroundings(Schema):
     last_failure: str = Field(description="Why the last try failed, if it did.")
 
 
+class DesignLine(Schema):
+    id: str
+    source: str = Field(description="Its document and lines.")
+    text: str
+
+
 class ClaimOut(Surroundings):
     claim: str = Field(description="Send it with each later call about this task.")
     expires_at: datetime | None
@@ -81,6 +94,10 @@ class ClaimOut(Surroundings):
     brief_digest: str = Field(description="Names this brief. Progress and new ids leave it as it is.")
     gates: list[str] = Field(description="The commands that must exit 0, with those of its sub-tasks.")
     files: list[str] = Field(description="The files that it writes, with those of its sub-tasks.")
+
+    criteria: list[str] = Field(description="When it is done, with those of its sub-tasks.")
+    design: list[DesignLine] = Field(description="The elements that it covers.")
+    requested_changes: list[str] = Field(description="What its pull request's reviews ask of this claim.")
 
 
 class Briefed(Surroundings):
@@ -185,6 +202,8 @@ def list_tasks(request: Request, slug: str, where: Query[TaskFilter]) -> object:
     tasks = ready_in(project) if where.ready else project.tasks.all()
     if where.status:
         tasks = tasks.filter(status=where.status)
+    if where.needs_check:
+        tasks = tasks.filter(pull_link__needs_check=True, verified=False)
     if where.phase is not None:
         tasks = tasks.filter(phase__number=where.phase)
     return {"items": tasks_data(where.on(tasks)), "count": tasks.count()}
@@ -194,7 +213,10 @@ def list_tasks(request: Request, slug: str, where: Query[TaskFilter]) -> object:
 def claim_next(request: Request, slug: str, body: NextClaim = NextClaim()) -> object:
     """Takes the next ready task. With 204, the `Planner-Reason` header says why there is none, and what to do."""
     project = get_project(request.auth, slug, whole=False)
-    if task := claim_within(request, project, body.agent, body.wait):
+    take = partial(
+        task_actions.claim_next, request.auth, project, body.agent, pull_requests=body.pull_requests
+    )
+    if task := claim_within(request, project, take, body.wait):
         return _claimed(task)
     # The reason quotes reports, and a header holds one line of ASCII.
     reason = excerpt(why_nothing_is_ready(project_of(request, slug)), 2000).replace("…", "...")
@@ -349,11 +371,17 @@ def _as_read(
 
 def _claimed(task: Task) -> dict[str, object]:
     brief = brief_of(task, task.around)
+    review = brief.handover.review
     events = {task.pk: task.project.chain.length}  # The claim is the last event that this request saw.
     return {
         **_surroundings(task, brief),
         "gates": brief.gates,
         "files": brief.files,
+        "criteria": brief.criteria,
+        "design": [{"id": each.id, "source": source_of(each), "text": each.text} for each in brief.design],
+        "requested_changes": [each.text for each in review.requests if not each.is_answered]
+        if review
+        else [],
         "claim": task.claim,
         "expires_at": task.claim_expires_at,
         "task": masked_copy(task_data(task, task.around, events)),

@@ -111,6 +111,14 @@ ROUTES = {
     f"POST {P}/findings/{{finding_id}}/promote": ("member", {}),
     f"POST {P}/findings/{{finding_id}}/correct": ("lead", {"severity": "low", **WHY}),
     f"POST {P}/findings/{{finding_id}}/dismiss": ("lead", WHY),
+    f"POST {P}/git-hook": ("lead", {}),
+    f"GET {P}/git-hook": ("viewer", None),
+    f"PATCH {P}/git-hook": ("lead", {"trusted": []}),
+    f"DELETE {P}/git-hook": ("lead", None),
+    f"POST {T}/pull-request": ("member", {"url": "https://example.com/pull/1", "branch": "more"}),
+    f"POST {T}/verify": ("member", {"proof": {}}),
+    f"GET {P}/merges": ("viewer", None),
+    f"POST {P}/merges/{{merge_id}}/dismiss": ("lead", {}),
     f"GET {P}/events": ("viewer", None),
     f"GET {P}/events/export": ("viewer", None),
     f"GET {P}/files": ("viewer", None),
@@ -180,6 +188,7 @@ def names(lead, team):
         "report_id": project.schema_reports.create(
             pk=project.reports.get().pk, report={}, tables_before=[], state="noted", risk="LOW"
         ).pk,
+        "merge_id": project.pull_requests.create(number=2, state="merged").links.create(key="P9.9.9").pk,
         "team_slug": team.slug,
         "receiver_id": team.receivers.create(name="Chat", kind="slack").pk,
         "email": lead.name,
