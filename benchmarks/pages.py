@@ -36,7 +36,7 @@ PAGES = """
     interfaces/ interfaces/new/ interfaces/edit/?name=Kind0 review/standard-tasks/ changes/1/restore/
     changes/ changes/compare/?old=1 changes/compare/?old=1&new=2 changes/compare/?document=design.md&old=1
     runs/ runs/{run}/ runs/{run}/calls/{call}/ history/ history/?before=500 history/?task=P1.1.1
-    history/?kind=finding history/?kind=task history/?actor=nobody settings/
+    history/?kind=finding history/?kind=task history/?actor=nobody settings/ settings/pull-requests/
 """
 SIGNED_OUT = """
     /accounts/login/ /accounts/password/reset/ /accounts/password/reset/done/ /accounts/password/1-used/

@@ -47,6 +47,12 @@ class ChangeRequest:
     is_comment: bool
     is_answered: bool
 
+    @property
+    def verb(self) -> str:
+        return (
+            "commented" if self.is_comment else "asked for changes"
+        ) + " in an earlier round" * self.is_answered
+
 
 @dataclass(frozen=True)
 class UnderReview:
@@ -343,10 +349,8 @@ def _under_review(review: UnderReview) -> str:
 
 
 def _request(request: ChangeRequest) -> str:
-    verb = "commented" if request.is_comment else "asked for changes"
-    when = " in an earlier round" * request.is_answered
     return blocks(
-        f"**{inline(request.author)}** {verb}{when}{':' if request.text else '.'}", quote(request.text)
+        f"**{inline(request.author)}** {request.verb}{':' if request.text else '.'}", quote(request.text)
     )
 
 

@@ -1,5 +1,6 @@
 """What a delivery says, in the same terms whichever forge sent it, and the field types that the readers share."""
 
+import re
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Annotated
@@ -19,8 +20,8 @@ Address = Annotated[str, Field(pattern=WEB_ADDRESS, max_length=500)]
 Number = Annotated[int, Field(ge=0, lt=2**31)]
 Time = Annotated[
     AwareDatetime,
-    # GitLab writes "2026-01-31 09:30:00 UTC" in some versions.
-    BeforeValidator(lambda value: value.replace(" UTC", "Z") if isinstance(value, str) else value),
+    # GitLab may write "2026-01-31 09:30:00 UTC", or "2026-01-31 10:30:00 +0100".
+    BeforeValidator(lambda value: re.sub(r" (?=[+-])", "", str(value).replace(" UTC", "Z"))),
 ]
 
 

@@ -112,6 +112,14 @@ class PullLink(models.Model):
     def __str__(self) -> str:
         return f"{self.pull_request} for {self.key}"
 
+    @property
+    def standing(self) -> str:
+        """In a few words, for a page."""
+        pull = self.pull_request
+        if pull.state == PullState.OPEN:
+            return "Changes requested" if pull.changes_requested else "In review"
+        return "Merged, but not done" if self.active else pull.state.capitalize()
+
 
 class PullReview(models.Model):
     """A review, a comment, or what one source's reports say of the branch."""

@@ -172,6 +172,11 @@ class Since:
             elif event := next((each for each in self._among(_WORK) if each.task_id == task.pk), None):
                 raise stale(f"{task.key} has changed", event)
 
+    def require_same_hook(self) -> None:
+        changes = {EventType.HOOK_CREATED, EventType.HOOK_CHANGED, EventType.HOOK_REMOVED}
+        if event := next(iter(self._among(changes)), None):
+            raise stale("The webhook has changed", event)
+
     def require_same_answer(self, key: str) -> None:
         if event := self.edit_of(EventType.QUESTION_ANSWERED, key):
             raise stale(f"Question {key} has changed", event)

@@ -9,10 +9,12 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from django.db.models import Q
 from django.urls import reverse
 
 from plans.domain.plan import Status
 from plans.models import Draft, Event, EventType, Notice, Phase, Project, Role, Run, SchemaReport, User, Via
+from plans.queries.pull_requests import waiting_merges_in
 from plans.text.mentions import mentions
 from plans.text.phrases import count, excerpt
 from plans.text.secrets import mask
@@ -158,6 +160,19 @@ def _failed_run(audience: Audience, event: Event) -> News | None:
     return News(event, Kind.FAILURE, f"{run} failed", audience.page("run", run.pk), people, detail=run.error)
 
 
+def _waiting_merge(audience: Audience, event: Event) -> News | None:
+    """By the end of a burst, a builder may have sent the proof that it waited for."""
+    merges = waiting_merges_in(audience.project).filter(pull_request__url=_after(event)["pull_request"])
+    merge = merges.filter(Q(task=event.task_id) if event.task else Q(key=event.target)).first()
+    if merge is None:
+        return None
+    words = f"was merged in {merge.pull_request}, but is not done"
+    if event.task:
+        return _about_task(audience, event, Kind.FAILURE, words, detail=merge.problem)
+    board = audience.page("board" if audience.project.is_approved else "history")
+    return News(event, Kind.FAILURE, f"{merge.key} {words}", board, audience.leads, detail=merge.problem)
+
+
 def _assignment(audience: Audience, event: Event) -> News | None:
     assignee = next((user for user in audience.members if user.email == _after(event)["assignee"]), None)
     task = event.task
@@ -202,6 +217,7 @@ RULES: Mapping[EventType, Callable[[Audience, Event], News | None]] = {
     EventType.TASK_FAILED: _failed_task,
     EventType.CLAIM_EXPIRED: _failed_task,
     EventType.RUN_FAILED: _failed_run,
+    EventType.MERGE_WAITS: _waiting_merge,
     EventType.TASK_ASSIGNED: _assignment,
     EventType.TASK_COMMENTED: _mention,
     EventType.PHASE_COMPLETED: _phase,

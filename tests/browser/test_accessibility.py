@@ -2,10 +2,12 @@
 
 from pathlib import Path
 
+import httpx
 import pytest
 from playwright.sync_api import expect
 
 from tests.browser.visits import make_the_first_account, tour
+from tests.forges.payloads import github, github_review, signed
 from tests.listener import listening
 from tests.peers.tools import PEERS
 from tests.web.portal.test_access import PAGES
@@ -78,6 +80,19 @@ def add_a_webhook_and_see_its_test_arrive(page, stack, audit):
     assert server.heard[0].json["type"] == "receiver.tested"
 
 
+def hear_of_pull_requests(page, stack, audit):
+    """The tour then finds a review on its task, and on the Board a merge that waits."""
+    page.goto(f"{stack.url}{SAMPLE}settings/pull-requests/")
+    page.get_by_role("button", name="Turn it on").click()
+    expect(page.get_by_text("Copy the secret now")).to_be_visible()
+    secret, url = (each.get_attribute("data-copy") for each in page.locator("[data-copy]").all())
+    page.get_by_text("On Gitea").click()
+    audit("the secret for pull requests")
+    for delivery in [github_review(body="Closes P2.3.2"), github("merged", number=8, body="Closes P9.9.9")]:
+        headers, body = signed("github", secret, *delivery)
+        httpx.post(url, content=body, headers=headers).raise_for_status()
+
+
 def test_the_audit_finds_a_new_look_that_is_unreadable_only_in_the_dark(page):
     audit = Audit(page)
     start = (
@@ -100,6 +115,7 @@ def test_no_page_has_a_serious_violation_or_overflows_a_phone(page, stack):
     make_the_first_account(page, stack)
     invitation = add_what_the_demo_lacks(page, stack)
     add_a_webhook_and_see_its_test_arrive(page, stack, audit)
+    hear_of_pull_requests(page, stack, audit)
 
     starts, routes = ["tasks/P2.3.2/", "search/?q=refund", "findings/?state=any", "problems/"], set()
     for route in tour(page, stack.url, *(SAMPLE + start for start in starts), "/"):

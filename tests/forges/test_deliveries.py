@@ -81,6 +81,12 @@ def test_a_merge_names_the_commit_that_reached_the_branch(forge, delivery, commi
     assert (news.is_merge, news.pull_request.merge_commit) == (True, commit)
 
 
+@pytest.mark.parametrize("written", ["2026-03-02 11:00:00 +0100", "2026-03-02T10:00:00.000Z"])
+def test_gitlabs_other_ways_to_write_a_time(written):
+    said, usual = (read("gitlab", each).pull_request for each in (gitlab(updated_at=written), gitlab()))
+    assert said.updated_at == usual.updated_at
+
+
 def test_gitea_still_names_a_branch_that_the_merge_deleted():
     event, payload = gitea("merged")
     payload["pull_request"]["head"] |= {"ref": "refs/pull/7/head", "label": "P1.1.1-table"}

@@ -16,6 +16,7 @@ from plans.models import Finding, Project, Role
 from plans.models.choices import choices_of
 from plans.queries.accounts import absolute
 from plans.queries.findings import ANY_STATE, FindingFilter, find_findings, find_sightings, get_report
+from plans.queries.pull_requests import pull_requests_for
 from plans.queries.tasks import first_rows
 from plans.text.phrases import count, listing
 from plans.web.files import uploads_from
@@ -83,6 +84,7 @@ def findings(request: Request, project: Project) -> HttpResponse:
         made = project.tasks.filter(findings__sightings__report=report).distinct()
         context |= {
             "report": report,
+            "pull_requests": pull_requests_for(project, report.branch) if report.set_aside else [],
             "made": first_rows(made, ROWS_A_PAGE),
             "sent_with": reports.filter(number=report.number).exclude(pk=report.pk),
         }

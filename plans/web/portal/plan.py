@@ -19,6 +19,7 @@ from plans.queries.briefs import brief_of, brief_without_handover
 from plans.queries.documents import has_newer_design
 from plans.queries.findings import findings_of
 from plans.queries.history import events_of, last_import, removal_of
+from plans.queries.pull_requests import under_review
 from plans.queries.review import digest_shown, live_obstacles
 from plans.queries.runs import configured_model
 from plans.queries.tasks import (
@@ -168,6 +169,7 @@ def _task_context(request: Request, opened: Task) -> dict[str, object]:
     return {
         "task": opened,
         "is_open": not Status(opened.status).settled,
+        "under_review": under_review(opened),
         "awaited": awaited_by(opened),
         "holders": file_holders(opened) if opened.status == Status.TODO else [],
         "findings": first_rows(findings, MOST_ROWS),

@@ -179,6 +179,7 @@ def tabs_of(project: Project, *, with_settings: bool) -> list[Tab]:
     ]
     design = [("design", "Text"), *[("trace", "Traceability")] * planned, ("documents", "Documents")]
     changes = [("changes", "Drafts and revisions"), ("schema_reports", "Schema reports")]
+    settings = [("project_settings", "General"), ("pull_requests", "Pull requests")]
     tabs = [
         (Tab("plan", "Plan", "g p", plan), planned),
         (Tab("design", "Design", "g d", design), True),
@@ -188,6 +189,6 @@ def tabs_of(project: Project, *, with_settings: bool) -> list[Tab]:
         (Tab("changes", "Changes", "g c", changes), planned),
         (Tab("runs", "Runs"), True),
         (Tab("history", "History", "g h"), True),
-        (Tab("project_settings", "Settings"), with_settings),
+        (Tab("project_settings", "Settings", pages=settings), with_settings),
     ]
     return [tab for tab, is_shown in tabs if is_shown]

@@ -19,6 +19,7 @@ from plans.web.portal import (
     plan,
     plan_edits,
     projects,
+    pull_requests,
     receivers,
     repository,
     review,
@@ -125,6 +126,10 @@ project_patterns: list[URLPattern | URLResolver] = [
     path("history/", history.history, name="history"),
     path("history/<slug:format_name>/", history.export, name="export_history"),
     path("settings/", projects.project_settings, name="project_settings"),
+    path("settings/pull-requests/", pull_requests.settings, name="pull_requests"),
+    path("settings/pull-requests/trust/", pull_requests.trust, name="trust_logins"),
+    path("settings/pull-requests/off/", pull_requests.turn_off, name="turn_off_hook"),
+    path("merges/<int:merge_id>/dismiss/", pull_requests.dismiss, name="dismiss_merge"),
     path("settings/archive/", projects.archive, name="archive_project"),
     path("settings/delete/", projects.delete, name="delete_project"),
 ]

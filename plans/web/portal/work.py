@@ -18,8 +18,9 @@ from plans.actions.task_states import reassessed
 from plans.actions.tasks import BulkResult, for_each_task
 from plans.errors import BadInput
 from plans.models import Project, Role
-from plans.queries.phases import board_of, cards_left, obstacles_in_review, why_nothing_is_ready
-from plans.queries.tasks import current_phase, progress_by
+from plans.queries.phases import MOST_CARDS, board_of, cards_left, obstacles_in_review, why_nothing_is_ready
+from plans.queries.pull_requests import waiting_merges_in
+from plans.queries.tasks import current_phase, first_rows, progress_by
 from plans.text.phrases import count, listing
 from plans.web.portal.fields import LinesField, TextField, reason_in, seen_in
 from plans.web.portal.requests import (
@@ -160,6 +161,7 @@ def tell_of_follow_up(request: Request, done: tasks.Completed) -> None:
 @project_view
 def board(request: Request, project: Project) -> HttpResponse:
     context = project_context(request, project, "board")
+    context["merges"] = first_rows(waiting_merges_in(project), MOST_CARDS)
     if phase := current_phase(project):
         progress = progress_by("phase", phase.tasks.all())[phase.pk]
         context |= {"phase": phase, "board": board_of(phase), "progress": progress}

@@ -17,7 +17,8 @@ PAGES = {
         runs run call call_text history export_history search trace graph files blueprint schema_reports
         interfaces schema_report""",
     Role.MEMBER: """add_task edit_task reshape_task edit_overview revise add_phase edit_phase import_plan ticks
-        standard_tasks add_interface edit_interface send_report edit_element project_settings finding_as_pattern""",
+        standard_tasks add_interface edit_interface send_report edit_element project_settings finding_as_pattern
+        pull_requests""",
     Role.LEAD: "restore_revision",
 }
 ACTIONS = {
@@ -29,7 +30,7 @@ ACTIONS = {
         reclass_element remove_document accept_draft reject_draft plan_again cancel_run resume_run answer_call
         remove_interface correct_finding act_on_tasks upload_snapshot remove_snapshot""",
     Role.LEAD: """skip_task close_phase rule_on_objection waive_check withdraw_waiver approve
-        adopt_branch archive_project delete_project approve_schema_change""",
+        adopt_branch archive_project delete_project approve_schema_change trust_logins turn_off_hook dismiss_merge""",
 }
 ROUTES = {name: role for table in (PAGES, ACTIONS) for role, names in table.items() for name in names.split()}
 ACTION_NAMES = {name for names in ACTIONS.values() for name in names.split()}
@@ -104,7 +105,7 @@ def addresses(project, lead):
         upload_documents(lead, project, [Upload("schema.sql", f"CREATE TABLE notes ({columns});".encode())])
     project.interfaces.create(position=0, name="Refund", definition="int", made_by="P1.1.1")
     run = project.runs.get()
-    parts = {"format_name": "csv", "run_id": run.pk, "call_id": call_in(run).pk, "number": 1}
+    parts = {"format_name": "csv", "run_id": run.pk, "call_id": call_in(run).pk, "number": 1, "merge_id": 1}
     parts |= {"finding_id": project.findings.get().pk, "report_id": project.schema_reports.first().pk}
     found = {r.name: address_of(r, parts, project.slug) for r in project_patterns if hasattr(r, "name")}
     found |= {route.name: address_of(route, parts, project.slug, "P1.1.1") for route in task_patterns}
