@@ -4,7 +4,9 @@ import pytest
 from fpdf import FPDF
 from pypdf import PdfWriter
 
+from plans.designs.readers.pdf import read_pages
 from plans.errors import BadInput, TooLarge
+from plans.limits import Limits
 from tests.designs.saving import pdf_file, stream
 
 LONG = "FR-1: The shop shall pay " + "every buyer who asks " * 300 + "at once."
@@ -73,6 +75,15 @@ def test_a_font_that_claims_millions_of_characters_is_refused(upload, entries):
         upload("a.pdf", pdf_file(b"/X Do", form, font, letters))
 
 
+def test_a_thousand_fonts_in_a_small_file_are_refused(upload):
+    fonts = "".join(f"/F{number} <</Subtype /Type1>>" for number in range(1000))
+    drawn = b"BT %b ET" % b"".join(b"/F%d 9 Tf " % number for number in range(1000))
+    with pytest.raises(TooLarge, match="zip bomb"):
+        upload(
+            "a.pdf", pdf_file(b"/X Do", stream(drawn, f"/Subtype /Form /Resources <</Font <<{fonts}>> >>"))
+        )
+
+
 def test_pages_without_text_are_named(upload):
     assert "no text on pages 2 and 4" in upload("a.pdf", printed("Pay.", "", "Log.", "")).notices[0]
 
@@ -86,3 +97,25 @@ def test_a_password_is_a_cause_only_when_reading_needs_it(upload, ids):
 def test_a_file_that_is_cut_short_is_refused(upload):
     with pytest.raises(BadInput, match=r"a\.pdf is a damaged PDF"):
         upload("a.pdf", printed("Pay.")[:400])
+
+
+COMPOSITE = b"/Subtype /Type0 /Encoding /%b /DescendantFonts [<</Subtype /CIDFontType2 /W [%b]>>]"
+
+
+@pytest.mark.parametrize(
+    ("entries", "codec", "width"),
+    [
+        (b"/Subtype /Type1 /BaseFont /Times-Bold", "ascii", 500),
+        (b"/Subtype /TrueType /FirstChar 96 /Widths [100 900]", "ascii", 900),
+        (b"/Subtype /Type3 /FontMatrix [0.01 0 0 0.01 0 0] /FirstChar 97 /Widths [90]", "ascii", 900),
+        (COMPOSITE % (b"Identity-H", b"1 5 100 96 [100 300]"), "utf-16-be", 300),
+        (COMPOSITE % (b"Identity-H", b"1 [100] 90 99 300"), "utf-16-be", 300),
+        (COMPOSITE % (b"UniJIS-UCS2-H", b"66 [300]"), "utf-16-be", 300),
+        (COMPOSITE % (b"90ms-RKSJ-H", b""), "shift-jis", 500),
+    ],
+)
+def test_each_kind_of_font_gives_its_letters_and_their_widths(entries, codec, width):
+    drawn = b"BT /F 10 Tf <%b> Tj ET" % "aaa".encode(codec).hex().encode()
+    form = stream(drawn, "/Subtype /Form /Resources <</Font <</F 6 0 R>> >>")
+    [page] = read_pages("a.pdf", pdf_file(b"/X Do", form, b"<</Type /Font %b>>" % entries), Limits())
+    assert [(each.text, each.end) for each in page.fragments] == [("aaa", pytest.approx(width * 3 / 100))]

@@ -12,7 +12,8 @@ from pypdf import PageObject, PasswordType, PdfReader, apply_configuration
 from pypdf.errors import LimitReachedError
 from pypdf.generic import ArrayObject, StreamObject
 
-from plans.designs.readers.pdf_drawing import Matrix, Page, Pen, entry
+from plans.designs.readers.pdf_drawing import Matrix, Page, Pen
+from plans.designs.readers.pdf_fonts import entry
 from plans.designs.readers.pdf_layout import body_size, parts_of
 from plans.designs.readers.pdf_lines import PrintedLine, lines_of, take_margins
 from plans.designs.readers.prose import Conversion, Run, left_out, markdown

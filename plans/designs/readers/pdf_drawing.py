@@ -1,25 +1,23 @@
 """Follows a PDF page's drawing instructions, to learn where each bit of text and each shape lands.
 
-pypdf's own extraction runs table cells together and does not tell where text ends, so only its parser and its
-fonts are used.
+pypdf's own extraction runs table cells together and does not tell where text ends, so it only parses the
+instructions and decodes the letters.
 """
 
 import math
-import re
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from pypdf.generic import ContentStream, DictionaryObject
-from pypdf.generic._font import Font
 
+from plans.designs.readers.pdf_fonts import Font, entry
 from plans.designs.readers.prose import Style
 
 WORD_GAP = 0.15
 """The least space between two words, in sizes of their type."""
 
-_BOLD = re.compile(r"bold|black|heavy|demi|cmbx|-medi", re.IGNORECASE)
-_MONOSPACE = re.compile(r"mono(?!type)|courier|consol|menlo|monaco|cmtt", re.IGNORECASE)
 _PAINTS = {b"S", b"s", b"f", b"F", b"f*", b"B", b"B*", b"b", b"b*"}
 _SETTINGS = {b"Tc": "letter_spacing", b"Tw": "word_spacing", b"Tz": "stretch", b"TL": "leading"}
 
@@ -72,7 +70,7 @@ class Matrix(NamedTuple):
 @dataclass
 class _State:
     matrix: Matrix
-    face: tuple[Font, Style] | None = None
+    font: Font | None = None
     size: float = 0
     letter_spacing: float = 0
     word_spacing: float = 0
@@ -80,25 +78,35 @@ class _State:
     leading: float = 0
 
 
-def entry(dictionary: Any, *keys: str) -> Any:
-    for key in keys:
-        dictionary = (
-            dictionary[key] if isinstance(dictionary, DictionaryObject) and key in dictionary else None
-        )
-    return dictionary
+class _Shown(NamedTuple):
+    """Text whose letters are not known yet."""
+
+    font: Font
+    codes: list[bytes]
+    at: Matrix
+    width: float
+    size: float
 
 
 class Pen:
-    """Draws the pages of one file. `spend` is told the size of each form before it is drawn."""
+    """Draws the pages of one file. `spend` is told the cost of each form and each font before it is used."""
 
     def __init__(self, spend: Callable[[int], None]) -> None:
         self._spend = spend
-        self._faces: dict[int, tuple[Font, Style]] = {}
+        self._fonts: dict[int, Font] = {}
+        self._shown: list[_Shown] = []
         self._path: list[tuple[float, float]] = []
         self._line = self._cursor = Matrix()
 
     def draw(self, page: Page, stream: Any, resources: Any, matrix: Matrix) -> None:
         self._follow(page, stream, resources, _State(matrix))
+        shown, self._shown, used = self._shown, [], defaultdict(set)
+        for each in shown:
+            used[each.font].update(each.codes)
+        for font, codes in used.items():
+            font.learn(codes)
+        for each in shown:
+            _add(page.fragments, _placed(each))
 
     def _follow(self, page: Page, stream: Any, resources: Any, start: _State) -> None:
         states = [start]
@@ -113,7 +121,7 @@ class Pen:
                 case b"cm", _:
                     state.matrix = Matrix(*numbers[:6]).within(state.matrix)
                 case b"Tf", [name, size]:
-                    state.face, state.size = self._face(entry(resources, "/Font", name)), float(size)
+                    state.font, state.size = self._font(entry(resources, "/Font", name)), float(size)
                 case b"Do", [name] if (
                     entry(form := entry(resources, "/XObject", name), "/Subtype") == "/Form"
                 ):
@@ -125,19 +133,17 @@ class Pen:
                 case ((b"Tj" | b"TJ" | b"'" | b'"'), [*_, shown]):
                     if operator in {b"'", b'"'}:
                         self._move(b"T*", [], state)
-                    self._show(page, shown if isinstance(shown, list) else [shown], state)
+                    self._show(shown if isinstance(shown, list) else [shown], state)
                 case _:
                     self._move(operator, numbers, state)
                     self._trace(page, operator, numbers, state.matrix)
 
-    def _face(self, resource: Any) -> tuple[Font, Style] | None:
+    def _font(self, resource: Any) -> Font | None:
         if not isinstance(resource, DictionaryObject):
             return None
-        if id(resource) not in self._faces:
-            name = str(entry(resource, "/BaseFont") or entry(resource, "/FontDescriptor", "/FontName"))
-            style = Style(bold=bool(_BOLD.search(name)), code=bool(_MONOSPACE.search(name)))
-            self._faces[id(resource)] = Font.from_font_resource(resource), style
-        return self._faces[id(resource)]
+        if id(resource) not in self._fonts:
+            self._fonts[id(resource)] = Font(resource, self._spend)
+        return self._fonts[id(resource)]
 
     def _move(self, operator: bytes, numbers: list[float], state: _State) -> None:
         match operator, numbers:
@@ -151,27 +157,18 @@ class Pen:
             case _, [number] if operator in _SETTINGS:
                 setattr(state, _SETTINGS[operator], number)
 
-    def _show(self, page: Page, shown: Sequence[Any], state: _State) -> None:
-        if not state.face:
+    def _show(self, shown: Sequence[Any], state: _State) -> None:
+        if not (font := state.font):
             raise ValueError("Text is shown with no font")
-        (font, style), stretch = state.face, state.stretch / 100_000
+        stretch = state.stretch / 100
         for each in shown:
             if isinstance(each, bytes):
-                codes = font.decode(each)
-                width = stretch * font.get_advance(
-                    codes,
-                    font_size=state.size,
-                    character_spacing=state.letter_spacing,
-                    word_spacing=state.word_spacing,
-                )
-                text = "".join(font.get_unicode_characters(codes))
-                # Chromium names no letter for the spaces of some fonts.
-                text = text.replace("\0", " ") or " " * bool(codes)
-                _add(
-                    page.fragments, _placed(text, self._cursor.within(state.matrix), width, state.size, style)
-                )
+                codes = font.codes_in(each)
+                spacing = len(codes) * state.letter_spacing + codes.count(b" ") * state.word_spacing
+                width = stretch * (sum(map(font.width_of, codes)) * state.size / 1000 + spacing)
+                self._shown.append(_Shown(font, codes, self._cursor.within(state.matrix), width, state.size))
             else:
-                width = -float(each) * state.size * stretch
+                width = -stretch * float(each) * state.size / 1000
             self._cursor = self._cursor.moved(width, 0)
 
     def _trace(self, page: Page, operator: bytes, numbers: list[float], matrix: Matrix) -> None:
@@ -186,14 +183,17 @@ class Pen:
                 self._path = []
 
 
-def _placed(text: str, at: Matrix, width: float, size: float, style: Style) -> Fragment:
+def _placed(shown: _Shown) -> Fragment:
     """Measured along the writing, so that a page on its side reads as an upright one."""
+    font, codes, at, width, size = shown
+    # Chromium names no letter for the spaces of some fonts.
+    text = font.text_of(codes).replace("\0", " ") or " " * bool(codes)
     angle = math.atan2(at.b, at.a)
     x, y = at.x * math.cos(angle) + at.y * math.sin(angle), at.y * math.cos(angle) - at.x * math.sin(angle)
     end, size = x + width * math.hypot(at.a, at.b), abs(size) * math.hypot(at.c, at.d)
     if not abs(x) + abs(end) + abs(y) + size < 1e9:
         raise ValueError("The text is nowhere on the page")
-    return Fragment(text, x, end, y, max(round(size, 1), 1), style)
+    return Fragment(text, x, end, y, max(round(size, 1), 1), font.style)
 
 
 def _add(fragments: list[Fragment], new: Fragment) -> None:
