@@ -11,9 +11,11 @@ from threading import Event
 import httpx
 
 from plans.builder.commands import Failure, Stopped
-from plans.builder.git import Branch, Repository
+from plans.builder.forges import Forge
+from plans.builder.git import REMOTE, Branch, Repository, WatchedBranch
 from plans.builder.jobs import Agent, Outcome, Try, tidy_up
 from plans.builder.project import Assignment, Project
+from plans.builder.pull_requests import PullRequestTry, check_merge, waiting_lines
 from plans.builder.review import review_phase
 from plans.builder.site import Display, Job, Journal, Site, config_at
 from plans.errors import BadInput, WrongState
@@ -39,6 +41,23 @@ def open_site(project: Project, repository: Repository, display: Display, *, pus
     return Site(project, repository, branch, display)
 
 
+def open_site_for_pull_requests(
+    project: Project, forge: Forge, repository: Repository, display: Display
+) -> Site:
+    """As `open_site`, but the branch is the remote's. A project that has none gets the remote's default branch."""
+    if not project.get("git-hook")["enabled"]:
+        raise BadInput(
+            f"{project.settings['name']} has no git hook, so Planner would not hear of reviews or merges. "
+            "A lead can add one in the project's Settings."
+        )
+    default = forge.default_branch()
+    branch = WatchedBranch(repository, project.branch or default)
+    config_at(repository, branch.tip(), f"{REMOTE}/{branch.name}")
+    if not project.branch:
+        project.send("PATCH", json={"branch": branch.name})
+    return Site(project, repository, branch, display)
+
+
 @dataclass(kw_only=True)
 class Build:
     site: Site
@@ -47,6 +66,8 @@ class Build:
     until_idle: bool
     timeout: float | None
     stop: Event
+    forge: Forge | None = None
+    """With one, each task ends in a pull request there, and not on the project's branch."""
 
     outcomes: dict[str, Outcome] = field(default_factory=dict)
     """How each task's last try ended."""
@@ -59,6 +80,8 @@ class Build:
     """The phase that was reviewed last, until a task is tried."""
     _broken: set[str] = field(default_factory=set)
     _idle_because: str = ""
+    _merges: set[tuple[str, str]] = field(default_factory=set)
+    """Each task and merge commit whose check has begun."""
 
     def run(self) -> None:
         """After an error it claims nothing more, and lets the running jobs end before it raises that."""
@@ -79,7 +102,7 @@ class Build:
             return False
         if self._error or self.needs_person:
             return self._wait()
-        if len(self._running) < self.jobs and self._claim(pool):
+        if len(self._running) < self.jobs and (self._check_merge(pool) or self._claim(pool)):
             return True
         if self._running:
             return self._wait()
@@ -109,11 +132,23 @@ class Build:
                 break
         return True
 
+    def _check_merge(self, pool: ThreadPoolExecutor) -> bool:
+        for task in self.site.project.items("tasks", needs_check=1) if self.forge else ():
+            if (merge := (task["id"], task["pull_request"]["merge_commit"])) not in self._merges:
+                self._merges.add(merge)
+                journal, found = Journal.begin(self.site), self.site.project.get("tasks", task["id"])
+                assignment = Assignment.of(found, found, self.timeout)
+                job, tip = self._job(assignment.id, journal, assignment.timeout)
+                self._start(pool, job, partial(check_merge, job, journal, assignment, merge[1], tip))
+                return True
+        return False
+
     def _claim(self, pool: ThreadPoolExecutor) -> bool:
         project, journal = self.site.project, Journal.begin(self.site)
         name = f"{Path(self.agent.name.split()[0]).name[:80]} {journal.id}"
+        body = {"agent": name, "pull_requests": bool(self.forge)}
         try:
-            answer = project.client.send("POST", project.slug, "tasks", "claim", json={"agent": name})
+            answer = project.client.send("POST", project.slug, "tasks", "claim", json=body)
         except Unreachable:
             tidy_up(self.site, journal)
             self.stop.wait(0.2)
@@ -133,7 +168,9 @@ class Build:
         self._reviewed = None
         self.site.display.show("Waiting", "")
         self.site.display.say(f"{task.id} began: {task.title}")
-        self._start(pool, job, partial(self._try, Try(job, task, journal, self.agent, tip)))
+        given = (job, task, journal, self.agent, tip)
+        attempt = PullRequestTry(*given, self.forge) if self.forge else Try(*given)
+        self._start(pool, job, partial(self._try, attempt))
         return True
 
     def _job(self, name: str, journal: Journal, timeout: float) -> tuple[Job, str]:
@@ -186,9 +223,14 @@ class Build:
             f"Built {count(verified + reported, 'task')} on {self.site.branch.name}: "
             f"{verified} verified, {reported} reported."
         ]
+        if self.forge:
+            pushed = f"Pushed {count(built[Outcome.SUBMITTED], 'task')} for review."
+            lines = [pushed, *lines] if verified + reported else [pushed]
         if self.stop.is_set():
             return [*lines, "Interrupted. Run the same command to carry on."], False
         failed = self.site.project.items("tasks", status="failed")
         for task in [*failed, *self.site.project.items("tasks", status="blocked")]:
             lines.append(f"{task['id']} is {task['status']}: {excerpt(task['note'], 200)}")
+        if self.forge:
+            lines += waiting_lines(self.site.project, self.forge)
         return [*lines, self.needs_person or self._idle_because], bool(failed or self.needs_person)

@@ -1,4 +1,4 @@
-"""Runs agents, set-up, gates and tests in a worktree. None of them is given Planner's token."""
+"""Runs agents, set-up, gates and tests in a worktree. None of them is given Planner's token, or a forge's."""
 
 import os
 from collections.abc import Mapping, Sequence
@@ -8,6 +8,7 @@ from threading import Event
 
 from plans import agents
 from plans.builder.config import Config, Words
+from plans.builder.forges import TOKEN_VARIABLES
 from plans.builder.git import LOCATING, Worktree
 from plans.errors import BadInput
 from plans.reports import ReadReport, read_report
@@ -17,6 +18,7 @@ from plans.text.secrets import mask
 TIMED_OUT = 124
 NOT_STARTED = 127
 _MOST_SHOWN = 5000
+_SHORTEST_TOKEN = 8
 
 
 class Stopped(Exception):
@@ -115,8 +117,6 @@ class Runner:
         stdin: str = "",
         variables: Mapping[str, str] | None = None,
     ) -> Ran:
-        token = os.environ.get("PLANNER_TOKEN", "").strip()
-        copies = [name for name, value in os.environ.items() if token and token in value]
         status, seconds, output = 0, 0.0, ""
         for command in commands:
             try:
@@ -126,7 +126,7 @@ class Runner:
                     folder=self.worktree.folder,
                     timeout=self.timeout - seconds,
                     variables=variables,
-                    without=[*LOCATING, *copies],
+                    without=[*LOCATING, *_holding_tokens()],
                     stop=self.stop,
                     log=self.log,
                 )
@@ -138,6 +138,14 @@ class Runner:
             if status := TIMED_OUT if done.status is None else done.status:
                 break
         return Ran(command=line, exit=status, seconds=seconds, output=output)
+
+
+def _holding_tokens() -> list[str]:
+    """The variables from which Planner and the forges' clients read a token, and any that has a copy of one."""
+    names = ["PLANNER_TOKEN", *TOKEN_VARIABLES]
+    # A placeholder such as "1" would be found in nearly every variable.
+    tokens = [token for name in names if len(token := os.environ.get(name, "").strip()) >= _SHORTEST_TOKEN]
+    return [*names, *(name for name, value in os.environ.items() if any(token in value for token in tokens))]
 
 
 def _in_shell(line: str) -> agents.Command:

@@ -49,6 +49,11 @@ def git(folder: Path, *words: str, stdin: str = "", **variables: str) -> str:
 class Conflict(Exception):
     """Its message is git's account of the conflict."""
 
+    def __init__(self, account: str, tree: str = "") -> None:
+        super().__init__(account)
+        self.tree = tree
+        """The result of the merge, with conflict markers in its files."""
+
 
 class Repository:
     def __init__(self, folder: Path) -> None:
@@ -94,14 +99,16 @@ class Repository:
         name, email = self.ask("config", "user.name"), self.ask("config", "user.email")
         return ["-c", f"user.name={name or 'Planner'}", "-c", f"user.email={email or 'planner@localhost'}"]
 
-    def commit(self, tree: str, parent: str, message: str) -> str:
-        return self.git(*self.identity, "commit-tree", tree, "-p", parent, stdin=message.replace("\0", ""))
+    def commit(self, tree: str, parent: str, message: str, merged: str = "") -> str:
+        """With `merged`, it is a merge commit, and that is its second parent."""
+        parents = ["-p", parent, *(["-p", merged] if merged else [])]
+        return self.git(*self.identity, "commit-tree", tree, *parents, stdin=message.replace("\0", ""))
 
     def merged_tree(self, onto: str, work: str) -> str:
         done = _git(self.root, "merge-tree", "--write-tree", "--name-only", onto, work)
         tree, _, account = done.stdout.partition("\n")
         if done.returncode:
-            raise Conflict(account.partition("\n\n")[2] or done.stderr)
+            raise Conflict(account.partition("\n\n")[2] or done.stderr, tree)
         return tree
 
     @contextmanager
@@ -174,12 +181,39 @@ class Worktree:
         )
 
 
+class RemoteBranch:
+    """A branch on the remote. No push to it is forced."""
+
+    def __init__(self, repository: Repository, name: str) -> None:
+        self.repository, self.name = repository, name
+        self._ref, self.tracking_ref = f"refs/heads/{name}", f"refs/remotes/{REMOTE}/{name}"
+
+    def fetch(self) -> str:
+        """Its tip, or an empty string if the remote has no such branch."""
+        if self._ref not in self.repository.git("ls-remote", REMOTE, self._ref).split():
+            return ""
+        self.repository.git(
+            "fetch", "-q", "--no-write-fetch-head", REMOTE, f"+{self._ref}:{self.tracking_ref}"
+        )
+        return self.repository.commit_at(self.tracking_ref)
+
+    def push(self, old: str, new: str) -> bool:
+        """False if someone else has moved it from `old` to a commit that `new` does not contain."""
+        try:
+            self.repository.git("push", "--quiet", REMOTE, f"{new}:{self._ref}")
+        except BadInput:
+            if (now := self.fetch()) == old:
+                raise
+            return bool(now) and self.repository.contains(now, new)  # Only the answer may have been lost.
+        return True
+
+
 class Branch:
     """The project's branch. With `push`, the remote's copy is the one that counts."""
 
     def __init__(self, repository: Repository, name: str, *, push: bool = False) -> None:
         self.repository, self.name, self.push = repository, name, push
-        self._ref, self._remote_ref = f"refs/heads/{name}", f"refs/remotes/{REMOTE}/{name}"
+        self._ref, self._remote = f"refs/heads/{name}", RemoteBranch(repository, name)
         self._lock = RLock()
         if not repository.ask("check-ref-format", "--normalize", self._ref) or name.startswith("-"):
             raise BadInput(
@@ -189,8 +223,8 @@ class Branch:
     def start(self) -> str:
         """Its tip or, if it does not exist yet, the commit that it would be made from."""
         at = self.repository.commit_at
-        start = (self.push and self._fetch()) or ""
-        if start := at(self._ref) or start or at(self._remote_ref) or at("HEAD"):
+        start = (self.push and self._remote.fetch()) or ""
+        if start := at(self._ref) or start or at(self._remote.tracking_ref) or at("HEAD"):
             return start
         raise BadInput("This repository has no commit yet. Run `planner init`, and commit planner.toml.")
 
@@ -204,10 +238,10 @@ class Branch:
             local = self.repository.commit_at(self._ref)
             if not local:
                 raise BadInput(f"The branch {self.name} is gone. Bring it back, and start again.")
-            if not self.push or (remote := self._fetch()) == local:
+            if not self.push or (remote := self._remote.fetch()) == local:
                 return local
             if not remote or self.repository.contains(local, remote):
-                return local if self._push(remote, local) else self.tip()
+                return local if self._remote.push(remote, local) else self.tip()
             if not self.repository.contains(remote, local):
                 raise BadInput(
                     f"{self.name} and {REMOTE}/{self.name} have diverged. Merge them, and start again."
@@ -221,7 +255,7 @@ class Branch:
             if not self.push:
                 return self._swap(old, new)
             self.require_movable()
-            if is_pushed := self._push(old, new):
+            if is_pushed := self._remote.push(old, new):
                 self._swap(old, new)
             return is_pushed
 
@@ -244,19 +278,12 @@ class Branch:
             return False
         return True
 
-    def _fetch(self) -> str:
-        if self._ref not in self.repository.git("ls-remote", REMOTE, self._ref).split():
-            return ""
-        self.repository.git(
-            "fetch", "-q", "--no-write-fetch-head", REMOTE, f"+{self._ref}:{self._remote_ref}"
-        )
-        return self.repository.commit_at(self._remote_ref)
 
-    def _push(self, old: str, new: str) -> bool:
-        try:
-            self.repository.git("push", "--quiet", REMOTE, f"{new}:{self._ref}")
-        except BadInput:
-            if (now := self._fetch()) == old:
-                raise
-            return bool(now) and self.repository.contains(now, new)  # Only the answer may have been lost.
-        return True
+class WatchedBranch(Branch):
+    """The project's branch when people merge into it. It is fetched, and neither copy of it is ever moved."""
+
+    def tip(self) -> str:
+        with self._lock:
+            if tip := self._remote.fetch():
+                return tip
+        raise BadInput(f"{REMOTE} has no branch {self.name} for pull requests to go into. Push it first.")

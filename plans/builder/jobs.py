@@ -30,6 +30,8 @@ _LOG_BYTES = 20_000
 class Outcome(Enum):
     VERIFIED = auto()
     REPORTED = auto()
+    SUBMITTED = auto()
+    """Its pull request waits for people."""
     FAILED = auto()
     AGENT_BROKE = auto()
     """It exited with an error and wrote nothing, as one does that is logged out or over its quota."""
@@ -96,6 +98,9 @@ class Try:
             if self.site.project.settings["require_proof"]:
                 return self._hold(f"{why} Allow that on {self.site.branch.name}, or change the gate.")
             self._say(why)
+        return self._deliver()
+
+    def _deliver(self) -> Outcome:
         if work := self._landed_before():
             proof = prove(self.job, self.task, work.base, work.commit)
         else:
@@ -113,7 +118,7 @@ class Try:
 
     def _finished_before(self) -> Work | None:
         """Work that an agent finished for a build that stopped before it could land."""
-        commit = self.repository.commit_at(_ready_ref(self.site, self.task))
+        commit = self.repository.commit_at(_ready_ref(self.site, self.task.id))
         work = work_for(self.repository, self.task, commit) if commit else None
         return work if work and work.commit == commit else None
 
@@ -143,7 +148,7 @@ class Try:
             if ran.exit or question or failed:
                 kept = _keep(self.site, task, work.commit)
             else:
-                self.repository.git("update-ref", _ready_ref(self.site, task), work.commit)
+                self.repository.git("update-ref", _ready_ref(self.site, task.id), work.commit)
             self.journal.write(worktree="")
             self._propose(worktree.folder)
         if question:
@@ -152,8 +157,11 @@ class Try:
             raise Failure(blocks("The agent gave up.", kept), failed)
         if ran.exit:
             raise (Failure if kept else _AgentBroke)(blocks(str(ran.failure("The agent")), kept))
-        require_change(self.repository, task, work)
+        self._require_change(work)
         return work
+
+    def _require_change(self, work: Work) -> None:
+        require_change(self.repository, self.task, work)
 
     def _propose(self, folder: Path) -> None:
         for title, detail in handover.proposals_in(folder):
@@ -168,7 +176,7 @@ class Try:
             verdict = complete(self.site, self.task, proof, note)
         except WrongState as error:
             raise Failure(f"It landed as {proof.commit[:10]}, but could not be completed. {error}") from error
-        self.repository.git("update-ref", "-d", _ready_ref(self.site, self.task))
+        self._drop_try()
         self._say(done_as(verdict))
         return Outcome.VERIFIED if verdict["state"] == ProofState.VERIFIED else Outcome.REPORTED
 
@@ -184,12 +192,14 @@ class Try:
 
     def _keep_try(self) -> str:
         """Moves finished work that is not going to land to a branch of its own."""
-        ready = _ready_ref(self.site, self.task)
-        if not (commit := self.repository.commit_at(ready)):
+        if not (commit := self.repository.commit_at(_ready_ref(self.site, self.task.id))):
             return ""
         kept = _keep(self.site, self.task, commit)
-        self.repository.git("update-ref", "-d", ready)
+        self._drop_try()
         return kept
+
+    def _drop_try(self) -> None:
+        self.repository.git("update-ref", "-d", _ready_ref(self.site, self.task.id))
 
     def _tell(self, action: str, **body: str) -> None:
         # A refusal means that the claim has ended already: it expired, or only the first answer was lost.
@@ -231,10 +241,18 @@ def tidy_up(site: Site, journal: Journal) -> None:
     kept = _salvage(site, Assignment(**saved), journal) if saved else ""
     # By the agent's name, since the answer to the claim may never have come.
     for task in site.project.items("tasks", status="in_progress"):
-        if task["agent"].endswith(f" {journal.id}"):
-            with suppress(WrongState):
-                site.project.post("tasks", task["id"], "release", reason=kept)
-            site.display.say(f"{task['id']} was cut short, and is free again.")
+        if not task["agent"].endswith(f" {journal.id}"):
+            continue
+        pull_request, pushed = task["pull_request"], journal.facts.get("pushed")
+        with suppress(WrongState):
+            if pull_request and pull_request["waiting"]:
+                if pushed:  # The webhook has told the server of the pull request, but not of its proof.
+                    site.project.post("tasks", task["id"], "pull-request", url=pull_request["url"], **pushed)
+                    site.repository.git("update-ref", "-d", _ready_ref(site, task["id"]))
+            elif saved or not pull_request:  # With no claim, a release would part it from its pull request.
+                claim = saved["claim"] if saved else ""
+                site.project.post("tasks", task["id"], "release", claim=claim, reason=kept)
+                site.display.say(f"{task['id']} was cut short, and is free again.")
     journal.end()
 
 
@@ -260,8 +278,8 @@ def _keep(site: Site, task: Assignment, commit: str) -> str:
     return f"That try is kept on the branch {code(branch)}. `git show {commit[:12]}` shows it."
 
 
-def _ready_ref(site: Site, task: Assignment) -> str:
-    return f"refs/planner/{site.project.settings['slug']}/{task.id}"
+def _ready_ref(site: Site, task_id: str) -> str:
+    return f"refs/planner/{site.project.settings['slug']}/{task_id}"
 
 
 def _end_of(log: Path) -> str:

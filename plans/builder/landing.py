@@ -10,13 +10,14 @@ from dataclasses import asdict
 from typing import NamedTuple
 
 from plans.builder import checks
-from plans.builder.commands import Failure, Results, Stopped, shown
+from plans.builder.commands import Failure, Ran, Results, Stopped, shown
+from plans.builder.description import BREAK, inert, title_of
 from plans.builder.git import Conflict, Repository
 from plans.builder.project import Assignment, Json, is_among
 from plans.builder.site import Candidate, Job, Site
 from plans.domain.proof import CommandResult, Proof, doubt_about
 from plans.text.markdown import blocks
-from plans.text.phrases import count, excerpt
+from plans.text.phrases import count
 
 
 class Work(NamedTuple):
@@ -36,15 +37,16 @@ def land(job: Job, task: Assignment, work: Work) -> Proof:
                     raise conflict
                 job.show("checking")
                 changes = repository.changes(candidate.parent, candidate.commit)
-                results = _run(job, task, candidate.parent, candidate.commit, changes)
+                results = guard_and_run(job, task, candidate.parent, candidate.commit, changes)
                 if results.litter:
-                    work = _without(job, task, work, results.litter)
+                    work = without_litter(job, task, work, results.litter)
+                    require_change(repository, task, work)
                     continue
                 checks.judge_gates(results)
-                _confirm_claim(job, task)
+                confirm_claim(job, task)  # Before its turn, so that the queue does not wait for the server.
                 _await_turn(job, candidate)
                 checks.judge_tests(job, task, candidate.parent, changes, results)
-                proof = _proof(site, task, candidate.commit, list(changes), results)
+                proof = proof_of(site, task, candidate.commit, list(changes), results)
             except Failure as error:
                 failure = error
             if job.stop.is_set():
@@ -61,10 +63,10 @@ def prove(job: Job, task: Assignment, base: str, commit: str) -> Proof:
     """The same checks, for work that is on the branch already."""
     job.show("checking")
     changes = job.site.repository.changes(base, commit)
-    results = _run(job, task, base, commit, changes)
+    results = guard_and_run(job, task, base, commit, changes)
     checks.judge_gates(results)
     checks.judge_tests(job, task, base, changes, results)
-    return _proof(job.site, task, commit, list(changes), results)
+    return proof_of(job.site, task, commit, list(changes), results)
 
 
 def complete(site: Site, task: Assignment, proof: Proof, note: str) -> Json:
@@ -98,9 +100,9 @@ def require_change(repository: Repository, task: Assignment, work: Work) -> None
 def message_for(task: Assignment, note: str) -> str:
     """The trailers let a later build see that this very task, with this brief, has been done."""
     trailers = (
-        f"Planner-Task: {task.id}\nPlanner-Started: {task.started_at}\nPlanner-Brief: {task.brief_digest}"
+        f"Planner-Task: {task.id}\nPlanner-Started: {task.started_at}\nPlanner-Brief: {task.asked_digest}"
     )
-    return blocks(f"{task.id} {excerpt(task.title, 100)}", shown(note), trailers) + "\n"
+    return blocks(title_of(task), inert(shown(note)), trailers) + "\n"
 
 
 def work_for(repository: Repository, task: Assignment, head: str) -> Work | None:
@@ -120,11 +122,11 @@ def work_for(repository: Repository, task: Assignment, head: str) -> Work | None
         said = dict(line.partition(": ")[::2] for line in trailers.splitlines())
         is_same = (said.get("Planner-Started"), said.get("Planner-Brief")) == (
             task.started_at,
-            task.brief_digest,
+            task.asked_digest,
         )
         if is_same and said.get("Planner-Task") in {task.id, *task.former_ids}:
             commit, base, *_ = commits.split()
-            return Work(base, commit, note)
+            return Work(base, commit, note.replace(BREAK, ""))
     return None
 
 
@@ -167,7 +169,7 @@ def _await_turn(job: Job, candidate: Candidate) -> None:
     candidate.ahead = None
 
 
-def _run(job: Job, task: Assignment, parent: str, commit: str, changes: dict[str, str]) -> Results:
+def guard_and_run(job: Job, task: Assignment, parent: str, commit: str, changes: dict[str, str]) -> Results:
     repository = job.site.repository
     checks.guard(repository, task, parent, changes, commit)
     if not all(map(task.owns, changes)):
@@ -176,40 +178,36 @@ def _run(job: Job, task: Assignment, parent: str, commit: str, changes: dict[str
     return checks.run_checks(job, commit, task, [path for path, letter in changes.items() if letter == "A"])
 
 
-def _proof(site: Site, task: Assignment, commit: str, files: Sequence[str], results: Results) -> Proof:
+def proof_of(site: Site, task: Assignment, commit: str, files: Sequence[str], results: Results) -> Proof:
     """Only for results that have been judged, in which any failure is an old one."""
     proof = Proof(
         commit=commit,
         branch=site.branch.name,
         files=tuple(path.encode(errors="replace").decode() for path in files[:5000]),
-        commands=tuple(
-            CommandResult(
-                command=ran.command,
-                exit=ran.exit,
-                seconds=round(ran.seconds, 2),
-                failed_before=bool(ran.exit),
-            )
-            for ran in (*results.gates, results.tests)
-        ),
+        commands=tuple(result_of(ran, is_old=True) for ran in (*results.gates, results.tests)),
     )
     if site.project.settings["require_proof"] and (doubt := doubt_about(proof, proof.branch, task.gates)):
         raise Failure(f"The project requires proof. {doubt}")
     return proof
 
 
-def _without(job: Job, task: Assignment, work: Work, litter: Sequence[str]) -> Work:
+def result_of(ran: Ran, *, is_old: bool) -> CommandResult:
+    """`is_old` says whether its failure, if it failed, was there before the task."""
+    seconds, failed_before = round(ran.seconds, 2), is_old and bool(ran.exit)
+    return CommandResult(command=ran.command, exit=ran.exit, seconds=seconds, failed_before=failed_before)
+
+
+def without_litter(job: Job, task: Assignment, work: Work, litter: Sequence[str]) -> Work:
     repository = job.site.repository
     with repository.worktree(work.commit, job.scratch) as worktree:
         for path in litter:
             (worktree.folder / path).unlink(missing_ok=True)
         tree = worktree.tree_with(litter)
-    work = work._replace(commit=repository.commit(tree, work.base, message_for(task, work.note)))
-    require_change(repository, task, work)
-    return work
+    return work._replace(commit=repository.commit(tree, work.base, message_for(task, work.note)))
 
 
-def _confirm_claim(job: Job, task: Assignment) -> None:
-    """Before its turn, so that the queue does not wait for the server. From here on, the heartbeat stops the job."""
+def confirm_claim(job: Job, task: Assignment) -> None:
+    """The last word from the server before a branch moves. From here on, the heartbeat stops the job."""
     if task.claim:
         beat = job.site.project.post(
             "tasks", task.id, "heartbeat", claim=task.claim, brief_digest=task.brief_digest

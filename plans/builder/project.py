@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
+from hashlib import sha256
 from itertools import count
 from threading import Event
 from typing import Any, Self
@@ -38,6 +39,14 @@ class Assignment:
     gates: tuple[str, ...]
     files: tuple[str, ...]
     timeout: float
+    criteria: tuple[str, ...] = ()
+    design: tuple[Json, ...] = ()
+    """The `id`, `source` and `text` of each element that it covers."""
+    pull_request: Json | None = None
+    """Its open pull request, when it was handed out again for the changes that were requested there."""
+    requested_changes: tuple[str, ...] = ()
+    branch: str = ""
+    """Its own, once one has been chosen for its pull request."""
 
     @classmethod
     def of(cls, task: Json, given: Json, timeout: float | None = None) -> Self:
@@ -54,7 +63,17 @@ class Assignment:
             gates=tuple(given["gates" if "task" in given else "brief_gates"]),
             files=tuple(given["files" if "task" in given else "brief_files"]),
             timeout=timeout or given["timeout_seconds"],
+            criteria=tuple(given.get("criteria", ())),
+            design=tuple(given.get("design", ())),
+            pull_request=task["pull_request"],
+            requested_changes=tuple(given.get("requested_changes", ())),
         )
+
+    @property
+    def asked_digest(self) -> str:
+        """Names what the agent is asked for: the brief and, for a pull request, which one and which changes."""
+        more = sha256("\0".join([self.branch, *self.requested_changes]).encode()).hexdigest()[:12]
+        return f"{self.brief_digest}-{more}" if self.branch else self.brief_digest
 
     @property
     def is_validation(self) -> bool:

@@ -60,6 +60,15 @@ class JobLines:
 )
 @click.option("--push", is_flag=True, help="Keep the branch on origin, so that several machines can build.")
 @click.option(
+    "--pull-requests", is_flag=True, help="Open a pull request for each task, and leave the merge to people."
+)
+@click.option(
+    "--forge",
+    "forge_name",
+    type=click.Choice(["github", "gitlab", "gitea"]),
+    help="With --pull-requests, what origin is, where its address does not say.",
+)
+@click.option(
     "--timeout",
     metavar="SECONDS",
     type=click.IntRange(1),
@@ -75,6 +84,8 @@ def build(
     jobs: int,
     until_idle: bool,
     push: bool,
+    pull_requests: bool,
+    forge_name: str | None,
     timeout: int | None,
     bypass_permissions: bool,
 ) -> None:
@@ -83,16 +94,27 @@ def build(
     Run it in your checkout, with a token in PLANNER_TOKEN. It leaves your files as they are.
     """
     from plans.agents import build_command
-    from plans.builder.build import Build, open_site
+    from plans.builder.build import Build, open_site, open_site_for_pull_requests
+    from plans.builder.forges import forge_of
     from plans.builder.git import Repository
     from plans.builder.jobs import Agent
     from plans.builder.project import Project
     from plans.rest import Client
 
+    if push and pull_requests:
+        raise click.UsageError(
+            "--push moves the project's branch, and --pull-requests never does. Choose one."
+        )
+    if forge_name and not pull_requests:
+        raise click.UsageError("--forge goes with --pull-requests.")
     client, repository = Client(url, token_for(url), timeout=60), Repository(Path.cwd())
     build_command(agent)  # An agent that is not installed must cost no task a try.
     display, stop = JobLines(), Event()
-    site = open_site(Project(client, slug, display.say, stop), repository, display, push=push)
+    project = Project(client, slug, display.say, stop)
+    if forge := forge_of(repository, forge_name) if pull_requests else None:
+        site = open_site_for_pull_requests(project, forge, repository, display)
+    else:
+        site = open_site(project, repository, display, push=push)
     work = Build(
         site=site,
         agent=Agent(agent, bypass_permissions),
@@ -100,6 +122,7 @@ def build(
         until_idle=until_idle,
         timeout=timeout,
         stop=stop,
+        forge=forge,
     )
 
     def interrupt(number: int, _: object) -> None:
