@@ -11,6 +11,7 @@ from django.db import IntegrityError, connection, transaction
 from django.db.migrations.loader import MigrationLoader
 from django.db.models import DateField, Model
 
+from plans.actions.outbox import cancel_notices
 from plans.errors import BadInput, WrongState
 from plans.models import Chain
 from plans.queries.backups import FORMAT, MANIFEST, SIGN_IN_TABLES, tables_of
@@ -32,11 +33,13 @@ def restore_backup(name: str, file: IO[bytes]) -> int:
             tables, models = manifest["tables"], tables_of(loader.project_state(target).apps)
             models += [model for model in SIGN_IN_TABLES if model._meta.db_table in tables]  # 0.1.0 had none.
             with transaction.atomic():
-                return sum(_restore_table(archive, model, tables[model._meta.db_table]) for model in models)
+                rows = sum(_restore_table(archive, model, tables[model._meta.db_table]) for model in models)
     except _DAMAGE as error:
         raise BadInput(f"{name} is no whole backup of Planner ({error}). Nothing was restored.") from error
     finally:
         call_command("migrate", verbosity=0, skip_checks=True)
+    cancel_notices()  # They were most likely sent after the backup was made.
+    return rows
 
 
 def _restore_table(archive: zipfile.ZipFile, model: type[Model], table: dict[str, Any]) -> int:

@@ -8,7 +8,7 @@ from django.db.models import Count, Min, QuerySet
 from django.utils import timezone
 
 from plans.domain.plan import Status
-from plans.models import Chain, Email, Project, Run, Task
+from plans.models import Chain, Email, Post, Project, Run, Task
 
 
 def try_writing() -> None:
@@ -36,6 +36,7 @@ def counts_by_status() -> dict[str, dict[str, int]]:
         "tasks": _counted(Task.objects.all(), "status", Status),
         "runs": _counted(Run.objects.all(), "status", Run.Status),
         "emails": _counted(Email.objects.all(), "status", Email.Status),
+        "posts": _counted(Post.objects.all(), "status", Post.Status),
     }
 
 
@@ -43,6 +44,7 @@ def longest_waits() -> dict[str, float]:
     return {
         "run": _age(Run.objects.filter(status=Run.Status.QUEUED)),
         "email": _age(Email.objects.filter(status=Email.Status.QUEUED)),
+        "post": _age(Post.objects.filter(status=Post.Status.QUEUED)),
     }
 
 

@@ -12,7 +12,7 @@ from plans.queries.backups import write_backup
 from tests.authenticator import turn_on
 from tests.cast import SAMPLE
 from tests.scenes import review
-from tests.stack import Stack, start_run, wait_for_run
+from tests.stack import Stack, free_port, start_run, wait_for, wait_for_run
 from tests.web.portal.arrange import with_password
 
 P = "/projects/refunds"
@@ -44,8 +44,13 @@ def everything(api):
 
 def test_a_restored_backup_gives_the_same_exports_and_history(source, stack, tmp_path):
     token, file = source.token(), str(tmp_path / "planner.zip")
-    api = source.start().api(token)
+    api = source.start(PLANNER_RECEIVER_HOSTS="127.0.0.1", PLANNER_NOTICE_SECONDS="1").api(token)
+    down = {"name": "Chat", "kind": "slack", "url": f"http://127.0.0.1:{free_port()}/"}
+    deliveries = (
+        f"/teams/shop/receivers/{api.post('/teams/shop/receivers', json=down).json()['id']}/deliveries"
+    )
     wait_for_run(api, start_run(api, SAMPLE))
+    wait_for(lambda: api.get(deliveries).json()["count"], "the notice of the plan")
     api.post(f"{P}/plan/approve").raise_for_status()
     held = api.post(f"{P}/tasks/claim", json={"agent": "返金"}).json()
     api.post(f"{P}/tasks/{held['task']['id']}/complete", json={"commit": "abc"}).raise_for_status()
@@ -72,6 +77,10 @@ def test_a_restored_backup_gives_the_same_exports_and_history(source, stack, tmp
     assert (restored.returncode, "0 broken" in restored.stdout) == (0, True), restored.stderr
     copy = stack.start().api(token)
     assert everything(copy) == everything(api)
+    assert [each.get(deliveries).json()["items"][0]["status"] for each in (api, copy)] == [
+        "queued",
+        "cancelled",
+    ]
     added = copy.post(f"{P}/tasks", json={"home": "P1.1", "title": "Added later"}).json()["id"]
     assert copy.get(f"{P}/events?task={added}").json()["count"] == 1
     assert "already holds data" in stack.planner("restore", file).stderr
