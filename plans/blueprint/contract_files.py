@@ -28,11 +28,6 @@ _SCHEMAS = {
 }
 
 
-class _Dumper(yaml.SafeDumper):
-    def ignore_aliases(self, data: Any) -> bool:
-        return True
-
-
 def openapi_file(plan: Plan) -> str:
     schemas = {schema_name(each.name): each.schema for each in plan.contracts.schemas}
     paths: dict[str, dict[str, Any]] = {}
@@ -45,6 +40,15 @@ def openapi_file(plan: Plan) -> str:
     if schemas:
         api["components"] = {"schemas": {name: from_text(text, schemas) for name, text in schemas.items()}}
     return yaml.dump(api, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=1_000_000)
+
+
+def zod_file(tables: Sequence[Table]) -> str:
+    return "\n\n".join(['import { z } from "zod";', *map(_table, tables, _names(tables))]) + "\n"
+
+
+class _Dumper(yaml.SafeDumper):
+    def ignore_aliases(self, data: Any) -> bool:
+        return True
 
 
 def _operation(endpoint: Endpoint, path: str, names: Container[str]) -> dict[str, Any]:
@@ -88,10 +92,6 @@ def _request(body: Body, names: Container[str]) -> dict[str, Any]:
 def _response(body: Body, names: Container[str]) -> dict[str, Any]:
     content = _request(body, names) if body.media_type or body.schema else {}
     return {"description": body.description or _NOT_STATED, **content}
-
-
-def zod_file(tables: Sequence[Table]) -> str:
-    return "\n\n".join(['import { z } from "zod";', *map(_table, tables, _names(tables))]) + "\n"
 
 
 def _names(tables: Sequence[Table]) -> Iterator[str]:

@@ -37,7 +37,7 @@ if TYPE_CHECKING:
 
 
 @dataclass
-class Tally:
+class CountingLog:
     """A CallLog that counts what passes through it to another."""
 
     log: CallLog
@@ -124,7 +124,7 @@ class PlanningRun:
             from plans.planning.call_folder import FolderLog  # It needs pydantic, which is slow to import.
 
             self._folder = FolderLog(self.calls, note)
-        tally = Tally(self._folder or MemoryLog())
+        tally = CountingLog(self._folder or MemoryLog())
         try:
             with closing(ProgressLines()) as progress:
                 yield self._job(tally, progress)
@@ -160,7 +160,7 @@ class PlanningRun:
         folder.bind(job, plan)
         return job
 
-    def _job(self, tally: Tally, progress: "ProgressLines") -> Planning:
+    def _job(self, tally: CountingLog, progress: "ProgressLines") -> Planning:
         engine, model = _engine(self.engine, self.agent, self.calls)
         reviewer = ModelSettings.for_review(os.environ) if model else None
         for flag, given in (("guidance", self.guidance), ("calls", self.calls)):
@@ -179,7 +179,7 @@ class PlanningRun:
         )
 
 
-def _say_what_to_answer(requests: Sequence[Request], folder: Path, tally: Tally) -> None:
+def _say_what_to_answer(requests: Sequence[Request], folder: Path, tally: CountingLog) -> None:
     note(f"Waiting for {count(len(requests), 'answer')}:")
     for request in requests:
         fresh = " (answer it in a fresh context)" if request.fresh else ""

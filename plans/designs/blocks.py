@@ -18,7 +18,7 @@ from markdown_it.token import Token
 
 from plans.designs.own_ids import DOTTED_NUMBER, OwnId, defined_by, defined_by_heading, is_named_requirement
 from plans.designs.sizes import too_deep
-from plans.designs.source import Source, is_layout, is_rule
+from plans.designs.source import PreparedText, is_layout, is_rule
 from plans.designs.topics import Topic, topic_of
 from plans.designs.wording import is_criterion, is_normative, is_open, label_of, plain, width
 from plans.limits import Limits
@@ -35,7 +35,7 @@ _LABELLED = re.compile(r"\*\*|\S{1,40} ?[:：]")
 _ENDS_SENTENCE = re.compile(r"[A-Z]\S{1,40}\. ")
 
 
-class Form(Enum):
+class BlockForm(Enum):
     HEADING = auto()
     PARAGRAPH = auto()
     LIST = auto()
@@ -49,16 +49,16 @@ class Form(Enum):
 
 
 _FORMS = {
-    "heading_open": Form.HEADING,
-    "paragraph_open": Form.PARAGRAPH,
-    "bullet_list_open": Form.LIST,
-    "ordered_list_open": Form.LIST,
-    "list_item_open": Form.ITEM,
-    "blockquote_open": Form.QUOTE,
-    "table_open": Form.TABLE,
-    "tr_open": Form.ROW,
-    "fence": Form.CODE,
-    "code_block": Form.CODE,
+    "heading_open": BlockForm.HEADING,
+    "paragraph_open": BlockForm.PARAGRAPH,
+    "bullet_list_open": BlockForm.LIST,
+    "ordered_list_open": BlockForm.LIST,
+    "list_item_open": BlockForm.ITEM,
+    "blockquote_open": BlockForm.QUOTE,
+    "table_open": BlockForm.TABLE,
+    "tr_open": BlockForm.ROW,
+    "fence": BlockForm.CODE,
+    "code_block": BlockForm.CODE,
 }
 
 BARE = 6
@@ -75,7 +75,7 @@ _NOT_A_TITLE = re.compile(r"[-*+>|#]\s|\||.*[.,;。、；!]$")
 
 @dataclass(slots=True, eq=False)
 class Block:
-    form: Form
+    form: BlockForm
     start: int
     end: int
     """The line after the last."""
@@ -114,7 +114,7 @@ class Heading(NamedTuple):
     lines: int = 1
 
 
-def parse(source: Source, limits: Limits) -> list[Block]:
+def parse(source: PreparedText, limits: Limits) -> list[Block]:
     plain_text = _is_plain_text(source)
     headings = dict(_unmarked_headings(source, plain_text=plain_text))
     lines = ["#" if at in headings else _for_parser(source, at) for at in range(len(source.visible))]
@@ -131,7 +131,7 @@ def parse(source: Source, limits: Limits) -> list[Block]:
         raise too_deep(source.name, limits) from None
     blocks = _tree(tokens, source, limits)
     for block in blocks:
-        if block.form is Form.HEADING and (heading := headings.get(block.start)):
+        if block.form is BlockForm.HEADING and (heading := headings.get(block.start)):
             block.level, block.text, block.end = heading.level, heading.title, block.start + heading.lines
     _demote_empty_headings(blocks, headings)
     return blocks
@@ -140,11 +140,11 @@ def parse(source: Source, limits: Limits) -> list[Block]:
 def headings_above(blocks: list[Block]) -> Iterator[list[Block]]:
     """For each block, the headings that it stands under, outermost first. A heading stands under itself."""
     above: list[Block] = []
-    previous = Form.HEADING
+    previous = BlockForm.HEADING
     for block in blocks:
-        if block.form is Form.HEADING:
+        if block.form is BlockForm.HEADING:
             above = [*(heading for heading in above if heading.level < block.level), block]
-        elif block.form is Form.PARAGRAPH and previous in {Form.LIST, Form.CODE}:
+        elif block.form is BlockForm.PARAGRAPH and previous in {BlockForm.LIST, BlockForm.CODE}:
             # Nothing closes a bold label, so "Example" or "Out of scope" would claim the prose after its list.
             above = [
                 heading
@@ -155,7 +155,7 @@ def headings_above(blocks: list[Block]) -> Iterator[list[Block]]:
         yield above
 
 
-def statement_starts(lines: list[str]) -> list[int]:
+def _statement_starts(lines: list[str]) -> list[int]:
     starts = [0]
     in_item, set_aside = _opens_with_id(lines[0]), _is_set_aside(lines[0])
     for at, line in enumerate(lines[1:], start=1):
@@ -176,13 +176,15 @@ def _demote_empty_headings(blocks: list[Block], unmarked: Container[int]) -> Non
     for block, above, following in zip(
         blocks, list(headings_above(blocks)), [*blocks[1:], None], strict=False
     ):
-        heads_something = following and (following.form is not Form.HEADING or following.level > block.level)
-        if block.form is not Form.HEADING or heads_something or defined_by_heading(block.text):
+        heads_something = following and (
+            following.form is not BlockForm.HEADING or following.level > block.level
+        )
+        if block.form is not BlockForm.HEADING or heads_something or defined_by_heading(block.text):
             continue
         in_outline = any(topic_of(heading.text) is Topic.REQUIREMENTS for heading in above[1:-1])
         doubtful = in_outline or (block.start in unmarked and not _groups_labels(block, following))
         if is_normative(block.text) or (doubtful and not topic_of(block.text)):
-            block.form = Form.PARAGRAPH
+            block.form = BlockForm.PARAGRAPH
 
 
 def _groups_labels(label: Block, following: Block | None) -> bool:
@@ -191,7 +193,7 @@ def _groups_labels(label: Block, following: Block | None) -> bool:
     return is_name and following is not None and label.level == following.level == _LABEL
 
 
-def _for_parser(source: Source, at: int) -> str:
+def _for_parser(source: PreparedText, at: int) -> str:
     line = source.visible[at]
     if at in source.fenced:
         return source.fenced[at]
@@ -219,8 +221,8 @@ def _ends_deep_quote(state: StateBlock, line: int, _end: int, silent: bool) -> b
     return silent and state.env["quotes"][line - 1] > _DEEPEST_LAZY_QUOTE
 
 
-def _tree(tokens: list[Token], source: Source, limits: Limits) -> list[Block]:
-    stack = [Block(Form.QUOTE, 0, 0)]
+def _tree(tokens: list[Token], source: PreparedText, limits: Limits) -> list[Block]:
+    stack = [Block(BlockForm.QUOTE, 0, 0)]
     depth = 0
     for token in tokens:
         depth += token.nesting if token.tag in {"li", "blockquote"} else 0
@@ -233,30 +235,30 @@ def _tree(tokens: list[Token], source: Source, limits: Limits) -> list[Block]:
             stack[-1].children.append(block)
             if token.nesting:
                 stack.append(block)
-        elif token.type.replace("_close", "_open") in _FORMS and stack.pop().form is Form.PARAGRAPH:
+        elif token.type.replace("_close", "_open") in _FORMS and stack.pop().form is BlockForm.PARAGRAPH:
             stack[-1].children += _statements(stack[-1].children.pop())
     return stack[0].children
 
 
-def _block(token: Token, source: Source) -> Block:
+def _block(token: Token, source: PreparedText) -> Block:
     start, end = token.map or (0, 0)
     while end > start + 1 and is_layout(source.visible[end - 1]):
         end -= 1
     block = Block(_FORMS[token.type], start, end)
-    if block.form is Form.HEADING:
+    if block.form is BlockForm.HEADING:
         block.level = len(token.markup)
-    elif block.form is Form.CODE:
+    elif block.form is BlockForm.CODE:
         block.language = token.info.strip().partition(" ")[0].lower()
-    elif block.form is Form.ITEM and token.info:
+    elif block.form is BlockForm.ITEM and token.info:
         written = _ITEM_NUMBER.match(source.visible[start])
         block.number = int(written[0] if written else token.info)
     return block
 
 
 def _take_words(block: Block, words: str) -> None:
-    if block.form is Form.ROW:
+    if block.form is BlockForm.ROW:
         block.cells += (words,)
-    elif block.form is Form.HEADING:
+    elif block.form is BlockForm.HEADING:
         block.text = plain(words)
     else:
         block.text = words
@@ -266,9 +268,11 @@ def _statements(paragraph: Block) -> list[Block]:
     lines = [line.strip() for line in paragraph.text.split("\n")]
     if len(lines) == 1:
         return [paragraph]
-    starts = statement_starts(lines)
+    starts = _statement_starts(lines)
     return [
-        Block(Form.PARAGRAPH, paragraph.start + start, paragraph.start + end, "\n".join(lines[start:end]))
+        Block(
+            BlockForm.PARAGRAPH, paragraph.start + start, paragraph.start + end, "\n".join(lines[start:end])
+        )
         for start, end in zip(starts, [*starts[1:], len(lines)], strict=True)
     ]
 
@@ -287,11 +291,11 @@ def _is_set_aside(line: str) -> bool:
     return bool(label) and (topic_of(label) in _NO_WORK or is_open(line))
 
 
-def _is_plain_text(source: Source) -> bool:
+def _is_plain_text(source: PreparedText) -> bool:
     return not any(_HASHES.match(line) for at, line in enumerate(source.visible) if at not in source.fenced)
 
 
-def _unmarked_headings(source: Source, *, plain_text: bool) -> Iterator[tuple[int, Heading]]:
+def _unmarked_headings(source: PreparedText, *, plain_text: bool) -> Iterator[tuple[int, Heading]]:
     lines = ["", *(line.rstrip() for line in source.visible), ""]
     underlines = ["=", "-"]
     first = next((at for at, line in enumerate(lines[1:]) if line and not is_rule(line)), 0)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from plans.designs.blocks import DIAGRAM_LANGUAGES, Form
+from plans.designs.blocks import DIAGRAM_LANGUAGES, BlockForm
 from plans.designs.own_ids import OwnId
 from plans.designs.passages import Passage
 from plans.designs.topics import BUILT, Topic, may_name_a_feature, topic_of
@@ -109,7 +109,11 @@ def kind_of_part(part: Passage, whole: Kind, *, title: str) -> Kind:
 def describes_the_feature(passage: Passage, *, title: str) -> bool:
     """Whether it is introductory prose, which must stand for the requirements in a design with no other."""
     topics = set(_topics(passage, title))
-    is_prose = passage.form in {Form.PARAGRAPH, Form.LIST, Form.ITEM} and not is_furniture(passage)
+    is_prose = passage.form in {
+        BlockForm.PARAGRAPH,
+        BlockForm.LIST,
+        BlockForm.ITEM,
+    } and not _has_nothing_to_build(passage)
     return is_prose and not passage.introduces and topics <= {Topic.INTRODUCTION, Topic.SCOPE}
 
 
@@ -138,14 +142,14 @@ def _belongs_to_product(heading: str, topic: Topic, outer: list[Topic]) -> bool:
 
 def _is_story_line(passage: Passage) -> bool:
     """The line above a requirement's criteria. A story with no criteria is itself the requirement."""
-    if passage.form is not Form.PARAGRAPH or passage.own_id or passage.led_in:
+    if passage.form is not BlockForm.PARAGRAPH or passage.own_id or passage.led_in:
         return False
     labelled = topic_of(label_of(passage.opening)) is Topic.REQUIREMENTS
     return (labelled and not is_binding(passage.text)) or is_story(passage.opening)
 
 
 def _kind(passage: Passage, topics: list[Topic]) -> Kind:
-    if passage.form is Form.HIDDEN:
+    if passage.form is BlockForm.HIDDEN:
         return Kind.CONTEXT
     if passage.withdrawn:
         return Kind.NON_GOAL
@@ -153,9 +157,9 @@ def _kind(passage: Passage, topics: list[Topic]) -> Kind:
     settled = Kind.NON_GOAL if Topic.NON_GOALS in topics else settled
     if passage.own_id:
         return _kind_by_id(passage.own_id, settled, topics)
-    if passage.form is Form.PARAGRAPH and not settled and is_declined(passage.text):
+    if passage.form is BlockForm.PARAGRAPH and not settled and is_declined(passage.text):
         return Kind.NON_GOAL
-    if passage.introduces or is_furniture(passage):
+    if passage.introduces or _has_nothing_to_build(passage):
         return Kind.CONTEXT
     if settled not in {Kind.NON_GOAL, Kind.CONTEXT} and _is_question(passage):
         return Kind.QUESTION
@@ -167,7 +171,7 @@ def _kind_under(topic: Topic | None, passage: Passage) -> Kind:
         return _kind_by_content(passage, Kind.CONTEXT if _is_preface(passage) else None)
     if topic is Topic.STACK:
         return Kind.DECISION
-    if topic is Topic.SCOPE and passage.form in {Form.LIST, Form.ITEM}:
+    if topic is Topic.SCOPE and passage.form in {BlockForm.LIST, BlockForm.ITEM}:
         return Kind.REQUIREMENT
     if topic is Topic.DECISIONS and _spells_out_behaviour(passage):
         return Kind.COMPONENT
@@ -187,7 +191,7 @@ def _kind_by_id(own_id: OwnId, settled: Kind | None, topics: list[Topic]) -> Kin
 
 def _is_question(passage: Passage) -> bool:
     """One open point does not make a question of a table, a listing, or the rules beside it."""
-    if passage.form in {Form.CODE, Form.TABLE} or not is_open(passage.text):
+    if passage.form in {BlockForm.CODE, BlockForm.TABLE} or not is_open(passage.text):
         return False
     sentences = re.split(r"(?<=[.。])\s+|\n\s*[-*+] ", passage.text)
     decided = [sentence for sentence in sentences if not is_open(sentence)]
@@ -197,45 +201,45 @@ def _is_question(passage: Passage) -> bool:
 def _spells_out_behaviour(passage: Passage) -> bool:
     """Under a decision's own heading, "When the scope changes:" and a list say what to build."""
     names = [*passage.section[-1:], label_of(passage.opening)]
-    return passage.form is Form.LIST and passage.led_in and not any(map(topic_of, names))
+    return passage.form is BlockForm.LIST and passage.led_in and not any(map(topic_of, names))
 
 
 def _is_preface(passage: Passage) -> bool:
     """Above the first section stand a few words on the document, and fields such as its author."""
     if not passage.above_sections or is_normative(passage.text[:300]):
         return False
-    return passage.form is not Form.LIST or bool(label_of(passage.opening) and not passage.led_in)
+    return passage.form is not BlockForm.LIST or bool(label_of(passage.opening) and not passage.led_in)
 
 
 def _kind_by_content(passage: Passage, likely: Kind | None) -> Kind:
-    prose = passage.opening if passage.form is Form.CODE else passage.text
+    prose = passage.opening if passage.form is BlockForm.CODE else passage.text
     if likely is Kind.CONTEXT and not is_binding(prose):
         return likely
-    if shape := kind_by_shape(passage):
+    if shape := _kind_by_shape(passage):
         return shape
     if passage.is_one_statement and is_cross_cutting(passage.opening):
         return Kind.CONSTRAINT
     if likely in {Kind.CONTEXT, Kind.DECISION, Kind.COMPONENT} and is_binding(prose):
         return Kind.REQUIREMENT
-    if likely is Kind.DECISION and (passage.form is Form.CODE or asks_for_change(passage.opening)):
+    if likely is Kind.DECISION and (passage.form is BlockForm.CODE or asks_for_change(passage.opening)):
         return Kind.COMPONENT
-    names_code = passage.form is Form.CODE or _FILE.search(prose)
+    names_code = passage.form is BlockForm.CODE or _FILE.search(prose)
     return likely or (Kind.COMPONENT if names_code and not is_normative(prose) else Kind.REQUIREMENT)
 
 
-def is_furniture(passage: Passage) -> bool:
+def _has_nothing_to_build(passage: Passage) -> bool:
     """Whether there is nothing in it to build: a diagram, a picture, a list of links or dates, "N/A"."""
     if _SCHEDULE.match(passage.text):
         return True
-    if passage.form is Form.CODE:
+    if passage.form is BlockForm.CODE:
         drawn = passage.language in {"", "text", "txt"} and len(_DRAWING.findall(passage.text)) > 1
         return (drawn or passage.language in DIAGRAM_LANGUAGES) and not is_binding(passage.opening)
     return all(_EMPTY_LINE.fullmatch(line.strip()) for line in passage.text.split("\n"))
 
 
-def kind_by_shape(passage: Passage) -> Kind | None:
+def _kind_by_shape(passage: Passage) -> Kind | None:
     text = passage.text
-    has_code = passage.form is Form.CODE or "```" in text
+    has_code = passage.form is BlockForm.CODE or "```" in text
     if (_SCHEMA if has_code else _BARE_SQL).search(text) or _COLUMNS.search(text):
         return Kind.TABLE
     if _lists_a_route(text) or any(route_mentions("\n".join(passage.section[-2:]))):

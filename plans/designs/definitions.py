@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import zip_longest
 
-from plans.designs.blocks import Block, Form, headings_above
+from plans.designs.blocks import Block, BlockForm, headings_above
 from plans.designs.own_ids import DOTTED_NUMBER, OwnId, defined_by, defined_by_heading, is_named_requirement
 from plans.designs.topics import Topic, topic_of
 from plans.designs.wording import is_binding, is_criterion, is_normative, normalised, plain
@@ -30,22 +30,22 @@ _SCENARIO_WORDS = re.compile(r"scenario|phase|step|option|example|property|flow"
 def mark_definitions(blocks: list[Block], *, in_requirements: bool) -> None:
     for block, above in zip(blocks, headings_above(blocks), strict=True):
         topics = [topic for heading in above if (topic := topic_of(heading.text))]
-        listed = block.form is Form.LIST and topics[-1:] == [Topic.REQUIREMENTS]
+        listed = block.form is BlockForm.LIST and topics[-1:] == [Topic.REQUIREMENTS]
         _mark(block, among_criteria=Topic.CRITERIA in topics or listed)
         if Topic.TRACEABILITY in topics or Topic.REFERENCE in topics:
             _unmark_mentions(block)
     _unmark_lone_ids(blocks)
     _unmark_title(blocks)
-    number_criteria(blocks, in_requirements=in_requirements)
+    _number_criteria(blocks, in_requirements=in_requirements)
 
 
 def unmark_tracing_rows(documents: Sequence[list[Block]]) -> None:
     """A table that maps ids to components or tests, or sums up its own document, only mentions them."""
     documents = [list(_every(blocks)) for blocks in documents]
-    defined = [{block.own_id for block in blocks if block.form is not Form.ROW} for blocks in documents]
+    defined = [{block.own_id for block in blocks if block.form is not BlockForm.ROW} for blocks in documents]
     anywhere = set[OwnId | None]().union(*defined)
     for blocks, here in zip(documents, defined, strict=True):
-        for table in (block for block in blocks if block.form is Form.TABLE):
+        for table in (block for block in blocks if block.form is BlockForm.TABLE):
             traces = bool(_TRACING_COLUMN.search(table.opening))
             for row in table.children:
                 own_id = row.own_id
@@ -66,15 +66,17 @@ def _unmark_mentions(block: Block) -> None:
 
 def _mark(block: Block, *, among_criteria: bool) -> None:
     children = block.children
-    if block.form is Form.HEADING:
+    if block.form is BlockForm.HEADING:
         block.own_id = defined_by_heading(block.text)
-    elif block.form is Form.TABLE:
+    elif block.form is BlockForm.TABLE:
         _mark_rows(*children)
         return
-    elif block.form is Form.PARAGRAPH or (block.form is Form.ITEM and children and not children[0].children):
+    elif block.form is BlockForm.PARAGRAPH or (
+        block.form is BlockForm.ITEM and children and not children[0].children
+    ):
         is_link = _ONLY_A_LINK.match(block.opening)
         block.own_id = (
-            None if is_link else defined_by(block.opening) or dotted_id(block, among_criteria=among_criteria)
+            None if is_link else defined_by(block.opening) or _dotted_id(block, among_criteria=among_criteria)
         )
         children = children[1:]
     for child in children:
@@ -85,7 +87,7 @@ def _mark_rows(header: Block, *rows: Block) -> None:
     names = [plain(cell) for cell in header.cells]
     column = next((at for at, name in enumerate(names) if _ID_COLUMN.fullmatch(name)), 0)
     for row in rows:
-        row.own_id = defined_by(row.cells[column]) or dotted_id(row, among_criteria=False)
+        row.own_id = defined_by(row.cells[column]) or _dotted_id(row, among_criteria=False)
 
 
 def _unmark_lone_ids(blocks: list[Block]) -> None:
@@ -103,7 +105,7 @@ def _unmark_lone_ids(blocks: list[Block]) -> None:
 
 def _unmark_title(blocks: list[Block]) -> None:
     """In "# SHOP-142: Refunds" the id is the whole document's, which must not become one element."""
-    headings = [block for block in blocks if block.form is Form.HEADING]
+    headings = [block for block in blocks if block.form is BlockForm.HEADING]
     if len(headings) < 2 or not (own_id := headings[0].own_id):
         return
     spans_all = all(heading.level > headings[0].level for heading in headings[1:])
@@ -121,7 +123,7 @@ class _Numbered:
     lists: list[tuple[str, Block]] = field(default_factory=list)
 
 
-def number_criteria(blocks: list[Block], *, in_requirements: bool) -> None:
+def _number_criteria(blocks: list[Block], *, in_requirements: bool) -> None:
     main_series = None
     for numbered in _numbered_headings(blocks):
         if not (lists := _criteria_lists(numbered, in_requirements)):
@@ -136,7 +138,7 @@ def number_criteria(blocks: list[Block], *, in_requirements: bool) -> None:
             item.own_id = item.own_id or OwnId(f"{stem}.{number}")
 
 
-def dotted_id(block: Block, *, among_criteria: bool) -> OwnId | None:
+def _dotted_id(block: Block, *, among_criteria: bool) -> OwnId | None:
     """The id of a requirement that is written with its whole number: "3.2 The shop shall ..."."""
     match = DOTTED_NUMBER.match(block.opening)
     return OwnId(match[1]) if match and (among_criteria or is_normative(block.opening)) else None
@@ -146,18 +148,20 @@ def _numbered_headings(blocks: list[Block]) -> Iterator[_Numbered]:
     stack: list[_Numbered] = []
     heading = lead_in = ""
     for block, following in zip_longest(blocks, blocks[1:]):
-        if block.form is Form.HEADING:
+        if block.form is BlockForm.HEADING:
             while stack and _closes(block, stack[-1].heading):
                 yield stack.pop()
             heading = block.text
             if topic_of(heading) is not Topic.CRITERIA and (numbered := _numbered(block)):
                 stack.append(numbered)
                 heading = ""
-        elif stack and block.form is Form.LIST and block.children[0].number is not None:
+        elif stack and block.form is BlockForm.LIST and block.children[0].number is not None:
             stack[-1].lists.append(
                 (heading if topic_of(heading) is Topic.CRITERIA else lead_in or heading, block)
             )
-        may_lead_in = stack and block.form is Form.PARAGRAPH and following and following.form is Form.LIST
+        may_lead_in = (
+            stack and block.form is BlockForm.PARAGRAPH and following and following.form is BlockForm.LIST
+        )
         last_line = plain(block.text.rpartition("\n")[2]) if may_lead_in else ""
         lead_in = last_line if last_line.endswith((":", "：")) or topic_of(last_line) else ""
     yield from reversed(stack)

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
 
-from plans.designs.blocks import Block, Form, parse
+from plans.designs.blocks import Block, BlockForm, parse
 from plans.designs.classes import classify, describes_the_feature, kind_of_part
 from plans.designs.code import outline_of
 from plans.designs.definitions import mark_definitions, unmark_tracing_rows
@@ -14,7 +14,7 @@ from plans.designs.element_ids import generated_id, with_unique_ids
 from plans.designs.grain import parts_of
 from plans.designs.passages import Passage, cut
 from plans.designs.sizes import check_design_size
-from plans.designs.source import Source, prepare
+from plans.designs.source import PreparedText, prepare
 from plans.designs.topics import Topic, topic_of
 from plans.designs.wording import is_binding
 from plans.domain.design import Design, Document, Element, Kind
@@ -61,7 +61,7 @@ def is_task_list(document: Document, limits: Limits = DEFAULT_LIMITS) -> bool:
 
 @dataclass(frozen=True)
 class _Parsed:
-    source: Source
+    source: PreparedText
     blocks: list[Block]
     title: Block | None
     is_task_list: bool
@@ -99,7 +99,7 @@ def read_design(documents: Sequence[Document], limits: Limits = DEFAULT_LIMITS) 
     if not any(element.needs_work for element in elements):
         notices.append("Nothing in the design asks for work. Add the requirements, or what is to be built.")
     names = [
-        *(feature_name(each.source, each.title) for each in parsed),
+        *(_feature_name(each.source, each.title) for each in parsed),
         *(each.title for each in outlines.values()),
     ]
     return Design(
@@ -136,10 +136,10 @@ def _parse(document: Document, limits: Limits) -> _Parsed:
     # Masked before it is split, so that no rule copies a secret away from the name that gives it away.
     source = prepare(replace(document, text=mask(document.text)))
     blocks = parse(source, limits)
-    of_tasks = lists_tasks(source, blocks)
+    of_tasks = _lists_tasks(source, blocks)
     if not of_tasks:
         mark_definitions(blocks, in_requirements="requirements" in document.name.lower())
-    return _Parsed(source, blocks, title_heading(blocks), of_tasks)
+    return _Parsed(source, blocks, _title_heading(blocks), of_tasks)
 
 
 def _classified(parsed: Sequence[_Parsed], *, work_elsewhere: bool) -> list[tuple[_Parsed, Passage, Kind]]:
@@ -165,7 +165,7 @@ def _elements(parsed: _Parsed, passage: Passage, kind: Kind) -> list[Element]:
     return [_element(parsed.source, part, kind_of_part(part, kind, title=parsed.heading)) for part in parts]
 
 
-def _element(source: Source, passage: Passage, kind: Kind) -> Element:
+def _element(source: PreparedText, passage: Passage, kind: Kind) -> Element:
     text = passage.quote or "\n".join(source.written[passage.start : passage.end])
     return Element(
         id=passage.own_id.text if passage.own_id else generated_id(text),
@@ -201,9 +201,9 @@ def _task_list_notice(name: str) -> str:
     )
 
 
-def title_heading(blocks: list[Block]) -> Block | None:
+def _title_heading(blocks: list[Block]) -> Block | None:
     """The first heading, when it names the document and is not merely its first section."""
-    headings = [block for block in blocks if block.form is Form.HEADING]
+    headings = [block for block in blocks if block.form is BlockForm.HEADING]
     if not headings or (first := headings[0]).own_id:
         return None
     others = [heading.level for heading in headings[1:]]
@@ -219,7 +219,7 @@ def title_heading(blocks: list[Block]) -> Block | None:
     return None if is_section or (not spans_all and re.match(r"\d+[. ]", first.text)) else first
 
 
-def feature_name(source: Source, heading: Block | None) -> str:
+def _feature_name(source: PreparedText, heading: Block | None) -> str:
     declared = [
         match[1].strip(" \"'") for line in source.front_matter if (match := _FRONT_MATTER_TITLE.match(line))
     ]
@@ -232,10 +232,10 @@ def feature_name(source: Source, heading: Block | None) -> str:
     return ""
 
 
-def lists_tasks(source: Source, blocks: list[Block]) -> bool:
-    items = [inner for block in blocks for inner in block.walk() if inner.form is Form.ITEM]
+def _lists_tasks(source: PreparedText, blocks: list[Block]) -> bool:
+    items = [inner for block in blocks for inner in block.walk() if inner.form is BlockForm.ITEM]
     boxes = [(item, match) for item in items if (match := _CHECKBOX.match(item.opening))]
-    title = blocks[0].text if blocks and blocks[0].form is Form.HEADING else ""
+    title = blocks[0].text if blocks and blocks[0].form is BlockForm.HEADING else ""
     called_tasks = bool(
         _TASKS.fullmatch(re.split(r"[:：]", title)[0]) or _TASKS.search(source.name.rpartition("/")[2])
     )

@@ -15,7 +15,7 @@ from plans.designs.sizes import check_design_size, check_file_size
 from plans.domain.design import LANGUAGES, Document
 from plans.errors import BadInput, TooLarge
 from plans.limits import DEFAULT_LIMITS, Limits
-from plans.text.archives import Archive, Entry
+from plans.text.archives import Archive, ArchiveEntry
 from plans.text.folders import is_made_by_tools
 
 # The module in readers/ for each suffix. Each is imported when it is first needed, since some are slow to load.
@@ -55,7 +55,7 @@ class FileReading:
 
 
 @dataclass
-class Gathering:
+class FileCollector:
     """The files of a folder or an archive, as they are read."""
 
     limits: Limits
@@ -113,7 +113,38 @@ def read_version(old_name: str, name: str, content: bytes, limits: Limits = DEFA
     return FileReading([(content, document)], reading.notices)
 
 
-def check_type(name: str) -> None:
+def is_hidden(part: str) -> bool:
+    """Word keeps a file that starts with ~$ beside each open document."""
+    return is_made_by_tools(part) or (part.startswith((".", "~$")) and part not in _HOLD_DESIGNS)
+
+
+def load_paths(paths: Sequence[Path], limits: Limits = DEFAULT_LIMITS) -> tuple[list[Document], list[str]]:
+    """The documents, and a notice for each thing in a folder or a file that was left out."""
+    given = [Path(os.path.normpath(path.absolute())) for path in paths]
+    gathering = FileCollector(limits)
+    for path, name in distinct_names(_short_names(paths, given)).items():
+        if path in given:
+            gathering.add(_load(path, name, limits))
+            continue
+        with gathering.leaving_out_faults():
+            _check_belongs(path, name)
+            gathering.add(_load(path, name, limits))
+    reading = gathering.result(", ".join(map(str, paths)))
+    return [document for _, document in reading.files], list(reading.notices)
+
+
+def distinct_names(parts: dict[Path, int]) -> dict[Path, str]:
+    """Each name is the last few `parts` of its path. Those that clash take in parent folders until they differ."""
+    while True:
+        names = {path: "/".join(path.parts[1:][-count:]) for path, count in parts.items()}
+        uses = Counter(names.values())
+        clashing = [path for path in names if uses[names[path]] > 1 and parts[path] < len(path.parts)]
+        if not clashing:
+            return names
+        parts = parts | {path: parts[path] + 1 for path in clashing}
+
+
+def _check_type(name: str) -> None:
     if (suffix := _suffix(name)) == ZIP:
         raise BadInput(
             f"{name} is an archive nested in an archive or a folder. Unpack it, or give it by itself."
@@ -123,18 +154,13 @@ def check_type(name: str) -> None:
         raise BadInput(f"{name} is a {suffix} file, an unsupported type. {mend}")
 
 
-def is_hidden(part: str) -> bool:
-    """Word keeps a file that starts with ~$ beside each open document."""
-    return is_made_by_tools(part) or (part.startswith((".", "~$")) and part not in _HOLD_DESIGNS)
-
-
-def hidden(name: str) -> BadInput:
+def _hidden(name: str) -> BadInput:
     return BadInput(f"{name} is hidden or made by a tool. Give it by itself to have it read.")
 
 
 def _read_one(name: str, content: bytes, limits: Limits) -> FileReading:
     check_file_size(name, len(content), limits)
-    check_type(name)
+    _check_type(name)
     kind = READERS[_suffix(name)]
     if kind in {"text", "mime"} and _suffix(name) not in LANGUAGES and _WEB_PAGE.match(content):
         kind = "html"  # A script that sends a page as a new version must give it the old document's name.
@@ -146,12 +172,12 @@ def _read_one(name: str, content: bytes, limits: Limits) -> FileReading:
 
 
 def _read_zip(name: str, content: bytes, limits: Limits) -> FileReading:
-    gathering = Gathering(limits)
+    gathering = FileCollector(limits)
     _gather(Archive(name, content, limits), PurePosixPath(name).parent, gathering, depth=1)
     return gathering.result(name)
 
 
-def _gather(archive: Archive, folder: PurePosixPath, gathering: Gathering, depth: int) -> None:
+def _gather(archive: Archive, folder: PurePosixPath, gathering: FileCollector, depth: int) -> None:
     """An inner zip is a folder, unless the outer one only wraps zips, as Notion's export does."""
     limits = gathering.limits
     shown = [entry.path for entry in archive.entries if not any(map(is_hidden, entry.path.split("/")))]
@@ -164,18 +190,18 @@ def _gather(archive: Archive, folder: PurePosixPath, gathering: Gathering, depth
                 place = PurePosixPath(path)
                 _gather(inner, place.parent if only_wraps else place.with_suffix(""), gathering, depth + 1)
                 continue
-            check_type(path)
+            _check_type(path)
             content = archive.read(entry)
             if _suffix(path) in _ZIPS_INSIDE and content.startswith(b"PK"):
                 Archive(path, content, limits, within=archive)
             gathering.add(_read_one(path, content, limits))
 
 
-def _name_in_archive(folder: PurePosixPath, entry: Entry) -> str:
+def _name_in_archive(folder: PurePosixPath, entry: ArchiveEntry) -> str:
     parts = PurePosixPath(_relative_name(entry.path)).parts
     for count, part in enumerate(parts, 1):
         if is_hidden(part):
-            raise hidden(str(folder.joinpath(*parts[:count])))
+            raise _hidden(str(folder.joinpath(*parts[:count])))
     name = str(folder.joinpath(*parts))
     if entry.is_link:
         raise BadInput(f"{name} is a link. Pack the file that it points to.")
@@ -194,21 +220,6 @@ def _relative_name(name: str) -> str:
     if unprintable or not path.name or path.is_absolute() or ".." in path.parts:
         raise BadInput(f"{name!r} cannot name a document. Use a relative path, such as specs/refunds.md.")
     return str(path)
-
-
-def load_paths(paths: Sequence[Path], limits: Limits = DEFAULT_LIMITS) -> tuple[list[Document], list[str]]:
-    """The documents, and a notice for each thing in a folder or a file that was left out."""
-    given = [Path(os.path.normpath(path.absolute())) for path in paths]
-    gathering = Gathering(limits)
-    for path, name in distinct_names(_short_names(paths, given)).items():
-        if path in given:
-            gathering.add(_load(path, name, limits))
-            continue
-        with gathering.leaving_out_faults():
-            _check_belongs(path, name)
-            gathering.add(_load(path, name, limits))
-    reading = gathering.result(", ".join(map(str, paths)))
-    return [document for _, document in reading.files], list(reading.notices)
 
 
 def _short_names(paths: Sequence[Path], absolute: Sequence[Path]) -> dict[Path, int]:
@@ -235,23 +246,12 @@ def _walk(folder: Path) -> Iterator[Path]:
             yield path
 
 
-def distinct_names(parts: dict[Path, int]) -> dict[Path, str]:
-    """Each name is the last few `parts` of its path. Those that clash take in parent folders until they differ."""
-    while True:
-        names = {path: "/".join(path.parts[1:][-count:]) for path, count in parts.items()}
-        uses = Counter(names.values())
-        clashing = [path for path in names if uses[names[path]] > 1 and parts[path] < len(path.parts)]
-        if not clashing:
-            return names
-        parts = parts | {path: parts[path] + 1 for path in clashing}
-
-
 def _check_belongs(path: Path, name: str) -> None:
     if is_hidden(path.name):
-        raise hidden(name)
+        raise _hidden(name)
     if path.is_symlink() or not path.is_file():
         raise BadInput(f"{name} is a link or a special file. Name it by itself to have it read.")
-    check_type(name)
+    _check_type(name)
 
 
 def _load(path: Path, name: str, limits: Limits) -> FileReading:

@@ -9,9 +9,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise
 
-from plans.designs.blocks import Block, Form
+from plans.designs.blocks import Block, BlockForm
 from plans.designs.passages import Passage
-from plans.designs.source import Source
+from plans.designs.source import PreparedText
 from plans.designs.topics import Topic, topic_of
 from plans.designs.wording import asks_for_change, is_cross_cutting, is_normative, plain, width, without_code
 from plans.domain.contracts import route_mentions
@@ -43,11 +43,15 @@ _REFERS_BACK = re.compile(
 )
 
 
-def parts_of(passage: Passage, kind: Kind, source: Source) -> list[Passage]:
+def parts_of(passage: Passage, kind: Kind, source: PreparedText) -> list[Passage]:
     """The passage itself, where it asks for one thing. An id of the design's own always names one thing."""
-    if passage.own_id or not kind.usually_needs_work or passage.form in {Form.CODE, Form.TABLE, Form.ROW}:
+    if (
+        passage.own_id
+        or not kind.usually_needs_work
+        or passage.form in {BlockForm.CODE, BlockForm.TABLE, BlockForm.ROW}
+    ):
         return [passage]
-    if passage.form is Form.PARAGRAPH and len(_sentence_starts(passage.text)) == 1:
+    if passage.form is BlockForm.PARAGRAPH and len(_sentence_starts(passage.text)) == 1:
         return [passage]
     parts, room = [], MOST_GROWTH * len(passage.text)
     for part in _Divider(source, kind).parts(passage, ()):
@@ -58,17 +62,19 @@ def parts_of(passage: Passage, kind: Kind, source: Source) -> list[Passage]:
 
 
 class _Divider:
-    def __init__(self, source: Source, kind: Kind) -> None:
+    def __init__(self, source: PreparedText, kind: Kind) -> None:
         self.source, self.kind = source, kind
 
     def parts(self, passage: Passage, lead_ins: tuple[str, ...]) -> Iterator[Passage]:
         blocks = passage.blocks
-        if len(blocks) == 1 and blocks[0].form is Form.ITEM:
+        if len(blocks) == 1 and blocks[0].form is BlockForm.ITEM:
             blocks = tuple(blocks[0].children)
         forms = [block.form for block in blocks]
-        if forms == [Form.PARAGRAPH]:
+        if forms == [BlockForm.PARAGRAPH]:
             yield from self.rules(passage, lead_ins)
-        elif forms in ([Form.LIST], [Form.PARAGRAPH, Form.LIST]) and self.divides(passage, blocks, lead_ins):
+        elif forms in ([BlockForm.LIST], [BlockForm.PARAGRAPH, BlockForm.LIST]) and self.divides(
+            passage, blocks, lead_ins
+        ):
             yield from self.items(passage, blocks[-1], lead_ins)
         else:
             yield _with_text(passage, lead_ins, self.written(passage.start, passage.end))
@@ -97,13 +103,13 @@ class _Divider:
         )
         if above and not only_announces:
             end = passage.start + above.count("\n") + 1
-            yield from self.rules(replace(passage, end=end, form=Form.PARAGRAPH, led_in=False), lead_ins)
+            yield from self.rules(replace(passage, end=end, form=BlockForm.PARAGRAPH, led_in=False), lead_ins)
         for item in listed.children:
             whole = replace(
                 passage,
                 start=item.start,
                 end=item.end,
-                form=Form.ITEM,
+                form=BlockForm.ITEM,
                 opening=item.opening,
                 led_in=False,
                 blocks=(item,),

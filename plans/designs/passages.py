@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import groupby
 
-from plans.designs.blocks import BARE, Block, Form, headings_above
+from plans.designs.blocks import BARE, Block, BlockForm, headings_above
 from plans.designs.own_ids import OwnId
-from plans.designs.source import Source, is_layout
+from plans.designs.source import PreparedText, is_layout
 from plans.designs.topics import Topic, may_name_a_feature, topic_of
 from plans.designs.wording import is_normative, is_open, is_story, label_of, plain, width, without_code
 
@@ -52,7 +52,7 @@ _BEFORE_WORDS = re.compile(rf"[\W_]*(?:\d+\. )?(?:(?:{_ID}|Requirement)[\W_]*)?"
 class Passage:
     start: int
     end: int
-    form: Form
+    form: BlockForm
     text: str
     """Without comments."""
     section: Section
@@ -74,32 +74,32 @@ class Passage:
     @property
     def is_one_statement(self) -> bool:
         """Whether its opening speaks for all of it, as a list's first item does not."""
-        return self.led_in or self.form not in {Form.LIST, Form.TABLE}
+        return self.led_in or self.form not in {BlockForm.LIST, BlockForm.TABLE}
 
 
-def cut(source: Source, blocks: list[Block], title: Block | None) -> list[Passage]:
+def cut(source: PreparedText, blocks: list[Block], title: Block | None) -> list[Passage]:
     cutter = _Cutter(source, blocks, title)
     passages = list(cutter.document())
     return sorted([*passages, *cutter.hidden(passages)], key=lambda passage: passage.start)
 
 
 class _Cutter:
-    def __init__(self, source: Source, blocks: list[Block], title: Block | None) -> None:
+    def __init__(self, source: PreparedText, blocks: list[Block], title: Block | None) -> None:
         self.source = source
         self.blocks = blocks
         self.sections = [tuple(heading.text for heading in above) for above in headings_above(blocks)]
-        self.withdrawn = withdrawn_lines(source, blocks)
-        sections = (block for block in blocks if block.form is Form.HEADING and block is not title)
+        self.withdrawn = _withdrawn_lines(source, blocks)
+        sections = (block for block in blocks if block.form is BlockForm.HEADING and block is not title)
         self.first_section = next((heading.start for heading in sections if heading.level < BARE), 0)
 
     def document(self) -> Iterator[Passage]:
         blocks, at = self.blocks, 0
         while at < len(blocks):
             block, section, end = blocks[at], self.sections[at], at + 1
-            if block.form is not Form.HEADING:
+            if block.form is not BlockForm.HEADING:
                 while (
                     end < len(blocks)
-                    and blocks[end].form is not Form.HEADING
+                    and blocks[end].form is not BlockForm.HEADING
                     and self.sections[end] == section
                 ):
                     end += 1
@@ -113,7 +113,7 @@ class _Cutter:
 
     def hidden(self, passages: list[Passage]) -> Iterator[Passage]:
         """The lines that no passage or heading holds: comments and front matter."""
-        headings = [block for block in self.blocks if block.form is Form.HEADING]
+        headings = [block for block in self.blocks if block.form is BlockForm.HEADING]
         taken = {at for held in passages for at in range(held.start, held.end)}
         taken |= {at for held in headings for at in range(held.start, held.end)}
         sections = {block.start: section for block, section in zip(self.blocks, self.sections, strict=True)}
@@ -123,7 +123,7 @@ class _Cutter:
                 for at in run:
                     section = sections.get(at, section)
             elif lines := [at for at in run if not is_layout(self.source.written[at])]:
-                yield self.passage(Block(Form.HIDDEN, lines[0], lines[-1] + 1), section)
+                yield self.passage(Block(BlockForm.HIDDEN, lines[0], lines[-1] + 1), section)
 
     def run(self, blocks: Sequence[Block], section: Section) -> Iterator[Passage]:
         """Blocks that follow each other with no heading between them."""
@@ -160,12 +160,12 @@ class _Cutter:
         children = block.children
         if not self.falls_apart(block):
             yield self.passage(block, section)
-        elif block.form is Form.ITEM and not children[0].children:
+        elif block.form is BlockForm.ITEM and not children[0].children:
             at = max(1, next(at for at, child in enumerate(children) if _has_ids(child)))
             yield from self.introduced(self.passage(block, section, end=children[at - 1].end), children[at:])
-        elif block.form is Form.LIST:
+        elif block.form is BlockForm.LIST:
             yield from self.items(block, section)
-        elif block.form is Form.TABLE:
+        elif block.form is BlockForm.TABLE:
             yield replace(self.passage(children[0], section, end=block.start + 2), introduces=True)
             yield from (self.passage(row, section) for row in children[1:])
         else:
@@ -179,7 +179,9 @@ class _Cutter:
                 for item in items:
                     yield from self.block(item, section)
             else:
-                yield self.passage(Block(Form.LIST, items[0].start, items[-1].end, children=items), section)
+                yield self.passage(
+                    Block(BlockForm.LIST, items[0].start, items[-1].end, children=items), section
+                )
 
     def passage(self, block: Block, section: Section, *, end: int | None = None) -> Passage:
         blocks = () if end else (block,)
@@ -202,26 +204,31 @@ class _Cutter:
         if following.own_id or (block.start in self.withdrawn and not block.own_id):
             return False
         adjacent = following.start == block.end
-        if block.form is Form.LIST:
+        if block.form is BlockForm.LIST:
             # "1. Storage" above a list or code that was not indented under it.
             is_one_line = block.end == block.start + 1 and block.children[0].number is not None
             return (
-                is_one_line and adjacent and not _has_ids(block) and following.form in {Form.LIST, Form.CODE}
+                is_one_line
+                and adjacent
+                and not _has_ids(block)
+                and following.form in {BlockForm.LIST, BlockForm.CODE}
             )
-        if block.form is not Form.PARAGRAPH:
+        if block.form is not BlockForm.PARAGRAPH:
             return False
-        if following.form is Form.PARAGRAPH:
+        if following.form is BlockForm.PARAGRAPH:
             return _announces(block) and not _announces(following)
         if _announces(block):
             return True
-        if following.form is Form.CODE:
+        if following.form is BlockForm.CODE:
             return width(block.text) <= SHORT_ITEM and not following.is_diagram and not is_open(block.text)
-        return following.form is Form.LIST and (adjacent or bool(block.own_id))
+        return following.form is BlockForm.LIST and (adjacent or bool(block.own_id))
 
     def falls_apart(self, block: Block) -> bool:
-        if block.form is Form.LIST:
+        if block.form is BlockForm.LIST:
             return self.is_long(block) or any(map(self.stands_alone, block.children))
-        return any(map(_has_ids, block.children)) or (block.form is Form.TABLE and _lists_requirements(block))
+        return any(map(_has_ids, block.children)) or (
+            block.form is BlockForm.TABLE and _lists_requirements(block)
+        )
 
     def stands_alone(self, item: Block) -> bool:
         """Whether an item would be misread as part of its list."""
@@ -270,26 +277,26 @@ def _end_of_definition(blocks: list[Block], start: int) -> int:
         block = blocks[at]
         if _has_ids(block):
             break
-        if block.form is not Form.HEADING:
+        if block.form is not BlockForm.HEADING:
             end = at + 1
         elif block.level <= heading.level or (block.level < BARE and topic_of(block.text) in _SET_ASIDE):
             break
     return end
 
 
-def withdrawn_lines(source: Source, blocks: list[Block]) -> set[int]:
+def _withdrawn_lines(source: PreparedText, blocks: list[Block]) -> set[int]:
     """A withdrawn heading or item takes with it everything under it."""
     lines: set[int] = set()
     level = None
     for at, block in enumerate(blocks):
-        if block.form is Form.HEADING and (level is None or block.level <= level):
+        if block.form is BlockForm.HEADING and (level is None or block.level <= level):
             level = block.level if _heading_is_withdrawn(source, block, blocks[at + 1 : at + 2]) else None
         if level is not None:
             lines.update(range(block.start, block.end))
             continue
         for inner in block.walk():
-            is_statement = inner.form in {Form.ITEM, Form.PARAGRAPH} or (
-                inner.form is Form.ROW and inner.own_id
+            is_statement = inner.form in {BlockForm.ITEM, BlockForm.PARAGRAPH} or (
+                inner.form is BlockForm.ROW and inner.own_id
             )
             if is_statement and _is_withdrawn(_from_its_id(inner)):
                 lines.update(range(inner.start, inner.end))
@@ -305,7 +312,7 @@ def _from_its_id(block: Block) -> str:
     return " | ".join(block.cells[at:])
 
 
-def _heading_is_withdrawn(source: Source, heading: Block, body: list[Block]) -> bool:
+def _heading_is_withdrawn(source: PreparedText, heading: Block, body: list[Block]) -> bool:
     below = [line for block in body for line in source.visible[block.start : block.end][:5]]
     has_status = heading.own_id and any(_STATUS.fullmatch(plain(line[:200])) for line in below)
     return bool(has_status) or _is_withdrawn(source.visible[heading.start].lstrip("# "))

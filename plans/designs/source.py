@@ -16,7 +16,7 @@ _FRONT_MATTER_KEY = re.compile(r"[\w-]+ ?[:=]")
 
 
 @dataclass
-class Source:
+class PreparedText:
     """A document's lines, counted from 0."""
 
     name: str
@@ -33,9 +33,9 @@ class Source:
     notices: list[str] = field(default_factory=list)
 
 
-def prepare(document: Document) -> Source:
+def prepare(document: Document) -> PreparedText:
     written = document.text.split("\n")
-    source = Source(document.name, written, list(written))
+    source = PreparedText(document.name, written, list(written))
     if document.language:
         source.fenced = dict.fromkeys(range(len(written)), ".")
         return source
@@ -62,7 +62,7 @@ def is_layout(line: str) -> bool:
     return not line.strip() or is_rule(line) or (bool(_TAGS_ALONE.fullmatch(line)) and "<img" not in line)
 
 
-def _hide_front_matter(source: Source) -> int:
+def _hide_front_matter(source: PreparedText) -> int:
     fence, *lines = (line.rstrip() for line in source.written[:200])
     if fence not in {"---", "+++"} or fence not in lines or not _FRONT_MATTER_KEY.match(lines[0]):
         return 0
@@ -72,7 +72,7 @@ def _hide_front_matter(source: Source) -> int:
     return end
 
 
-def _opening_fence(source: Source, at: int) -> Fence | None:
+def _opening_fence(source: PreparedText, at: int) -> Fence | None:
     """A row of tildes that is as long as the line above it underlines a heading, and opens no code."""
     if not (fence := opening_fence(source.visible[at])):
         return None
@@ -81,7 +81,7 @@ def _opening_fence(source: Source, at: int) -> Fence | None:
     return None if underlines else fence
 
 
-def _skip_fence(source: Source, start: int, fence: Fence) -> int:
+def _skip_fence(source: PreparedText, start: int, fence: Fence) -> int:
     margin = re.sub(r"[^>\t]", " ", fence.margin[:400])
     for at in range(start + 1, len(source.visible)):
         if fence.is_closed_by(source.visible[at]):
@@ -97,7 +97,7 @@ def _skip_fence(source: Source, start: int, fence: Fence) -> int:
     return at + 1
 
 
-def _hide_comments(source: Source, at: int, last_comment_end: int) -> int:
+def _hide_comments(source: PreparedText, at: int, last_comment_end: int) -> int:
     """Blanks the comments that open on a line, and gives the line on which the last one closes."""
     line, kept, position = source.visible[at], [], 0
     if "<!--" not in line:
@@ -118,7 +118,7 @@ def _hide_comments(source: Source, at: int, last_comment_end: int) -> int:
     return at
 
 
-def _hide_rest_of_comment(source: Source, at: int) -> int:
+def _hide_rest_of_comment(source: PreparedText, at: int) -> int:
     while "-->" not in source.visible[at]:
         source.visible[at] = ""
         at += 1

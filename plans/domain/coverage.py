@@ -46,6 +46,19 @@ def may_cover(task: Task, element: Element) -> bool:
     return element.kind is Kind.TEST or not (task.is_test or task.is_validation)
 
 
+def tasks_about(plan: Plan, element_ids: Set[str]) -> tuple[Task, ...]:
+    """The tasks that cover or quote one of the elements, or that one of them constrains."""
+    covering = covering_tasks(plan)
+    bound = {task_id for tasks in {covering.get(id_, ()) for id_ in element_ids} for task_id in tasks}
+    return tuple(
+        t for t in plan.tasks if t.id in bound or not element_ids.isdisjoint(t.covers + t.references)
+    )
+
+
+def touched_tasks(plan: Plan, question: Question) -> tuple[Task, ...]:
+    return tasks_about(plan, set(question.elements))
+
+
 def _unskipped(plan: Plan) -> Iterator[Task]:
     """A sub-task is skipped with any task above it."""
     skipped = {task.id for task in plan.tasks if task.status is Status.SKIPPED}
@@ -84,16 +97,3 @@ def _extend_to_repeats(plan: Plan, covering: dict[str, tuple[str, ...]]) -> None
             if repeat not in covering:
                 covering[repeat] = covering[original]
                 reached.append(repeat)
-
-
-def tasks_about(plan: Plan, element_ids: Set[str]) -> tuple[Task, ...]:
-    """The tasks that cover or quote one of the elements, or that one of them constrains."""
-    covering = covering_tasks(plan)
-    bound = {task_id for tasks in {covering.get(id_, ()) for id_ in element_ids} for task_id in tasks}
-    return tuple(
-        t for t in plan.tasks if t.id in bound or not element_ids.isdisjoint(t.covers + t.references)
-    )
-
-
-def touched_tasks(plan: Plan, question: Question) -> tuple[Task, ...]:
-    return tasks_about(plan, set(question.elements))

@@ -35,14 +35,14 @@ def diff(before: Plan, after: Plan) -> tuple[Change, ...]:
     )
 
 
-def field_changes(before: object, after: object, names: Sequence[str]) -> tuple[FieldChange, ...]:
+def _field_changes(before: object, after: object, names: Sequence[str]) -> tuple[FieldChange, ...]:
     pairs = ((name, _value(before, name), _value(after, name)) for name in names)
     return tuple(FieldChange(field=name, before=old, after=new) for name, old, new in pairs if old != new)
 
 
 def _head(before: Plan, after: Plan) -> Iterator[Change]:
-    changed = field_changes(before, after, ("title", "goal"))
-    changed += field_changes(before.overview, after.overview, OVERVIEW_FIELDS)
+    changed = _field_changes(before, after, ("title", "goal"))
+    changed += _field_changes(before.overview, after.overview, OVERVIEW_FIELDS)
     if changed:
         yield Change(
             operation=Operation.CHANGE, subject=Subject.PLAN, id="", title=after.title, fields=changed
@@ -56,13 +56,13 @@ def _tasks(before: Plan, relinked: Plan, after: Plan, new_ids: Mapping[str, str]
         if old is None:
             operation, changed = (
                 Operation.ADD,
-                field_changes(Task(id=task.id, title=task.title), task, TASK_FIELDS),
+                _field_changes(Task(id=task.id, title=task.title), task, TASK_FIELDS),
             )
         else:
             operation = Operation.CHANGE if old.id == task.id else Operation.MOVE
             twin = relinked.tasks_by_id[old.id]
             old = old if twin is old else replace(old, covers=twin.covers, references=twin.references)
-            changed = () if old == task else field_changes(old, task, ("id", *TASK_FIELDS))
+            changed = () if old == task else _field_changes(old, task, ("id", *TASK_FIELDS))
             changed = tuple(change for change in changed if not _only_follows(change, twin, new_ids))
         if old is None or changed:
             yield Change(
@@ -97,7 +97,7 @@ def _interfaces(relinked: Plan, after: Plan) -> Iterator[Change]:
             subject=Subject.INTERFACE,
             id=name,
             title=f"Affects {listing(affected)}" if affected else "",
-            fields=field_changes(old.get(name, blank), new.get(name, blank), INTERFACE_FIELDS),
+            fields=_field_changes(old.get(name, blank), new.get(name, blank), INTERFACE_FIELDS),
         )
 
 
@@ -110,7 +110,7 @@ def _elements(design: DesignChanges) -> Iterator[Change]:
 
     def changes(old: Element, new: Element) -> tuple[FieldChange, ...]:
         old = replace(old, same_as=design.new_ids.get(old.same_as or "", old.same_as))
-        return field_changes(old, new, ("id", *ELEMENT_FIELDS))
+        return _field_changes(old, new, ("id", *ELEMENT_FIELDS))
 
     yield from (change(Operation.ADD, element) for element in design.added)
     yield from (change(Operation.CHANGE, new, changes(old, new)) for old, new in design.reworded)
@@ -126,7 +126,7 @@ def _compared(
     for id_, item in after.items():
         if id_ not in before:
             yield Change(operation=Operation.ADD, subject=subject, id=id_, title=item.title)
-        elif changed := field_changes(before[id_], item, names):
+        elif changed := _field_changes(before[id_], item, names):
             yield Change(
                 operation=Operation.CHANGE, subject=subject, id=id_, title=item.title, fields=changed
             )

@@ -9,7 +9,7 @@ from dataclasses import replace
 
 from plans.domain import ids
 from plans.domain.edits.groups import find_group, with_group
-from plans.domain.edits.relabelling import Numbers
+from plans.domain.edits.relabelling import IdAllocator
 from plans.domain.findings import Finding, FindingKind
 from plans.domain.paths import file_key
 from plans.domain.plan import Complexity, Origin, Plan, Status, Task, in_order
@@ -68,7 +68,7 @@ def fix_task(findings: Sequence[Finding], test_command: str, related: Sequence[s
 
 def with_fixes(plan: Plan, phase: int, fixes: Sequence[tuple[str, Task]]) -> tuple[Plan, list[str]]:
     """Each fix is its group's letter, F or T, and a task with no id yet. Returns the ids that they got."""
-    numbers = Numbers(plan)
+    numbers = IdAllocator(plan)
     added = [replace(task, id=numbers.take(f"P{phase}.{letter}")) for letter, task in fixes]
     again = _validation_again(plan, phase)
     new = added + [replace(task, id=numbers.take(f"P{phase}.{ids.VALIDATION}")) for task in again]

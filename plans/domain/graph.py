@@ -68,7 +68,7 @@ class Graph:
         for component in self._components:
             if len(component) > 1:
                 start = min(filter(self._tasks.__contains__, component), key=lambda id_: place_of(id_).order)
-                loop = shortest_loop(start, component, self._edges)
+                loop = _shortest_loop(start, component, self._edges)
                 loops.append(tuple(node for node in loop if node in self._tasks))
         return tuple(sorted(loops, key=lambda loop: place_of(loop[0]).order))
 
@@ -141,7 +141,7 @@ class Graph:
 
     @cached_property
     def _components(self) -> list[list[str]]:
-        return components(self._edges)
+        return _components(self._edges)
 
     @cached_property
     def _rank(self) -> Mapping[str, int]:
@@ -171,7 +171,7 @@ class Graph:
         return lengths, follower
 
 
-def components(edges: Edges) -> list[list[str]]:
+def _components(edges: Edges) -> list[list[str]]:
     """The sets of nodes that reach each other, each after all that it points to (Kosaraju's method)."""
     backwards = defaultdict(list)
     for node, targets in edges.items():
@@ -197,7 +197,7 @@ def _walk(start: str, edges: Edges, seen: set[str]) -> Iterator[str]:
             yield trail.pop()[0]
 
 
-def shortest_loop(start: str, component: Iterable[str], edges: Edges) -> list[str]:
+def _shortest_loop(start: str, component: Iterable[str], edges: Edges) -> list[str]:
     """The shortest way from a node back to itself, within a component of two or more nodes."""
     unvisited = set(component) - {start}
     came_from: dict[str, str] = {}

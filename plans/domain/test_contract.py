@@ -45,7 +45,7 @@ class Reach(StrEnum):
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
-class Row:
+class ContractRow:
     number: int
     behaviour: str
     test_type: Reach
@@ -57,7 +57,7 @@ class Row:
 class Profile:
     type: TaskType
     platform: Platform
-    test_contract: tuple[Row, ...]
+    test_contract: tuple[ContractRow, ...]
     gates: tuple[str, ...]
 
     @property
@@ -139,7 +139,7 @@ def _behaviours(parts: Sequence[Task], kind: TaskType) -> list[str]:
     return [line for line in lines if line and not _ONLY_A_GATE.fullmatch(line)]
 
 
-def _rows(task: Task, behaviours: Sequence[str], test_files: Sequence[str]) -> Iterator[Row]:
+def _rows(task: Task, behaviours: Sequence[str], test_files: Sequence[str]) -> Iterator[ContractRow]:
     for number, behaviour in enumerate(behaviours, 1):
         path = _test_file(behaviour, test_files)
         text = f"{path} {task.title} {behaviour}"
@@ -149,7 +149,7 @@ def _rows(task: Task, behaviours: Sequence[str], test_files: Sequence[str]) -> I
             reach = Reach.INTEGRATION
         else:
             reach = Reach.UNIT
-        yield Row(number=number, behaviour=behaviour, test_type=reach, test_file=path)
+        yield ContractRow(number=number, behaviour=behaviour, test_type=reach, test_file=path)
 
 
 def _test_file(behaviour: str, test_files: Sequence[str]) -> str:

@@ -18,6 +18,15 @@ class Verdict:
     """What was not checked. Show these before any score."""
 
 
+class Refused(WrongState):
+    """A change that the checks do not let through."""
+
+    def __init__(self, what: str, problems: tuple[Problem, ...]) -> None:
+        more = f" ({count(len(problems) - 3, 'more reason')}.)" if len(problems) > 3 else ""
+        super().__init__(f"{what} {' '.join(problem.message for problem in problems[:3])}{more}")
+        self.what, self.problems = what, problems
+
+
 def verdict_of(plan: Plan, report: Report) -> Verdict:
     headline = headline_of(len(report.errors), len(report.warnings), plan.engine)
     return Verdict(headline=headline, caveats=_caveats(plan, report))
@@ -34,6 +43,31 @@ def headline_of(errors: int, warnings: int, engine: str | None) -> str:
             f"Passes the checks, with {count(warnings, 'warning')}" if warnings else "Passes every check"
         )
     return f"{_AN_OUTLINE} {checked}" if engine == Engine.BUILTIN else checked
+
+
+def obstacles(plan: Plan, report: Report) -> tuple[Problem, ...]:
+    questions = (
+        Problem(
+            "blocking-question",
+            Level.ERROR,
+            f"Question {question.id} (“{excerpt(question.text)}”) is blocking. Answer it, or accept its assumption.",
+            elements=question.elements,
+            subject=question.id,
+        )
+        for question in plan.blocking_questions
+    )
+    objections = (
+        Problem(
+            "open-objection",
+            Level.ERROR,
+            f"Objection {objection.id} (“{excerpt(objection.text)}”) is open. Mend it, or dismiss it with a reason.",
+            objection.tasks,
+            objection.elements,
+            objection.id,
+        )
+        for objection in plan.open_objections
+    )
+    return (*report.errors, *questions, *objections)
 
 
 def _caveats(plan: Plan, report: Report) -> tuple[str, ...]:
@@ -63,37 +97,3 @@ def _of_the_challenge(plan: Plan, report: Report) -> list[str]:
     if any(problem.code == "stale-review" for problem in report.warnings):
         caveats.append("Changes since the last challenge have not been challenged.")
     return caveats
-
-
-class Refused(WrongState):
-    """A change that the checks do not let through."""
-
-    def __init__(self, what: str, problems: tuple[Problem, ...]) -> None:
-        more = f" ({count(len(problems) - 3, 'more reason')}.)" if len(problems) > 3 else ""
-        super().__init__(f"{what} {' '.join(problem.message for problem in problems[:3])}{more}")
-        self.what, self.problems = what, problems
-
-
-def obstacles(plan: Plan, report: Report) -> tuple[Problem, ...]:
-    questions = (
-        Problem(
-            "blocking-question",
-            Level.ERROR,
-            f"Question {question.id} (“{excerpt(question.text)}”) is blocking. Answer it, or accept its assumption.",
-            elements=question.elements,
-            subject=question.id,
-        )
-        for question in plan.blocking_questions
-    )
-    objections = (
-        Problem(
-            "open-objection",
-            Level.ERROR,
-            f"Objection {objection.id} (“{excerpt(objection.text)}”) is open. Mend it, or dismiss it with a reason.",
-            objection.tasks,
-            objection.elements,
-            objection.id,
-        )
-        for objection in plan.open_objections
-    )
-    return (*report.errors, *questions, *objections)

@@ -35,11 +35,11 @@ def write(plan: Plan) -> Mapping[str, str]:
     handoff, plan = handoff_of(plan), replace(plan, contracts=contracts_of(plan))
     pages = {
         "TDD.md": components(plan),
-        "INTERFACES.md": interfaces(plan),
-        "SCHEMA.md": schema(plan),
-        ENTRY: task_graph(plan),
-        "FILE_OWNERSHIP_MAP.md": ownership_map(plan),
-        "DECISIONS.md": decisions(plan),
+        "INTERFACES.md": _interfaces(plan),
+        "SCHEMA.md": _schema(plan),
+        ENTRY: _task_graph(plan),
+        "FILE_OWNERSHIP_MAP.md": _ownership_map(plan),
+        "DECISIONS.md": _decisions(plan),
     }
     return {
         **{name: f"{text}\n" for name, text in pages.items()},
@@ -55,7 +55,7 @@ def components(plan: Plan) -> str:
     covering = covering_tasks(plan)
     parts = (e for e in plan.elements if e.kind in {Kind.COMPONENT, Kind.CONFIG} and e.needs_work)
     return blocks(
-        title(plan, "Technical design"),
+        _title(plan, "Technical design"),
         "\n>\n".join(sections.provenance(plan)),
         section("Goal", sections.paragraphs(plan.goal)),
         section("Architecture", sections.paragraphs(plan.overview.architecture), sections.tools(plan)),
@@ -75,10 +75,10 @@ def _components(elements: Iterable[Element], covering: Covering) -> Iterator[str
         yield quote(element.text)
 
 
-def interfaces(plan: Plan) -> str:
+def _interfaces(plan: Plan) -> str:
     covering = covering_tasks(plan)
     return blocks(
-        title(plan, "Interfaces"),
+        _title(plan, "Interfaces"),
         blocks(*(_endpoint(each, covering) for each in plan.contracts.endpoints)) or NOTHING,
         section("Between Tasks", interface_list(plan, plan.interfaces)),
     )
@@ -101,10 +101,10 @@ def _body(body: Body) -> str:
     return " ".join(filter(None, parts)) or _OPEN
 
 
-def schema(plan: Plan) -> str:
+def _schema(plan: Plan) -> str:
     covering = covering_tasks(plan)
     return blocks(
-        title(plan, "Schema"),
+        _title(plan, "Schema"),
         blocks(*(_table(each, covering) for each in plan.contracts.tables)) or NOTHING,
         section("Not read", bullets(inline(str(each)) for each in plan.contracts.unread)),
     )
@@ -147,10 +147,10 @@ def _origin(sources: Sequence[Source], covering: Covering) -> Iterator[str]:
     yield from labelled("Built by", id_list(tasks))
 
 
-def decisions(plan: Plan) -> str:
+def _decisions(plan: Plan) -> str:
     stated = (f"{cited(e)}: {inline(excerpt(e.text, 300))}" for e in plan.elements if e.kind is Kind.DECISION)
     return blocks(
-        title(plan, "Decisions"),
+        _title(plan, "Decisions"),
         section("Decisions and patterns applied", bullets(map(inline, plan.overview.decisions)) or NOTHING),
         section("Decided in the design", bullets(stated)),
         open_points(plan),
@@ -158,7 +158,7 @@ def decisions(plan: Plan) -> str:
     )
 
 
-def task_graph(plan: Plan) -> str:
+def _task_graph(plan: Plan) -> str:
     graph, tasks, labels = Graph(plan), in_order(plan.top_level_tasks), _labels(plan)
     batches = [[brief.task.id for brief in batch] for batch in batches_of(plan, graph)]
     side_by_side = {task_id for batch in batches if len(batch) > 1 for task_id in batch}
@@ -202,7 +202,7 @@ def task_graph(plan: Plan) -> str:
         )
 
     return blocks(
-        title(plan, "Task graph"),
+        _title(plan, "Task graph"),
         section("Tasks", *map(entry, tasks)),
         section(
             "Parallel batches",
@@ -212,7 +212,7 @@ def task_graph(plan: Plan) -> str:
     )
 
 
-def ownership_map(plan: Plan) -> str:
+def _ownership_map(plan: Plan) -> str:
     labels = _labels(plan)
     rows = (
         [
@@ -221,7 +221,7 @@ def ownership_map(plan: Plan) -> str:
         ]
         for file in ownership(plan).values()
     )
-    return blocks(title(plan, "File ownership"), table(["File", "Owned by"], rows) or NOTHING)
+    return blocks(_title(plan, "File ownership"), table(["File", "Owned by"], rows) or NOTHING)
 
 
 def _labels(plan: Plan) -> Mapping[str, str]:
@@ -246,5 +246,5 @@ def _checkpoint(checkpoint: Checkpoint | None) -> list[str]:
     return [f"**Checkpoint:** {', '.join(facts) or _NONE}", *proof]
 
 
-def title(plan: Plan, page: str) -> str:
+def _title(plan: Plan, page: str) -> str:
     return f"# {page}: {inline(plan.title)}" if plan.title else f"# {page}"

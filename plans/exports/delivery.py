@@ -131,7 +131,7 @@ def _nested(items: Iterable[str]) -> str:
 
 def _graph(plan: Plan, graph: Graph) -> str:
     legend = "An arrow leads to the task that waits. The tasks of one wave can run side by side."
-    return blocks(legend, *diagrams(plan, graph)) if graph.waves else ""
+    return blocks(legend, *_diagrams(plan, graph)) if graph.waves else ""
 
 
 def _order(plan: Plan, graph: Graph) -> str:
@@ -225,7 +225,7 @@ class _Node(NamedTuple):
     edges: list[str]
 
 
-def diagrams(plan: Plan, graph: Graph) -> Iterator[str]:
+def _diagrams(plan: Plan, graph: Graph) -> Iterator[str]:
     """One fenced diagram, or as many as it takes for Mermaid to draw each."""
     nodes: list[_Node] = []
     edges = characters = 0

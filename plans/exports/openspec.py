@@ -46,7 +46,7 @@ def write(plan: Plan) -> Mapping[str, str]:
         "proposal.md": _proposal(plan, feature),
         "design.md": _design(plan),
         "tasks.md": _tasks(plan),
-        f"specs/{feature}/spec.md": spec(plan),
+        f"specs/{feature}/spec.md": _spec(plan),
     }
     files["handoff.md"] = _handoff(plan, feature, [*files])
     return {f"{FOLDER.format(feature=feature)}/{name}": f"{text}\n" for name, text in files.items()}
@@ -152,7 +152,7 @@ class _Requirement(NamedTuple):
     scenarios: Sequence[tuple[str, Sequence[str]]]
 
 
-def spec(plan: Plan) -> str:
+def _spec(plan: Plan) -> str:
     """A design that states no requirement is specified by its tasks."""
     stated = [
         each

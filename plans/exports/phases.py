@@ -61,27 +61,6 @@ TABLE_LINES = ("|", "**Phase", "</details>", _NO_TASK)
 """How each line under a legend starts."""
 
 
-def write(plan: Plan) -> Mapping[str, str]:
-    phases, assumptions = list(chapters(plan)), Assumptions(plan)
-    files = {OVERVIEW: _overview(plan, phases, assumptions)}
-    homes = _homes(plan, phases)
-    files |= {_path(each): _checklist(plan, each, assumptions, homes) for each in phases}
-    return {path: f"{text}\n" for path, text in files.items()}
-
-
-def _path(chapter: Chapter) -> str:
-    return f"tasks/PHASE_{chapter.phase.number}.MD"
-
-
-def _homes(plan: Plan, phases: Sequence[Chapter]) -> Mapping[int, list[Interface]]:
-    """The interfaces that each phase's file defines: those that it makes. The first also has any without a maker."""
-    homes = defaultdict(list)
-    for interface in plan.interfaces if phases else ():
-        maker = plan.tasks_by_id.get(interface.made_by)
-        homes[maker.place.phase if maker else phases[0].phase.number].append(interface)
-    return homes
-
-
 class Assumptions:
     """A question touches a task that covers a passage that it is about, or that marks it, as in "(Q2)"."""
 
@@ -125,6 +104,44 @@ class Assumptions:
         return sorted(about | {self._named[id_] for id_ in marked if id_ in self._named})
 
 
+def write(plan: Plan) -> Mapping[str, str]:
+    phases, assumptions = list(chapters(plan)), Assumptions(plan)
+    files = {OVERVIEW: _overview(plan, phases, assumptions)}
+    homes = _homes(plan, phases)
+    files |= {_path(each): _checklist(plan, each, assumptions, homes) for each in phases}
+    return {path: f"{text}\n" for path, text in files.items()}
+
+
+def with_sections(elements: Iterable[Element], rows: Iterable[str]) -> tuple[Element, ...]:
+    """Each element under the heading that the coverage table gives for its lines."""
+    spans = defaultdict(list)
+    for title, source, _ in (row for row in map(cells, rows) if len(row) == 3):
+        document, _, lines = from_inline(source).rpartition(":")
+        for place in from_citations(f"row (:{lines})"):
+            if place.lines:
+                spans[document].append((place.lines, from_inline(title)))
+
+    def placed(element: Element) -> Element:
+        start = element.lines[0] if element.lines else 0
+        titles = [title for (first, last), title in spans[element.document] if first <= start <= last]
+        return replace(element, section=(titles[-1],)) if titles else element
+
+    return tuple(map(placed, elements))
+
+
+def _path(chapter: Chapter) -> str:
+    return f"tasks/PHASE_{chapter.phase.number}.MD"
+
+
+def _homes(plan: Plan, phases: Sequence[Chapter]) -> Mapping[int, list[Interface]]:
+    """The interfaces that each phase's file defines: those that it makes. The first also has any without a maker."""
+    homes = defaultdict(list)
+    for interface in plan.interfaces if phases else ():
+        maker = plan.tasks_by_id.get(interface.made_by)
+        homes[maker.place.phase if maker else phases[0].phase.number].append(interface)
+    return homes
+
+
 def _overview(plan: Plan, phases: list[Chapter], assumptions: Assumptions) -> str:
     overview = plan.overview
     first_screen = {
@@ -147,8 +164,8 @@ def _overview(plan: Plan, phases: list[Chapter], assumptions: Assumptions) -> st
         section("Questions and Assumptions", assumptions.questions()),
         section("Open Objections", open_objections(plan.objections)),
         *(section(title, body or NOTHING) for title, body in background.items()),
-        section("Order of Work", order_of_work(phases)),
-        section("Design Coverage", design_coverage(plan)),
+        section("Order of Work", _order_of_work(phases)),
+        section("Design Coverage", _design_coverage(plan)),
         section("Constraints for Builders", bullets(map(_folding_source, constraints(plan)))),
         "\n".join(
             map(folded, filter(None, section("Sources of the Questions", assumptions.sources()).split("\n")))
@@ -219,7 +236,7 @@ def _affected(task_ids: list[str]) -> str:
     return id_list(task_ids) if len(task_ids) <= _MOST_NAMED else count(len(task_ids), "task")
 
 
-def order_of_work(phases: Sequence[Chapter]) -> str:
+def _order_of_work(phases: Sequence[Chapter]) -> str:
     tables = [_waves(chapter) for chapter in phases if chapter.groups]
     return blocks(ORDER_LEGEND, *tables) if tables else ""
 
@@ -243,7 +260,7 @@ def _waves(chapter: Chapter) -> str:
     return blocks(heading, table(("Wave", "Task", "After"), rows))
 
 
-def design_coverage(plan: Plan) -> str:
+def _design_coverage(plan: Plan) -> str:
     citing: dict[str, list[Task]] = defaultdict(list)
     for task in plan.tasks:
         for id_ in task.covers:
@@ -282,20 +299,3 @@ def _heading(element: Element, level: int) -> str:
 def _span(elements: Sequence[Element]) -> str:
     lines = [line for each in elements for line in each.lines or ()]
     return source_of(replace(elements[0], lines=(min(lines), max(lines))))
-
-
-def with_sections(elements: Iterable[Element], rows: Iterable[str]) -> tuple[Element, ...]:
-    """Each element under the heading that the coverage table gives for its lines."""
-    spans = defaultdict(list)
-    for title, source, _ in (row for row in map(cells, rows) if len(row) == 3):
-        document, _, lines = from_inline(source).rpartition(":")
-        for place in from_citations(f"row (:{lines})"):
-            if place.lines:
-                spans[document].append((place.lines, from_inline(title)))
-
-    def placed(element: Element) -> Element:
-        start = element.lines[0] if element.lines else 0
-        titles = [title for (first, last), title in spans[element.document] if first <= start <= last]
-        return replace(element, section=(titles[-1],)) if titles else element
-
-    return tuple(map(placed, elements))

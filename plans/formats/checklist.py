@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from plans.domain.plan import Status
 from plans.errors import BadInput
-from plans.formats.reading import PlanText, refuse_too_many_tasks
+from plans.formats.reading import PlanFile, refuse_too_many_tasks
 from plans.limits import Limits
 from plans.text.markdown import Fence, opening_fence
 from plans.text.phrases import count, excerpt, listing
@@ -88,7 +88,7 @@ class Section:
     boxes: list[Checkbox] = field(default_factory=list)
 
 
-def sections_of(file: PlanText, limits: Limits) -> list[Section]:
+def sections_of(file: PlanFile, limits: Limits) -> list[Section]:
     sections = [Section()]
     above: list[Checkbox] = []
     boxes = 0

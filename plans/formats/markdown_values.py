@@ -10,7 +10,7 @@ from plans.domain.design import GENERATED_ENDING, Element, source_of
 from plans.domain.ids import GROUP_ID, TASK_ID
 from plans.domain.plan import Plan
 from plans.formats.checklist import has_boxes
-from plans.formats.reading import PlanText
+from plans.formats.reading import PlanFile
 from plans.text.decoding import storable
 from plans.text.markdown import code, inline
 from plans.text.phrases import line_range
@@ -157,7 +157,7 @@ def folded(line: str) -> str:
     return line if "--" in words or "\n" in words else f"{line.removesuffix(words)}<!-- {words} -->"
 
 
-def unfolded(file: PlanText) -> PlanText:
+def unfolded(file: PlanFile) -> PlanFile:
     return file._replace(text=_FOLDED.sub(r"\1\2", file.text))
 
 

@@ -9,7 +9,7 @@ from pydantic import ConfigDict, TypeAdapter, ValidationError
 
 from plans.domain.design import Element
 from plans.domain.plan import Plan, Task
-from plans.domain.test_contract import Profile, Row, profile_of
+from plans.domain.test_contract import ContractRow, Profile, profile_of
 from plans.errors import BadInput
 from plans.formats import json_text
 from plans.formats.reading import MANUAL, ReadPlan, placed, refuse_too_many_tasks
@@ -21,7 +21,7 @@ FORMAT = 1
 # pydantic takes a configuration for a plain dataclass only from something that holds it, such as a tuple.
 _ADAPTER = TypeAdapter(tuple[Plan], config=ConfigDict(coerce_numbers_to_str=True))
 _DERIVED = ("type", "platform", "test_contract")
-_ROW_FIELDS = [each.name for each in fields(Row)]
+_ROW_FIELDS = [each.name for each in fields(ContractRow)]
 _EXPECTED = {
     "dataclass_type": "should be an object",
     "missing": "is missing",
@@ -79,6 +79,23 @@ def plan_schema() -> dict[str, Any]:
         "properties": {"format": {"const": FORMAT}, **plan["properties"]},
         "$defs": definitions,
     }
+
+
+def first_fault(error: ValidationError, given: Mapping[str, Any]) -> str:
+    """The first fault, with its path and the id of the task or element that holds it."""
+    first, *others = error.errors(include_url=False)
+    steps = [step for step in first["loc"][1:] if isinstance(step, int) or step.isidentifier()]
+    where = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in steps).lstrip(".")
+    if (
+        len(steps) > 2
+        and isinstance(steps[1], int)
+        and (holder := _id_at(given.get(str(steps[0])), steps[1]))
+    ):
+        where += f" (in {excerpt(str(holder))})"
+    fault = _EXPECTED.get(first["type"], first["msg"].removeprefix("Input "))
+    if first["type"] != "missing":
+        fault += f", not {excerpt(repr(first['input']), 40)}"
+    return f"{where} {fault}. Mend it" + (f" and {count(len(others), 'other fault')}." if others else ".")
 
 
 def _read_data(name: str, data: Any) -> ReadPlan:
@@ -150,23 +167,6 @@ def _with_usual_need(element: Element, given: Mapping[str, Any]) -> Element:
     if "needs_work" in given or element.kind.usually_needs_work:
         return element
     return replace(element, needs_work=False)
-
-
-def first_fault(error: ValidationError, given: Mapping[str, Any]) -> str:
-    """The first fault, with its path and the id of the task or element that holds it."""
-    first, *others = error.errors(include_url=False)
-    steps = [step for step in first["loc"][1:] if isinstance(step, int) or step.isidentifier()]
-    where = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in steps).lstrip(".")
-    if (
-        len(steps) > 2
-        and isinstance(steps[1], int)
-        and (holder := _id_at(given.get(str(steps[0])), steps[1]))
-    ):
-        where += f" (in {excerpt(str(holder))})"
-    fault = _EXPECTED.get(first["type"], first["msg"].removeprefix("Input "))
-    if first["type"] != "missing":
-        fault += f", not {excerpt(repr(first['input']), 40)}"
-    return f"{where} {fault}. Mend it" + (f" and {count(len(others), 'other fault')}." if others else ".")
 
 
 def _id_at(items: Any, position: int) -> Any:

@@ -26,7 +26,7 @@ class ReadPlan(NamedTuple):
     """Every tag of a Task Master file, the one that was read first."""
 
 
-class PlanText(NamedTuple):
+class PlanFile(NamedTuple):
     name: str
     text: str
 

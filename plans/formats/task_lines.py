@@ -140,44 +140,6 @@ def detail_list(plan: Plan, task: Task, assumptions: Iterable[str], makes: Itera
         yield from map(folded, listed(label, details[label]))
 
 
-def _details(
-    plan: Plan, task: Task, assumptions: Iterable[str] = (), makes: Iterable[str] = ()
-) -> Mapping[str, Iterable[str]]:
-    """What a builder needs comes first, and the bookkeeping last."""
-    return {
-        "Status": ["" if task.status in {Status.TODO, Status.DONE} else task.status],
-        "Objective": [inline(task.objective)],
-        "Depends on": [id_list(task.depends_on)],
-        _MAKES: [atoms(makes)],
-        "Uses": [atoms(task.uses)],
-        "Files": [atoms(task.files)],
-        "Done when": map(inline, task.acceptance),
-        "Edge case": map(inline, task.edge_cases),
-        "Test": map(inline, task.tests),
-        _ASSUMES: assumptions,
-        "Gate": map(_command, task.gates),
-        "Owner": [inline(task.owner_type)],
-        "Complexity": ["" if task.complexity is Complexity.MEDIUM else task.complexity],
-        "Covers": [short_citations(plan, task.covers)],
-        "References": [short_citations(plan, task.references)],
-        "By hand": ["yes" * _needs_prefix(task)],
-        "Origin": ["" if task.origin is _usual_origin(task) else task.origin],
-        "Source id": [atoms([task.source_id or ""])],
-    }
-
-
-def _command(text: str) -> str:
-    return code(text) if from_code(code(text)) == text else atoms([text])
-
-
-def _needs_prefix(task: Task) -> bool:
-    return task.manual and not MANUAL.match(task.title)
-
-
-def _usual_origin(task: Task) -> Origin:
-    return Origin.STANDARD if task.is_test or task.is_validation else Origin.DESIGN
-
-
 def read_task(box: Checkbox, task_id: str, *, own: bool) -> Task:
     """`own` says that Planner wrote the file, and so left out only what is usual."""
     labels, title = (
@@ -224,21 +186,6 @@ def interface_list(plan: Plan, interfaces: Iterable[Interface]) -> str:
     return blocks(LEGEND, *items) if items else ""
 
 
-def _item(interface: Interface, users: Sequence[str]) -> str:
-    maker = id_list([interface.made_by]) if interface.made_by else "no task"
-    head = f"- {atom(interface.name)}{' (assumed)' * interface.assumed}: made by {maker}"
-    text, fence = interface.definition, fence_for(interface.definition)
-    if not text:
-        lines = []
-    elif re.sub(r"[\n\t]", "", text).isprintable():
-        lines = [fence, *text.split("\n"), fence]
-    else:
-        # A fenced block has no escapes, so it would not give these characters back.
-        lines = [f"- {_DEFINITION}{inline(text)}"]
-    used = f", used by {id_list(users)}" if users else ""
-    return "\n".join([head + used, *(line and f"  {line}" for line in lines)])
-
-
 def read_interfaces(lines: Sequence[ChecklistLine], text: str) -> tuple[list[Interface], list[ChecklistLine]]:
     """With the lines that belong to none. `text` is their file, which still has the blank lines and tabs."""
     items: list[tuple[re.Match[str], list[ChecklistLine]]] = []
@@ -261,6 +208,59 @@ def read_interfaces(lines: Sequence[ChecklistLine], text: str) -> tuple[list[Int
         for head, body in items
     ]
     return interfaces, rest
+
+
+def _details(
+    plan: Plan, task: Task, assumptions: Iterable[str] = (), makes: Iterable[str] = ()
+) -> Mapping[str, Iterable[str]]:
+    """What a builder needs comes first, and the bookkeeping last."""
+    return {
+        "Status": ["" if task.status in {Status.TODO, Status.DONE} else task.status],
+        "Objective": [inline(task.objective)],
+        "Depends on": [id_list(task.depends_on)],
+        _MAKES: [atoms(makes)],
+        "Uses": [atoms(task.uses)],
+        "Files": [atoms(task.files)],
+        "Done when": map(inline, task.acceptance),
+        "Edge case": map(inline, task.edge_cases),
+        "Test": map(inline, task.tests),
+        _ASSUMES: assumptions,
+        "Gate": map(_command, task.gates),
+        "Owner": [inline(task.owner_type)],
+        "Complexity": ["" if task.complexity is Complexity.MEDIUM else task.complexity],
+        "Covers": [short_citations(plan, task.covers)],
+        "References": [short_citations(plan, task.references)],
+        "By hand": ["yes" * _needs_prefix(task)],
+        "Origin": ["" if task.origin is _usual_origin(task) else task.origin],
+        "Source id": [atoms([task.source_id or ""])],
+    }
+
+
+def _command(text: str) -> str:
+    return code(text) if from_code(code(text)) == text else atoms([text])
+
+
+def _needs_prefix(task: Task) -> bool:
+    return task.manual and not MANUAL.match(task.title)
+
+
+def _usual_origin(task: Task) -> Origin:
+    return Origin.STANDARD if task.is_test or task.is_validation else Origin.DESIGN
+
+
+def _item(interface: Interface, users: Sequence[str]) -> str:
+    maker = id_list([interface.made_by]) if interface.made_by else "no task"
+    head = f"- {atom(interface.name)}{' (assumed)' * interface.assumed}: made by {maker}"
+    text, fence = interface.definition, fence_for(interface.definition)
+    if not text:
+        lines = []
+    elif re.sub(r"[\n\t]", "", text).isprintable():
+        lines = [fence, *text.split("\n"), fence]
+    else:
+        # A fenced block has no escapes, so it would not give these characters back.
+        lines = [f"- {_DEFINITION}{inline(text)}"]
+    used = f", used by {id_list(users)}" if users else ""
+    return "\n".join([head + used, *(line and f"  {line}" for line in lines)])
 
 
 def _definition(body: Sequence[ChecklistLine], rows: Sequence[str]) -> str:

@@ -9,7 +9,7 @@ from plans.domain.plan import Status
 from plans.errors import BadInput, TooLarge
 from plans.formats import json_text, plan_json
 from plans.formats.checklist import has_boxes
-from plans.formats.reading import PlanText, ReadPlan
+from plans.formats.reading import PlanFile, ReadPlan
 from plans.formats.task_lines import is_own
 from plans.imports import phases
 from plans.limits import DEFAULT_LIMITS, Limits
@@ -64,7 +64,7 @@ def has_usual_name(path: str) -> bool:
     return bool(_USUAL_NAME.fullmatch(path.rpartition("/")[2]))
 
 
-def sorted_by_role(texts: Sequence[PlanText]) -> tuple[list[PlanText], list[PlanText], list[PlanText]]:
+def _sorted_by_role(texts: Sequence[PlanFile]) -> tuple[list[PlanFile], list[PlanFile], list[PlanFile]]:
     """The overviews and the checklists of the `phases` format, and the files that are each a whole plan."""
     overviews, checklists, others = [], [], []
     for file in texts:
@@ -81,7 +81,7 @@ def sorted_by_role(texts: Sequence[PlanText]) -> tuple[list[PlanText], list[Plan
     return overviews, checklists, listed if listed or checklists else others
 
 
-def _texts(files: Sequence[tuple[str, bytes]], limits: Limits) -> tuple[list[PlanText], list[str]]:
+def _texts(files: Sequence[tuple[str, bytes]], limits: Limits) -> tuple[list[PlanFile], list[str]]:
     """The files that may hold the plan, and the names of all."""
     loaders = list(_unpacked(files, limits))
     names = [name for name, _ in loaders]
@@ -97,7 +97,7 @@ def _texts(files: Sequence[tuple[str, bytes]], limits: Limits) -> tuple[list[Pla
                 f"{name} takes the plan over the limit of {limits.file_bytes:,} bytes. "
                 f"Split the plan, or raise {Limits.variable('file_bytes')}."
             )
-        texts.append(PlanText(name, _decoded(name, content)))
+        texts.append(PlanFile(name, _decoded(name, content)))
     return texts, names
 
 
@@ -132,7 +132,7 @@ def _unpacked(
                 yield entry.path, partial(archive.read, entry)
 
 
-def _read_json(file: PlanText, limits: Limits, tag: str) -> ReadPlan:
+def _read_json(file: PlanFile, limits: Limits, tag: str) -> ReadPlan:
     data = json_text.load(file.name, file.text, limits)
     if not plan_json.recognises(data):
         from plans.imports import stages, taskmaster
@@ -145,14 +145,14 @@ def _read_json(file: PlanText, limits: Limits, tag: str) -> ReadPlan:
 
 
 def _read_among(
-    texts: Sequence[PlanText], names: Sequence[str], limits: Limits, tag: str
-) -> tuple[ReadPlan, list[PlanText]]:
+    texts: Sequence[PlanFile], names: Sequence[str], limits: Limits, tag: str
+) -> tuple[ReadPlan, list[PlanFile]]:
     """The plan, and the files that it is in."""
     from plans.formats.task_lines import is_own
     from plans.imports import openspec as openspec_reader
     from plans.imports import phases, tasks_md
 
-    overviews, checklists, others = sorted_by_role(texts)
+    overviews, checklists, others = _sorted_by_role(texts)
     if not (checklists or others):
         others = [file for file in texts if tasks_md.has_heading_tasks(file, limits)]
     if len(overviews) > 1 or len(others) + bool(checklists) > 1:
@@ -168,7 +168,7 @@ def _read_among(
     return (openspec_reader if is_own(file.text) else tasks_md).read(file, limits), others
 
 
-def _no_plan(names: Sequence[str], overviews: Sequence[PlanText]) -> BadInput:
+def _no_plan(names: Sequence[str], overviews: Sequence[PlanFile]) -> BadInput:
     if overviews:
         return BadInput(
             f"{overviews[0].name} holds no task. Give it together with its tasks/PHASE_n.MD files."

@@ -9,7 +9,7 @@ from plans.domain.plan import Group, Phase, Plan, Task
 from plans.errors import BadInput
 from plans.formats.checklist import Checkbox, odd_marks, sections_of, unplaced
 from plans.formats.markdown_values import from_inline
-from plans.formats.reading import PlanText, ReadPlan, place_in, placed, with_cited_elements, with_phases
+from plans.formats.reading import PlanFile, ReadPlan, place_in, placed, with_cited_elements, with_phases
 from plans.formats.task_lines import Labels, cited_elements, read_task
 from plans.limits import Limits
 
@@ -17,7 +17,7 @@ _NUMBER = re.compile(r"^[0-9]+(?:\.[0-9]+)*+\.?(?:\s|$)")
 _PLACE = re.compile(rf"({GROUP_ID.pattern})(?:,\sin\sphase\s[0-9]+:\s.*)?")
 
 
-def read(file: PlanText, limits: Limits) -> ReadPlan:
+def read(file: PlanFile, limits: Limits) -> ReadPlan:
     sections = sections_of(file, limits)
     doubts = list(odd_marks(file.name, sections))
     phases: dict[int, Phase] = {}

@@ -43,7 +43,7 @@ from plans.formats.checklist import (
     unplaced,
 )
 from plans.formats.markdown_values import from_code, from_inline, from_short_citations, unfolded
-from plans.formats.reading import PlanText, ReadPlan, placed, refuse_too_many_tasks, with_cited_elements
+from plans.formats.reading import PlanFile, ReadPlan, placed, refuse_too_many_tasks, with_cited_elements
 from plans.formats.task_lines import Labels, cited_elements, is_own, read_interfaces, read_task
 from plans.limits import Limits
 from plans.text.phrases import count, listing
@@ -67,18 +67,18 @@ _TOOLS = ("Stack", "Test command", "Branch")
 _PROVENANCE = ("Drafted on", "Drafted by", "Rules stood in for the model")
 
 
-def is_checklist(file: PlanText) -> bool:
+def is_checklist(file: PlanFile) -> bool:
     return bool(_OWN_HEADING.search(f"{file.text}\n") or _FILE_NAME.search(file.name))
 
 
-def is_overview(file: PlanText) -> bool:
+def is_overview(file: PlanFile) -> bool:
     headings = {title.lower() for title in _OVERVIEW_HEADING.findall(file.text)}
     return bool(headings) and (len(headings) == 2 or file.name.upper().endswith("PLAN.MD"))
 
 
-def read(overview: PlanText | None, checklists: Sequence[PlanText], limits: Limits) -> ReadPlan:
+def read(overview: PlanFile | None, checklists: Sequence[PlanFile], limits: Limits) -> ReadPlan:
     overview = overview and unfolded(overview)
-    page, coverage = read_overview(overview, limits) if overview else (ReadPlan(Plan()), [])
+    page, coverage = _read_overview(overview, limits) if overview else (ReadPlan(Plan()), [])
     name, notices = (overview or checklists[0]).name, list(page.notices)
     reader = _Checklists({phase.number: phase for phase in page.plan.phases})
     for file in checklists:
@@ -121,7 +121,7 @@ class _Checklists:
             for number, phase in sorted(self.phases.items())
         )
 
-    def read(self, file: PlanText, sections: list[Section]) -> None:
+    def read(self, file: PlanFile, sections: list[Section]) -> None:
         named, own = _FILE_NAME.search(file.name), is_own(file.text)
         number = int(named[1]) if named else 1
         headings = [_GROUP.fullmatch(section.title) for section in sections]
@@ -148,14 +148,14 @@ class _Checklists:
                 group_id, group_level = self._open_group(file, number, str(spare), section.title), 6
             self.tasks += self._tasks(file, section.boxes, group_id, own)
 
-    def _claim(self, file: PlanText, number: int) -> None:
+    def _claim(self, file: PlanFile, number: int) -> None:
         if self.files.setdefault(number, file.name) != file.name:
             raise BadInput(
                 f"{self.files[number]} and {file.name} both hold phase {number}. Give only one of them."
             )
         self.phases.setdefault(number, Phase(number=number))
 
-    def _describe(self, file: PlanText, number: int, title: str, section: Section) -> None:
+    def _describe(self, file: PlanFile, number: int, title: str, section: Section) -> None:
         self._claim(file, number)
         listed, labels = self.phases[number], Labels(section.prose, ("Why", "Exit criterion"))
         section.prose = [line for line in labels.rest if not _STARTS.fullmatch(line.text)]
@@ -168,13 +168,13 @@ class _Checklists:
             exit_criteria=labels.texts("Exit criterion") or listed.exit_criteria,
         )
 
-    def _open_group(self, file: PlanText, number: int, part: str, title: str) -> str:
+    def _open_group(self, file: PlanFile, number: int, part: str, title: str) -> str:
         self._claim(file, number)
         group = Group(id=f"P{number}.{part}", title=from_inline(title))
         self._groups.setdefault(number, {}).setdefault(group.id, group)
         return group.id
 
-    def _tasks(self, file: PlanText, boxes: list[Checkbox], parent_id: str, own: bool) -> Iterator[Task]:
+    def _tasks(self, file: PlanFile, boxes: list[Checkbox], parent_id: str, own: bool) -> Iterator[Task]:
         """A box's number is the end of its id. Bullets, and people's lists that restart, count on instead."""
         for box in boxes:
             last = self._last[parent_id]
@@ -244,7 +244,7 @@ class _Page:
         self.sections.append(Section(prose=odd))
 
 
-def read_overview(file: PlanText, limits: Limits) -> tuple[ReadPlan, list[str]]:
+def _read_overview(file: PlanFile, limits: Limits) -> tuple[ReadPlan, list[str]]:
     """With the rows of its coverage table, which place the elements that the tasks cite."""
     page = _Page(sections_of(file, limits))
     page.worked_out(ORDER_LEGEND)

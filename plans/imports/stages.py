@@ -28,33 +28,6 @@ _DEFAULTS = {"passRule": PASS_RULE, "timeoutMs": TIMEOUT_MS, "maxRetries": MAX_R
 _TITLE_WIDTH = 120
 
 
-@dataclass(frozen=True, kw_only=True)
-class _Item:
-    id: Annotated[str, Field(alias="taskId")]
-    title: str = ""
-    prompt: str = ""
-    files: Annotated[tuple[str, ...], Field(alias="plannedFiles")] = ()
-    acceptance: tuple[str, ...] | str = ()
-    depends_on: Annotated[tuple[str, ...], Field(alias="dependsOn")] = ()
-    complexity: Complexity = Complexity.MEDIUM
-    planner: CarriedTask | None = None
-
-
-@dataclass(frozen=True, kw_only=True)
-class _Stage:
-    id: Annotated[str, Field(alias="stageId")] = ""
-    name: str = ""
-    tasks: tuple[_Item, ...] = ()
-
-
-@dataclass(frozen=True, kw_only=True)
-class _File:
-    id: Annotated[str, Field(alias="planId")] = ""
-    objective: str = ""
-    stages: tuple[_Stage, ...]
-    planner: Plan | None = None
-
-
 def recognises(data: Any) -> bool:
     return isinstance(data, dict) and "format" not in data and isinstance(data.get("stages"), list)
 
@@ -84,6 +57,33 @@ def read(name: str, data: Any, limits: Limits) -> ReadPlan:
     cited = with_cited_elements(name, replace(plan, tasks=in_order(tasks)))
     notices = (*_doubts(name, items), *left_out(name, _objects(data), _PLACED), *cited.notices)
     return ReadPlan(cited.plan, notices, "stages")
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Item:
+    id: Annotated[str, Field(alias="taskId")]
+    title: str = ""
+    prompt: str = ""
+    files: Annotated[tuple[str, ...], Field(alias="plannedFiles")] = ()
+    acceptance: tuple[str, ...] | str = ()
+    depends_on: Annotated[tuple[str, ...], Field(alias="dependsOn")] = ()
+    complexity: Complexity = Complexity.MEDIUM
+    planner: CarriedTask | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Stage:
+    id: Annotated[str, Field(alias="stageId")] = ""
+    name: str = ""
+    tasks: tuple[_Item, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class _File:
+    id: Annotated[str, Field(alias="planId")] = ""
+    objective: str = ""
+    stages: tuple[_Stage, ...]
+    planner: Plan | None = None
 
 
 def _tasks(item: _Item, task_id: str, ids: Mapping[str, str]) -> Iterator[Task]:

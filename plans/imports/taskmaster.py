@@ -36,6 +36,39 @@ _PLACED = (
 )
 
 
+def recognises(data: Any) -> bool:
+    if not isinstance(data, dict) or ("format" in data and not _is_tag(data["format"])):
+        return False
+    return bool(_tags(data)) or (_is_tag(data) and "phases" not in data)
+
+
+def read(name: str, data: Any, limits: Limits, tag: str = "") -> ReadPlan:
+    tags = _tags(data)
+    chosen = _choose(name, tags, tag)
+    given = tags[chosen] if tags else data
+    objects = list(_objects(given["tasks"]))
+    refuse_too_many_tasks(name, len(objects), limits)
+    content = parsed(name, _Tag, given)
+    about = content.metadata
+    plan = about.planner or Plan(title=about.project_name, goal=about.description)
+    own = [item.metadata.planner.task for item in content.tasks if item.metadata.planner]
+    entries = list(_entries(content.tasks, f"P{first_free_phase(plan, own)}.1", ""))
+    ids = {entry.key: entry.task_id for entry in reversed(entries)}
+    plan = placed(name, with_phases(replace(plan, tasks=tuple(_task(entry, ids) for entry in entries))))
+    cited = with_cited_elements(name, plan)
+    foreign = [each for each, entry in zip(objects, entries, strict=True) if not entry.item.metadata.planner]
+    others = [each for each in tags if each != chosen]
+    notices = [*_doubts(name, entries), *left_out(name, foreign, _PLACED), *cited.notices]
+    if others:
+        notices.insert(
+            0,
+            f"{name}: read the tag {chosen}. It also has {listing(others, 50)}, which can be chosen instead.",
+        )
+    if tags and _is_tag(data):
+        notices.append(f"{name}: left out the tasks that stand outside any tag.")
+    return ReadPlan(cited.plan, tuple(notices), "taskmaster", (chosen, *others) if tags else ())
+
+
 @dataclass(frozen=True, kw_only=True)
 class _ItemMetadata:
     planner: CarriedTask | None = None
@@ -73,39 +106,6 @@ class _Entry(NamedTuple):
     task_id: str
     key: str
     """What Task Master calls it: 3, or 3.2."""
-
-
-def recognises(data: Any) -> bool:
-    if not isinstance(data, dict) or ("format" in data and not _is_tag(data["format"])):
-        return False
-    return bool(_tags(data)) or (_is_tag(data) and "phases" not in data)
-
-
-def read(name: str, data: Any, limits: Limits, tag: str = "") -> ReadPlan:
-    tags = _tags(data)
-    chosen = _choose(name, tags, tag)
-    given = tags[chosen] if tags else data
-    objects = list(_objects(given["tasks"]))
-    refuse_too_many_tasks(name, len(objects), limits)
-    content = parsed(name, _Tag, given)
-    about = content.metadata
-    plan = about.planner or Plan(title=about.project_name, goal=about.description)
-    own = [item.metadata.planner.task for item in content.tasks if item.metadata.planner]
-    entries = list(_entries(content.tasks, f"P{first_free_phase(plan, own)}.1", ""))
-    ids = {entry.key: entry.task_id for entry in reversed(entries)}
-    plan = placed(name, with_phases(replace(plan, tasks=tuple(_task(entry, ids) for entry in entries))))
-    cited = with_cited_elements(name, plan)
-    foreign = [each for each, entry in zip(objects, entries, strict=True) if not entry.item.metadata.planner]
-    others = [each for each in tags if each != chosen]
-    notices = [*_doubts(name, entries), *left_out(name, foreign, _PLACED), *cited.notices]
-    if others:
-        notices.insert(
-            0,
-            f"{name}: read the tag {chosen}. It also has {listing(others, 50)}, which can be chosen instead.",
-        )
-    if tags and _is_tag(data):
-        notices.append(f"{name}: left out the tasks that stand outside any tag.")
-    return ReadPlan(cited.plan, tuple(notices), "taskmaster", (chosen, *others) if tags else ())
 
 
 def _is_tag(value: Any) -> bool:

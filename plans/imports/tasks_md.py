@@ -22,7 +22,7 @@ from plans.formats.checklist import (
     text_of,
     unplaced,
 )
-from plans.formats.reading import MANUAL, PlanText, ReadPlan, refuse_too_many_tasks, repeated_ids
+from plans.formats.reading import MANUAL, PlanFile, ReadPlan, refuse_too_many_tasks, repeated_ids
 from plans.imports.heading_tasks import with_heading_tasks
 from plans.imports.waves import take_waves, waits_between
 from plans.limits import Limits
@@ -89,11 +89,42 @@ _LINK = re.compile(
 )
 
 
-def read(file: PlanText, limits: Limits) -> ReadPlan:
+@dataclass(eq=False)
+class FilePhase:
+    """One phase of the file."""
+
+    heading: Section
+    groups: list[Section] = field(default_factory=list)
+
+    @property
+    def number(self) -> str:
+        found = _PHASE.fullmatch(self.heading.title)
+        return (found and found["number"]) or ""
+
+    def title(self, number: int) -> str:
+        """Keeps the file's own number only where it differs from the new one."""
+        found = _PHASE.fullmatch(self.heading.title)
+        return found["title"].strip("* ") if found and self.number == str(number) else self.heading.title
+
+
+class Span(NamedTuple):
+    """One id, or the two ends of a range."""
+
+    first: str
+    last: str
+
+
+class StatedOrder(NamedTuple):
+    later: list[Span]
+    earlier: list[Span]
+    arrow: bool
+
+
+def read(file: PlanFile, limits: Limits) -> ReadPlan:
     sections = with_heading_tasks(sections_of(file, limits))
-    nest_by_number(file.name, sections)
-    found, notices = stretches(sections), list(odd_marks(file.name, sections))
-    ordered = in_stated_order(found, sections)
+    _nest_by_number(file.name, sections)
+    found, notices = _stretches(sections), list(odd_marks(file.name, sections))
+    ordered = _in_stated_order(found, sections)
     if ordered is None:
         notices.append(
             f"{file.name}: its phases wait for each other in a loop, so they keep the file's order."
@@ -118,7 +149,7 @@ def read(file: PlanText, limits: Limits) -> ReadPlan:
     return ReadPlan(plan, tuple(notices), _family(file.text, plan))
 
 
-def has_heading_tasks(file: PlanText, limits: Limits) -> bool:
+def has_heading_tasks(file: PlanFile, limits: Limits) -> bool:
     return any(section.boxes for section in with_heading_tasks(sections_of(file, limits)))
 
 
@@ -130,24 +161,6 @@ def _family(text: str, plan: Plan) -> str:
         if re.search(r"_requirements?:|^- \[.\] 1\. ", text, re.IGNORECASE | re.MULTILINE)
         else "openspec"
     )
-
-
-@dataclass(eq=False)
-class FilePhase:
-    """One phase of the file."""
-
-    heading: Section
-    groups: list[Section] = field(default_factory=list)
-
-    @property
-    def number(self) -> str:
-        found = _PHASE.fullmatch(self.heading.title)
-        return (found and found["number"]) or ""
-
-    def title(self, number: int) -> str:
-        """Keeps the file's own number only where it differs from the new one."""
-        found = _PHASE.fullmatch(self.heading.title)
-        return found["title"].strip("* ") if found and self.number == str(number) else self.heading.title
 
 
 def _phase(number: int, stretch: FilePhase, ids: dict[Checkbox, str]) -> Phase:
@@ -178,7 +191,7 @@ def _number(boxes: Sequence[Checkbox], parent_id: str, ids: dict[Checkbox, str])
 
 
 def _task(box: Checkbox, task_id: str) -> Task:
-    label, title = label_of(box)
+    label, title = _label_of(box)
     tags = _TAGS.match(title)
     title = title[tags.end() :] if tags else title
     notes = [line for line in box.notes if not _fields([line], _CRITERION)]
@@ -205,23 +218,16 @@ def _fields(lines: Sequence[ChecklistLine], labels: set[str]) -> list[str]:
     return [found[2] for found in fields if found and found[2] and found[1].lower() in labels]
 
 
-class Span(NamedTuple):
-    """One id, or the two ends of a range."""
-
-    first: str
-    last: str
-
-
 class _Waits:
     """What each task waits for, by its own lines and by the file's section on dependencies."""
 
     def __init__(self, name: str, ids: dict[Checkbox, str], limits: Limits) -> None:
         self._name, self._ids = name, ids
         self._boxes = sorted(ids, key=lambda box: box.line)
-        labels = [(label, at) for at, box in enumerate(self._boxes) if (label := label_of(box)[0])]
+        labels = [(label, at) for at, box in enumerate(self._boxes) if (label := _label_of(box)[0])]
         # T1 and "1." are one key, and a file that has both means its T1.
         ranked = sorted(labels, key=lambda each: (each[0][0].isdecimal(), each[1]), reverse=True)
-        self._known = {key_of(label): at for label, at in ranked}
+        self._known = {_key_of(label): at for label, at in ranked}
         self._labels = [label for label, _ in labels]
         self._waits: dict[Checkbox, dict[str, None]] = defaultdict(dict)
         self._room = limits.tasks * _WAITS_FOR_EACH_TASK
@@ -240,7 +246,7 @@ class _Waits:
     def read(self, sections: Sequence[Section]) -> None:
         for box in self._boxes:
             for text in [box.text, *(line.words for line in box.notes if not line.fenced)]:
-                self._add(box, waits_named_in(text))
+                self._add(box, _waits_named_in(text))
         level = None
         for section in sections:
             if level is None or section.level <= level:
@@ -251,15 +257,17 @@ class _Waits:
     def read_waves(self, waves: Sequence[Sequence[str]]) -> list[str]:
         """Gives notices of what it could not keep."""
         boxes = {id_: box for box, id_ in self._ids.items()}
-        unknown = [label for wave in waves for label in wave if key_of(label) not in self._known]
-        ids = [[self._id_or_label(label) for label in wave if key_of(label) in self._known] for wave in waves]
+        unknown = [label for wave in waves for label in wave if _key_of(label) not in self._known]
+        ids = [
+            [self._id_or_label(label) for label in wave if _key_of(label) in self._known] for wave in waves
+        ]
         self._spend(sum(len(one) * len(other) for one, other in pairwise(filter(None, ids))), "waves")
         crossed: dict[str, None] = {}
         for later, earlier, is_possible in waits_between(ids):
             if is_possible:
                 self._waits[boxes[later]][earlier] = None
             else:
-                crossed[f"{label_of(boxes[later])[0]} after {label_of(boxes[earlier])[0]}"] = None
+                crossed[f"{_label_of(boxes[later])[0]} after {_label_of(boxes[earlier])[0]}"] = None
         notices = {
             "its waves name tasks that it does not have": unknown,
             "a task is worked whole and in its own phase, so these orders in its waves are not kept": [
@@ -269,12 +277,12 @@ class _Waits:
         return [f"{self._name}: {what}: {listing(found, 20)}." for what, found in notices.items() if found]
 
     def _read_statements(self, line: ChecklistLine) -> None:
-        for said in statements(line.words):
+        for said in _statements(line.words):
             earliest = min(
-                (at for span in said.earlier for at in positions(span, self._known)[:1]), default=0
+                (at for span in said.earlier for at in _positions(span, self._known)[:1]), default=0
             )
             for span in said.later:
-                later = positions(span, self._known)
+                later = _positions(span, self._known)
                 if not later or (said.arrow and later[0] < earliest):
                     self._unsure.append(f"line {line.number}")
                     continue
@@ -283,7 +291,7 @@ class _Waits:
 
     def _add(self, box: Checkbox, spans: Sequence[Span]) -> None:
         for span in spans:
-            found = [self._ids[self._boxes[at]] for at in positions(span, self._known)]
+            found = [self._ids[self._boxes[at]] for at in _positions(span, self._known)]
             # An unknown id is kept as it is written, for the checks to report.
             self._waits[box].update(dict.fromkeys(found or map(self._id_or_label, span)))
             self._spend(len(found), "ranges", f", near line {box.line}")
@@ -297,11 +305,11 @@ class _Waits:
             )
 
     def _id_or_label(self, label: str) -> str:
-        at = self._known.get(key_of(label))
+        at = self._known.get(_key_of(label))
         return label if at is None else self._ids[self._boxes[at]]
 
 
-def label_of(box: Checkbox) -> tuple[str, str]:
+def _label_of(box: Checkbox) -> tuple[str, str]:
     """The task's id in its file, if it has one, and the rest of its line."""
     found = _LABEL.match(box.text)
     if not found:
@@ -309,13 +317,13 @@ def label_of(box: Checkbox) -> tuple[str, str]:
     return found["id"], (found["open"] or "") * (not found["close"]) + box.text[found.end() :]
 
 
-def nest_by_number(name: str, sections: Sequence[Section]) -> None:
+def _nest_by_number(name: str, sections: Sequence[Section]) -> None:
     """Kiro writes 1.1 flush with 1, and means it to lie under it, even past a heading."""
     seen: dict[str, tuple[Checkbox, int]] = {}
     for section in sections:
         boxes, section.boxes = section.boxes, []
         for box in boxes:
-            parent, depth = seen.get(key_of(label_of(box)[0]).rpartition(".")[0], (None, 0))
+            parent, depth = seen.get(_key_of(_label_of(box)[0]).rpartition(".")[0], (None, 0))
             if not parent:
                 seen.clear()
             (parent.children if parent else section.boxes).append(box)
@@ -324,13 +332,13 @@ def nest_by_number(name: str, sections: Sequence[Section]) -> None:
 
 def _note(name: str, box: Checkbox, depth: int, seen: dict[str, tuple[Checkbox, int]]) -> None:
     require_depth(name, box, depth)
-    if label := label_of(box)[0]:
-        seen[key_of(label)] = box, depth
+    if label := _label_of(box)[0]:
+        seen[_key_of(label)] = box, depth
     for child in box.children:
         _note(name, child, depth + 1, {})
 
 
-def stretches(sections: Sequence[Section]) -> list[FilePhase]:
+def _stretches(sections: Sequence[Section]) -> list[FilePhase]:
     """Headings that say "Phase" are phases, as are others of their level. Any other heading is a group."""
     named = _by_level([each for each in sections if _PHASE.fullmatch(each.title)], sections)
     for level in named:
@@ -356,14 +364,14 @@ def _cut(sections: Sequence[Section], level: int) -> list[FilePhase]:
     return [each for each in found if each.groups]
 
 
-def in_stated_order(phases: list[FilePhase], sections: Sequence[Section]) -> list[FilePhase] | None:
+def _in_stated_order(phases: list[FilePhase], sections: Sequence[Section]) -> list[FilePhase] | None:
     """As near to the file's order as its phase dependencies allow. None if they make a loop."""
-    known = {key_of(each.number): at for at, each in reversed(list(enumerate(phases))) if each.number}
+    known = {_key_of(each.number): at for at, each in reversed(list(enumerate(phases))) if each.number}
     order: TopologicalSorter[int] = TopologicalSorter(dict.fromkeys(range(len(phases)), ()))
     lines = {line.words for section in sections for line in section.prose} if known else set()
-    for said in (said for line in lines for said in statements(line, of_phases=True)):
-        earlier = {at for span in said.earlier for at in positions(span, known)}
-        for later in {at for span in said.later for at in positions(span, known)}:
+    for said in (said for line in lines for said in _statements(line, of_phases=True)):
+        earlier = {at for span in said.earlier for at in _positions(span, known)}
+        for later in {at for span in said.later for at in _positions(span, known)}:
             # People draw arrows both ways, so one that runs against the file proves nothing.
             order.add(later, *(at for at in earlier if at < later or (at > later and not said.arrow)))
     try:
@@ -380,23 +388,17 @@ def in_stated_order(phases: list[FilePhase], sections: Sequence[Section]) -> lis
     return result
 
 
-class StatedOrder(NamedTuple):
-    later: list[Span]
-    earlier: list[Span]
-    arrow: bool
-
-
-def key_of(label: str) -> str:
+def _key_of(label: str) -> str:
     """Equal for T012, t12 and 12."""
     return re.sub(r"^(?:task|t)?[-_]?0*(?=[0-9])", "", label.lower())
 
 
-def waits_named_in(line: str) -> list[Span]:
+def _waits_named_in(line: str) -> list[Span]:
     """What one line of a task says that the task waits for."""
     return [span for found in _OWN_WAITS.finditer(_bare(line)) for span in _spans(found[1] or found[2])]
 
 
-def statements(line: str, *, of_phases: bool = False) -> Iterator[StatedOrder]:
+def _statements(line: str, *, of_phases: bool = False) -> Iterator[StatedOrder]:
     """The orderings that a text states: two lists of ids with only linking words between them."""
     line = _ASIDE.sub("", _bare(line))
     lists = re.finditer(rf"(?<![0-9a-z])(?:{_PHASES if of_phases else _TASKS})", line, re.IGNORECASE)
@@ -408,9 +410,9 @@ def statements(line: str, *, of_phases: bool = False) -> Iterator[StatedOrder]:
             )
 
 
-def positions(span: Span, known: Mapping[str, int]) -> Sequence[int]:
+def _positions(span: Span, known: Mapping[str, int]) -> Sequence[int]:
     """The places in the file of all that a span names, or nothing if an end is unknown."""
-    first, last = known.get(key_of(span.first)), known.get(key_of(span.last))
+    first, last = known.get(_key_of(span.first)), known.get(_key_of(span.last))
     return () if first is None or last is None else range(min(first, last), max(first, last) + 1)
 
 

@@ -50,146 +50,12 @@ _ALIKE = 0.4
 """The share of a requirement's telling words that a task must have to be worth a look."""
 
 
-def with_design(plan: Plan, design: Design) -> ReadPlan:
-    """The plan with the design's elements, and notices that begin with what it leaves out.
-
-    A plan that holds its own copy of the design is only compared with this one.
-    """
-    documents = plan.documents or tuple(document.name for document in design.documents)
-    plan = replace(plan, title=plan.title or design.title, documents=documents)
-    imported = [task for task in plan.tasks if task.origin is Origin.IMPORT]
-    if any(element.needs_work for element in plan.elements) or not (imported or plan.elements):
-        return ReadPlan(*against_design(plan, design.elements))
-    has_scopes = any(element.applies_to for element in plan.elements)
-    elements = tuple(_scoped(element, plan, everywhere=not has_scopes) for element in design.elements)
-    citable = Citable(elements)
-    cited = {task.id: citable.cited_in(_words(task)) for task in imported}
-    covered = {id_ for task in plan.tasks for id_ in task.covers}
-    open_work = [replace(each, needs_work=False) if each.id in covered else each for each in elements]
-    inferred = plain_links(imported, open_work)
-    tasks = (
-        _linked(task, cited[task.id], inferred.get(task.id, [])) if task.id in cited else task
-        for task in plan.tasks
-    )
-    traced = replace(plan, elements=elements, tasks=tuple(tasks))
-    notices = [*_left_out(traced), *_doubts(imported, cited)]
-    if linked := {id_ for ids in inferred.values() for id_ in ids}:
-        notices.append(
-            f"Linked {count(len(linked), 'passage')} with no id to tasks that name their file, route, type or "
-            f"heading. Each such task lists them after “{INFERRED}”: {listing([*inferred], 10)}."
-        )
-    if scoped := [
-        new.id for new, old in zip(elements, design.elements, strict=True) if not has_scopes and new != old
-    ]:
-        notices.append(f"Took {count(len(scoped), 'constraint')} to bind every task: {listing(scoped)}.")
-    return ReadPlan(traced, tuple(notices))
-
-
-def _scoped(element: Element, plan: Plan, *, everywhere: bool) -> Element:
-    """Where the file does not say which tasks a constraint binds, all is the cautious reading."""
-    known = plan.elements_by_id.get(element.id)
-    if known and known.applies_to and not element.own_id:
-        return replace(element, kind=Kind.CONSTRAINT, applies_to=known.applies_to)
-    unscoped = element.kind is Kind.CONSTRAINT and element.needs_work and not element.applies_to
-    return replace(element, applies_to="all") if unscoped and everywhere else element
-
-
-def _words(task: Task) -> str:
-    return "\n".join([task.title, task.objective, *task.acceptance, task.source_id or ""])
-
-
 class Citations(NamedTuple):
     found: list[Element]
     unknown: list[str]
     """Ids of a series that the design has, which are not in it."""
     foreign: list[str]
     """Ids called requirements, of a series that the design lacks altogether."""
-
-
-def _linked(task: Task, cited: Citations, inferred: Sequence[str]) -> Task:
-    """An id that does not exist goes into `covers` too, so that the checks go on reporting it."""
-    work = [each.id for each in cited.found if each.needs_work or each.kind is Kind.NON_GOAL]
-    background = [each.id for each in cited.found if not each.needs_work and each.kind is not Kind.NON_GOAL]
-    remark = f"{INFERRED}: {', '.join(inferred)}" if inferred else ""
-    return replace(
-        task,
-        covers=tuple(dict.fromkeys([*task.covers, *work, *cited.unknown, *inferred])),
-        references=tuple(dict.fromkeys([*task.references, *background])),
-        objective="\n".join(filter(None, [task.objective, remark])),
-    )
-
-
-def _left_out(plan: Plan) -> Iterator[str]:
-    gaps = uncovered(plan)
-    needed = Counter(element.own_id for element in plan.elements if element.needs_work)
-    requirements, passages = (
-        f"the design's {count(needed[True], 'requirement')}",
-        count(needed[False], "passage"),
-    )
-    uncited = [element for element in gaps if element.own_id]
-    alike = look_alikes(plan.tasks, uncited)
-    if missing := [element.id for element in uncited if element.id not in alike]:
-        yield f"Left out: no task cites or resembles {len(missing):,} of {requirements}: {listing(missing, 30)}."
-    if hints := [f"{element_id} (see {task_id})" for element_id, task_id in alike.items()]:
-        yield f"Not cited, though a task resembles {len(hints):,} of {requirements}: {listing(hints, 30)}."
-    if needed[True] and not uncited:
-        yield f"Tasks cite all of {requirements}."
-    if sections := Counter(excerpt(" ".join(e.section[-1:]) or e.document, 50) for e in gaps if not e.own_id):
-        places = listing([f"{title} ({gap})" for title, gap in sections.most_common()], 10)
-        yield f"Not linked to any task: {sections.total():,} of {passages} with no id, under: {places}."
-
-
-def _doubts(tasks: Sequence[Task], cited: Mapping[str, Citations]) -> Iterator[str]:
-    if unknown := [
-        f"{label} ({id_})" for id_, each in cited.items() for label in dict.fromkeys(each.unknown)
-    ]:
-        yield f"Cited, but not in the design: {listing(unknown, 20)}."
-    if foreign := {label: None for each in cited.values() for label in each.foreign}:
-        yield f"The design has no ids like {listing([*foreign])}, which tasks cite. Is a document missing?"
-    if blanket := [task.id for task in tasks if cites_everything(_words(task))]:
-        yield f"Citing all requirements at once covers none of them: {listing(blanket)}."
-
-
-def against_design(plan: Plan, elements: Sequence[Element]) -> tuple[Plan, tuple[str, ...]]:
-    """The plan with these elements, and notices of how they differ from its own.
-
-    An element that the plan knows keeps the plan's class, unless that would let off one with its own id.
-    """
-    elements = as_planned(plan.elements, elements)
-    plan = with_splits(plan, match_elements(plan.elements, elements).splits)
-    known = plan.elements_by_id
-    pairs = [(known[fresh.id], fresh) for fresh in elements if fresh.id in known]
-    classed = {fresh.id: _with_class(fresh, old) for old, fresh in pairs if not _is_demoted(old, fresh)}
-    current = {element.id for element in elements}
-    differences = {
-        "new in the design": [e.id for e in elements if e.needs_work and e.id not in known],
-        "no longer in the design": [e.id for e in plan.elements if e.needs_work and e.id not in current],
-        "reworded since the plan was made": [
-            old.id for old, fresh in pairs if old.text and old.text.split() != fresh.text.split()
-        ],
-        "demoted by the plan, but checked as the design has it": [
-            old.id for old, _ in pairs if old.id not in classed
-        ],
-    }
-    notices = (
-        f"{count(len(ids), 'element')} {how}: {listing(ids)}." for how, ids in differences.items() if ids
-    )
-    return replace(plan, elements=tuple(classed.get(e.id, e) for e in elements)), tuple(notices)
-
-
-def _is_demoted(old: Element, fresh: Element) -> bool:
-    if not (fresh.own_id and fresh.needs_work):
-        return False
-    reclassed = old.kind is not fresh.kind or old.same_as not in {None, fresh.same_as}
-    return not old.needs_work or (fresh.kind is Kind.REQUIREMENT and reclassed)
-
-
-def _with_class(fresh: Element, old: Element) -> Element:
-    if fresh.own_id and not fresh.needs_work and old.text.split() != fresh.text.split():
-        return fresh  # The design has withdrawn it since.
-    return replace(
-        fresh, kind=old.kind, needs_work=old.needs_work, same_as=old.same_as, applies_to=old.applies_to
-    )
 
 
 class Citable:
@@ -227,7 +93,141 @@ class Citable:
         return citations
 
 
-def cites_everything(text: str) -> bool:
+def with_design(plan: Plan, design: Design) -> ReadPlan:
+    """The plan with the design's elements, and notices that begin with what it leaves out.
+
+    A plan that holds its own copy of the design is only compared with this one.
+    """
+    documents = plan.documents or tuple(document.name for document in design.documents)
+    plan = replace(plan, title=plan.title or design.title, documents=documents)
+    imported = [task for task in plan.tasks if task.origin is Origin.IMPORT]
+    if any(element.needs_work for element in plan.elements) or not (imported or plan.elements):
+        return ReadPlan(*against_design(plan, design.elements))
+    has_scopes = any(element.applies_to for element in plan.elements)
+    elements = tuple(_scoped(element, plan, everywhere=not has_scopes) for element in design.elements)
+    citable = Citable(elements)
+    cited = {task.id: citable.cited_in(_words(task)) for task in imported}
+    covered = {id_ for task in plan.tasks for id_ in task.covers}
+    open_work = [replace(each, needs_work=False) if each.id in covered else each for each in elements]
+    inferred = _plain_links(imported, open_work)
+    tasks = (
+        _linked(task, cited[task.id], inferred.get(task.id, [])) if task.id in cited else task
+        for task in plan.tasks
+    )
+    traced = replace(plan, elements=elements, tasks=tuple(tasks))
+    notices = [*_left_out(traced), *_doubts(imported, cited)]
+    if linked := {id_ for ids in inferred.values() for id_ in ids}:
+        notices.append(
+            f"Linked {count(len(linked), 'passage')} with no id to tasks that name their file, route, type or "
+            f"heading. Each such task lists them after “{INFERRED}”: {listing([*inferred], 10)}."
+        )
+    if scoped := [
+        new.id for new, old in zip(elements, design.elements, strict=True) if not has_scopes and new != old
+    ]:
+        notices.append(f"Took {count(len(scoped), 'constraint')} to bind every task: {listing(scoped)}.")
+    return ReadPlan(traced, tuple(notices))
+
+
+def against_design(plan: Plan, elements: Sequence[Element]) -> tuple[Plan, tuple[str, ...]]:
+    """The plan with these elements, and notices of how they differ from its own.
+
+    An element that the plan knows keeps the plan's class, unless that would let off one with its own id.
+    """
+    elements = as_planned(plan.elements, elements)
+    plan = with_splits(plan, match_elements(plan.elements, elements).splits)
+    known = plan.elements_by_id
+    pairs = [(known[fresh.id], fresh) for fresh in elements if fresh.id in known]
+    classed = {fresh.id: _with_class(fresh, old) for old, fresh in pairs if not _is_demoted(old, fresh)}
+    current = {element.id for element in elements}
+    differences = {
+        "new in the design": [e.id for e in elements if e.needs_work and e.id not in known],
+        "no longer in the design": [e.id for e in plan.elements if e.needs_work and e.id not in current],
+        "reworded since the plan was made": [
+            old.id for old, fresh in pairs if old.text and old.text.split() != fresh.text.split()
+        ],
+        "demoted by the plan, but checked as the design has it": [
+            old.id for old, _ in pairs if old.id not in classed
+        ],
+    }
+    notices = (
+        f"{count(len(ids), 'element')} {how}: {listing(ids)}." for how, ids in differences.items() if ids
+    )
+    return replace(plan, elements=tuple(classed.get(e.id, e) for e in elements)), tuple(notices)
+
+
+def _scoped(element: Element, plan: Plan, *, everywhere: bool) -> Element:
+    """Where the file does not say which tasks a constraint binds, all is the cautious reading."""
+    known = plan.elements_by_id.get(element.id)
+    if known and known.applies_to and not element.own_id:
+        return replace(element, kind=Kind.CONSTRAINT, applies_to=known.applies_to)
+    unscoped = element.kind is Kind.CONSTRAINT and element.needs_work and not element.applies_to
+    return replace(element, applies_to="all") if unscoped and everywhere else element
+
+
+def _words(task: Task) -> str:
+    return "\n".join([task.title, task.objective, *task.acceptance, task.source_id or ""])
+
+
+def _linked(task: Task, cited: Citations, inferred: Sequence[str]) -> Task:
+    """An id that does not exist goes into `covers` too, so that the checks go on reporting it."""
+    work = [each.id for each in cited.found if each.needs_work or each.kind is Kind.NON_GOAL]
+    background = [each.id for each in cited.found if not each.needs_work and each.kind is not Kind.NON_GOAL]
+    remark = f"{INFERRED}: {', '.join(inferred)}" if inferred else ""
+    return replace(
+        task,
+        covers=tuple(dict.fromkeys([*task.covers, *work, *cited.unknown, *inferred])),
+        references=tuple(dict.fromkeys([*task.references, *background])),
+        objective="\n".join(filter(None, [task.objective, remark])),
+    )
+
+
+def _left_out(plan: Plan) -> Iterator[str]:
+    gaps = uncovered(plan)
+    needed = Counter(element.own_id for element in plan.elements if element.needs_work)
+    requirements, passages = (
+        f"the design's {count(needed[True], 'requirement')}",
+        count(needed[False], "passage"),
+    )
+    uncited = [element for element in gaps if element.own_id]
+    alike = _look_alikes(plan.tasks, uncited)
+    if missing := [element.id for element in uncited if element.id not in alike]:
+        yield f"Left out: no task cites or resembles {len(missing):,} of {requirements}: {listing(missing, 30)}."
+    if hints := [f"{element_id} (see {task_id})" for element_id, task_id in alike.items()]:
+        yield f"Not cited, though a task resembles {len(hints):,} of {requirements}: {listing(hints, 30)}."
+    if needed[True] and not uncited:
+        yield f"Tasks cite all of {requirements}."
+    if sections := Counter(excerpt(" ".join(e.section[-1:]) or e.document, 50) for e in gaps if not e.own_id):
+        places = listing([f"{title} ({gap})" for title, gap in sections.most_common()], 10)
+        yield f"Not linked to any task: {sections.total():,} of {passages} with no id, under: {places}."
+
+
+def _doubts(tasks: Sequence[Task], cited: Mapping[str, Citations]) -> Iterator[str]:
+    if unknown := [
+        f"{label} ({id_})" for id_, each in cited.items() for label in dict.fromkeys(each.unknown)
+    ]:
+        yield f"Cited, but not in the design: {listing(unknown, 20)}."
+    if foreign := {label: None for each in cited.values() for label in each.foreign}:
+        yield f"The design has no ids like {listing([*foreign])}, which tasks cite. Is a document missing?"
+    if blanket := [task.id for task in tasks if _cites_everything(_words(task))]:
+        yield f"Citing all requirements at once covers none of them: {listing(blanket)}."
+
+
+def _is_demoted(old: Element, fresh: Element) -> bool:
+    if not (fresh.own_id and fresh.needs_work):
+        return False
+    reclassed = old.kind is not fresh.kind or old.same_as not in {None, fresh.same_as}
+    return not old.needs_work or (fresh.kind is Kind.REQUIREMENT and reclassed)
+
+
+def _with_class(fresh: Element, old: Element) -> Element:
+    if fresh.own_id and not fresh.needs_work and old.text.split() != fresh.text.split():
+        return fresh  # The design has withdrawn it since.
+    return replace(
+        fresh, kind=old.kind, needs_work=old.needs_work, same_as=old.same_as, applies_to=old.applies_to
+    )
+
+
+def _cites_everything(text: str) -> bool:
     return bool(_BLANKET.search(text))
 
 
@@ -270,7 +270,7 @@ def _series(label: str) -> str:
     return re.split(r"[0-9]", label, maxsplit=1)[0]
 
 
-def plain_links(tasks: Sequence[Task], elements: Sequence[Element]) -> Mapping[str, list[str]]:
+def _plain_links(tasks: Sequence[Task], elements: Sequence[Element]) -> Mapping[str, list[str]]:
     """For each task, the elements with no id whose routes, types, file or whole heading it names."""
     live = [task for task in tasks if task.status is not Status.SKIPPED]
     testers = _Names([task for task in live if _TESTING.search(_subject(task))])
@@ -292,7 +292,7 @@ def plain_links(tasks: Sequence[Task], elements: Sequence[Element]) -> Mapping[s
     return links
 
 
-def look_alikes(tasks: Sequence[Task], elements: Sequence[Element]) -> Mapping[str, str]:
+def _look_alikes(tasks: Sequence[Task], elements: Sequence[Element]) -> Mapping[str, str]:
     """For each element, the task that shares most of its rare words, if any. It is a hint, never a link."""
     users: dict[str, list[str]] = defaultdict(list)
     for task in tasks:

@@ -51,7 +51,7 @@ class PhaseSketch:
 def assemble(base: Plan, phases: Sequence[PhaseSketch]) -> Plan:
     """`base` with the sketched phases and tasks. An unknown key is kept, for the checks to report."""
     say = phrases_for(element.text for element in base.elements)
-    phases = with_closing_tasks(_without_empty(phases), base.overview, say)
+    phases = _with_closing_tasks(_without_empty(phases), base.overview, say)
     task_ids = numbering(phases)
     group_ids = defaultdict(list)
     for number, phase in enumerate(phases, 1):
@@ -73,6 +73,37 @@ def numbering(phases: Sequence[PhaseSketch]) -> Mapping[str, str]:
     for task_id, sketch in _placed(_without_empty(phases)):
         task_ids.setdefault(sketch.task.id, task_id)
     return task_ids
+
+
+def order_shared_files(plan: Plan, exempt_files: Sequence[str] = DEFAULT_EXEMPT) -> Plan:
+    """Adds the fewest dependencies that keep any two tasks of a phase from writing one file at once.
+
+    Every new dependency points backwards in one order of the whole plan, so none can close a cycle.
+    """
+    graph = Graph(plan)
+    waits = {task.id: graph.waits_for(task.id) for task in plan.top_level_tasks}
+    order = list(_in_order(plan, waits))
+    position = {task.id: at for at, task in enumerate(order)}
+    reach: dict[str, int] = {}  # All that a task waits for, as one bit for each position.
+    last_writer: dict[tuple[int, str], str] = {}
+    added = defaultdict(list)
+    for task in order:
+        reached = 1 << position[task.id]
+        for other in waits[task.id]:
+            reached |= reach[other]
+        files = [(task.place.phase, file) for file in _files(plan, task, exempt_files)]
+        rivals = {last_writer[file] for file in files if file in last_writer}
+        for rival in sorted(rivals, key=position.__getitem__, reverse=True):
+            if not reached >> position[rival] & 1:
+                added[task.id].append(rival)
+                reached |= reach[rival]
+        reach[task.id] = reached
+        last_writer.update(dict.fromkeys(files, task.id))
+    tasks = (
+        replace(task, depends_on=(*task.depends_on, *added[task.id])) if task.id in added else task
+        for task in plan.tasks
+    )
+    return replace(plan, tasks=tuple(tasks))
 
 
 def _without_empty(phases: Sequence[PhaseSketch]) -> list[PhaseSketch]:
@@ -131,7 +162,7 @@ def _scoped(element: Element, group_ids: Mapping[str, list[str]]) -> Element:
     return replace(element, applies_to=tuple(dict.fromkeys(groups)))
 
 
-def with_closing_tasks(phases: Sequence[PhaseSketch], overview: Overview, say: Phrases) -> list[PhaseSketch]:
+def _with_closing_tasks(phases: Sequence[PhaseSketch], overview: Overview, say: Phrases) -> list[PhaseSketch]:
     files = (file for phase in phases for task in _work(phase) for file in task.files)
     language = main_language(files, overview.stack)
     gates = (overview.test_command,) if overview.test_command else ()
@@ -204,37 +235,6 @@ def _validation(
             origin=Origin.STANDARD,
         )
     )
-
-
-def order_shared_files(plan: Plan, exempt_files: Sequence[str] = DEFAULT_EXEMPT) -> Plan:
-    """Adds the fewest dependencies that keep any two tasks of a phase from writing one file at once.
-
-    Every new dependency points backwards in one order of the whole plan, so none can close a cycle.
-    """
-    graph = Graph(plan)
-    waits = {task.id: graph.waits_for(task.id) for task in plan.top_level_tasks}
-    order = list(_in_order(plan, waits))
-    position = {task.id: at for at, task in enumerate(order)}
-    reach: dict[str, int] = {}  # All that a task waits for, as one bit for each position.
-    last_writer: dict[tuple[int, str], str] = {}
-    added = defaultdict(list)
-    for task in order:
-        reached = 1 << position[task.id]
-        for other in waits[task.id]:
-            reached |= reach[other]
-        files = [(task.place.phase, file) for file in _files(plan, task, exempt_files)]
-        rivals = {last_writer[file] for file in files if file in last_writer}
-        for rival in sorted(rivals, key=position.__getitem__, reverse=True):
-            if not reached >> position[rival] & 1:
-                added[task.id].append(rival)
-                reached |= reach[rival]
-        reach[task.id] = reached
-        last_writer.update(dict.fromkeys(files, task.id))
-    tasks = (
-        replace(task, depends_on=(*task.depends_on, *added[task.id])) if task.id in added else task
-        for task in plan.tasks
-    )
-    return replace(plan, tasks=tuple(tasks))
 
 
 def _files(plan: Plan, task: Task, exempt_files: Sequence[str]) -> set[str]:

@@ -9,6 +9,8 @@ from typing import NamedTuple
 
 from plans.domain.test_contract import is_test_file
 
+_SCRIPT = "{folder}/{stem}.test{suffix}"
+
 
 class Convention(NamedTuple):
     names: tuple[str, ...]
@@ -19,7 +21,6 @@ class Convention(NamedTuple):
     """A test that crosses modules."""
 
 
-_SCRIPT = "{folder}/{stem}.test{suffix}"
 _CONVENTIONS = {
     ".py": Convention(("python",), "tests/{inner}/test_{stem}.py", "tests/test_{snake}.py"),
     ".ts": Convention(("typescript",), _SCRIPT, "tests/{kebab}.test.ts"),
@@ -113,6 +114,11 @@ def scanner_for(language: str) -> str:
     return _SCANNERS.get(language, "osv-scanner")
 
 
+def language_of(file: str) -> str:
+    suffix = posixpath.splitext(file)[1]
+    return _DIALECTS.get(suffix, suffix)
+
+
 def _root(path: str, language: str) -> str:
     folders = path.split("/")[:-1]
     if language in {".java", ".kt"}:
@@ -125,8 +131,3 @@ def _spellings(name: str) -> dict[str, str]:
     words = re.findall(r"[a-z0-9]+", name.casefold())
     pascal = "".join(map(str.capitalize, words))
     return {"snake": "_".join(words), "kebab": "-".join(words), "flat": "".join(words), "pascal": pascal}
-
-
-def language_of(file: str) -> str:
-    suffix = posixpath.splitext(file)[1]
-    return _DIALECTS.get(suffix, suffix)

@@ -196,7 +196,7 @@ class _Terms(NamedTuple):
     contents: frozenset[str]
 
 
-class Subjects:
+class SourceIndex:
     """A file is a candidate only if the passage has a word of its name. Rare words count most."""
 
     def __init__(self, codebase: Codebase) -> None:
@@ -243,7 +243,7 @@ class Subjects:
         return math.fsum(math.log(size / self._holders[term]) / math.log(size) for term in terms)
 
 
-def with_marks(plan: Plan, codebase: Codebase | None) -> Plan:
+def with_file_states(plan: Plan, codebase: Codebase | None) -> Plan:
     """Each planned file as new or existing."""
     if codebase is None:
         return plan

@@ -16,7 +16,7 @@ from plans.domain.plan import Engine, Plan
 from plans.errors import BadInput
 from plans.planning.assembly import order_shared_files
 from plans.planning.contracts import with_contracts
-from plans.planning.grounding import with_marks, with_real_stack
+from plans.planning.grounding import with_file_states, with_real_stack
 from plans.planning.job import Planning
 from plans.planning.llm.calls import Budget
 from plans.planning.missing_documents import with_missing_documents
@@ -134,6 +134,20 @@ def asker_for(job: Planning, budget: Budget | None = None, *, review: bool = Fal
     )
 
 
+def checked(job: Planning, plan: Plan) -> Plan:
+    """The last step of every job."""
+    return checked_with_report(job, plan)[0]
+
+
+def checked_with_report(job: Planning, plan: Plan) -> tuple[Plan, Report]:
+    job.progress.began(Step.CHECK)
+    job.limits.require_room_for(len(plan.tasks))
+    report = check(plan, exempt_files=job.exempt_files)
+    faults = f"{count(len(report.errors), 'error')}, {count(len(report.warnings), 'warning')}"
+    job.progress.ended(Step.CHECK, f"{count(len(plan.top_level_tasks), 'task')}, {faults}")
+    return with_file_states(plan, job.codebase), report
+
+
 def _read(job: Planning) -> Design:
     job.progress.began(Step.READ)
     design = read_design(job.documents, job.limits)
@@ -149,7 +163,7 @@ def _plan_by_rules(job: Planning, design: Design) -> Plan:
     plan = plan_design(design, title=design.title, codebase=job.codebase, exempt_files=job.exempt_files)
     job.progress.ended(Step.DRAFT, f"an outline of {count(len(plan.top_level_tasks), 'task')}, made by rules")
     plan = replace(plan, questions=with_missing_documents(plan.questions, design))
-    return _furnished(job, plan, design, None)
+    return _with_additions_by_code(job, plan, design, None)
 
 
 def _plan_by_model(job: Planning, design: Design) -> Plan:
@@ -161,10 +175,10 @@ def _plan_by_model(job: Planning, design: Design) -> Plan:
     guidance = job.guidance_for(Plan(patterns=matching(job.patterns, stack, design.elements)))
     plan = with_real_stack(plan_with_model(design, guidance, asker, job.codebase), job.codebase)
     plan = in_building_order(order_shared_files(plan, job.exempt_files))
-    return in_building_order(_challenged(job, _furnished(job, plan, design, asker), budget))
+    return in_building_order(_challenged(job, _with_additions_by_code(job, plan, design, asker), budget))
 
 
-def _furnished(job: Planning, plan: Plan, design: Design, asker: "Asker | None") -> Plan:
+def _with_additions_by_code(job: Planning, plan: Plan, design: Design, asker: "Asker | None") -> Plan:
     """With all that code adds to a draft, so that the challenge sees it."""
     plan = with_contracts(with_patterns(replace(plan, blueprint=job.blueprint), job.patterns), design, asker)
     return with_standard_tasks(plan, job.codebase) if job.standard_tasks or job.blueprint else plan
@@ -189,17 +203,3 @@ def _revising(job: Planning, step: Step, plan: Plan, revise: Callable[["Asker"],
     after = revise(asker_for(job))
     job.progress.ended(step, count(len(diff(plan, after)), "change"))
     return checked(job, after)
-
-
-def checked(job: Planning, plan: Plan) -> Plan:
-    """The last step of every job."""
-    return checked_with_report(job, plan)[0]
-
-
-def checked_with_report(job: Planning, plan: Plan) -> tuple[Plan, Report]:
-    job.progress.began(Step.CHECK)
-    job.limits.require_room_for(len(plan.tasks))
-    report = check(plan, exempt_files=job.exempt_files)
-    faults = f"{count(len(report.errors), 'error')}, {count(len(report.warnings), 'warning')}"
-    job.progress.ended(Step.CHECK, f"{count(len(plan.top_level_tasks), 'task')}, {faults}")
-    return with_marks(plan, job.codebase), report

@@ -48,7 +48,7 @@ def with_standard_tasks(plan: Plan, codebase: Codebase | None = None) -> Plan:
     """Code wrote them, so a review that was fresh stays fresh."""
     if not plan.phases:
         return plan
-    writer = _Writer(plan, codebase)
+    writer = _StandardTaskWriter(plan, codebase)
     tasks = list(writer.tasks())
     if not tasks:
         return plan
@@ -80,7 +80,7 @@ def group_titles() -> list[str]:
     return [phrases_in(language)("standard_group") for language in ("en", "ja", "zh")]
 
 
-class Needs:
+class _ProjectFacts:
     def __init__(self, plan: Plan, codebase: Codebase | None) -> None:
         self._plan, self._codebase = plan, codebase
         self._work = [element for element in plan.elements if element.needs_work]
@@ -147,10 +147,10 @@ class Needs:
         return list(map(snapshot.text, (*snapshot.manifests(_MANIFESTS), *self._codebase.sources)))
 
 
-class _Writer:
+class _StandardTaskWriter:
     def __init__(self, plan: Plan, codebase: Codebase | None) -> None:
         self.say = phrases_for(element.text for element in plan.elements)
-        self._codebase, self._needs = codebase, Needs(plan, codebase)
+        self._codebase, self._needs = codebase, _ProjectFacts(plan, codebase)
         self._command = plan.overview.test_command
         planned = [path for task in plan.tasks for path in task.files if not is_test_file(path)]
         known = list(dict.fromkeys([*planned, *(codebase.sources if codebase else ())]))

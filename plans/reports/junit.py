@@ -60,6 +60,43 @@ _LIBRARY_CLASS = re.compile(
 )
 
 
+class Frame(NamedTuple):
+    file: str
+    line: int
+
+
+def read_junit(name: str, text: str, limits: Limits) -> ReadReport:
+    root = _parse(name, text, limits)
+    if root.tag not in {"testsuites", "testsuite"} and root.find(".//testsuite") is None:
+        raise Unrecognised(name, f"is XML, but starts with <{excerpt(root.tag, 40)}> and has no <testsuite>")
+    attempts = list(_cases(root))
+    cases, flaky = _last_attempts(attempts)
+    failed = _without_parents([case for case in cases if case.failed])
+    check_count(name, len(failed), limits)
+    declared = _declared_faults(root)
+    if declared and not any(case.has_fault for case in attempts):
+        raise BadInput(
+            f"{name} declares {count(declared, 'failure')}, but holds no failed case. "
+            "See whether the test run broke off, and send a whole report."
+        )
+    if not any(case.ran or case.failed for case in cases):
+        raise BadInput(f"{name} holds no test that ran, so it shows nothing. Check the test command.")
+    failures = {(case.test, case.fingerprints) for case in cases if case.failed}
+    passed = defaultdict(list)
+    for case in cases:
+        if case.ran and (case.test, case.fingerprints) not in failures:
+            passed[case.test].append(case.fingerprints)
+    warnings = _warnings(name, attempts, flaky, declared)
+    return ReadReport(
+        "junit",
+        tuple(_findings(failed)),
+        tuple(warnings),
+        passed_tests=dict(passed),
+        skipped_tests=tuple(case.test for case in cases if not (case.ran or case.failed)),
+        is_dated=any(suite.get("timestamp") for suite in [root, *root.iter("testsuite")]),
+    )
+
+
 @dataclass(frozen=True)
 class _Case:
     element: Element
@@ -125,38 +162,6 @@ class _Case:
     @property
     def ran(self) -> bool:
         return not self.children(_NOT_RUN) and self.element.get("status", "").lower() not in _NOT_RUN
-
-
-def read_junit(name: str, text: str, limits: Limits) -> ReadReport:
-    root = _parse(name, text, limits)
-    if root.tag not in {"testsuites", "testsuite"} and root.find(".//testsuite") is None:
-        raise Unrecognised(name, f"is XML, but starts with <{excerpt(root.tag, 40)}> and has no <testsuite>")
-    attempts = list(_cases(root))
-    cases, flaky = _last_attempts(attempts)
-    failed = _without_parents([case for case in cases if case.failed])
-    check_count(name, len(failed), limits)
-    declared = _declared_faults(root)
-    if declared and not any(case.has_fault for case in attempts):
-        raise BadInput(
-            f"{name} declares {count(declared, 'failure')}, but holds no failed case. "
-            "See whether the test run broke off, and send a whole report."
-        )
-    if not any(case.ran or case.failed for case in cases):
-        raise BadInput(f"{name} holds no test that ran, so it shows nothing. Check the test command.")
-    failures = {(case.test, case.fingerprints) for case in cases if case.failed}
-    passed = defaultdict(list)
-    for case in cases:
-        if case.ran and (case.test, case.fingerprints) not in failures:
-            passed[case.test].append(case.fingerprints)
-    warnings = _warnings(name, attempts, flaky, declared)
-    return ReadReport(
-        "junit",
-        tuple(_findings(failed)),
-        tuple(warnings),
-        passed_tests=dict(passed),
-        skipped_tests=tuple(case.test for case in cases if not (case.ran or case.failed)),
-        is_dated=any(suite.get("timestamp") for suite in [root, *root.iter("testsuite")]),
-    )
 
 
 def _parse(name: str, text: str, limits: Limits) -> Element:
@@ -237,8 +242,8 @@ def _output(case: _Case) -> str:
 
 
 def _findings(failed: Sequence[_Case]) -> Iterator[Finding]:
-    frames = [own_frames(_output(case), case.owner) for case in failed]
-    roots = [root_of(own, [case.suite_file, case.owner]) for case, own in zip(failed, frames, strict=True)]
+    frames = [_own_frames(_output(case), case.owner) for case in failed]
+    roots = [_root_of(own, [case.suite_file, case.owner]) for case, own in zip(failed, frames, strict=True)]
     usual = next(filter(None, roots), "")
     for case, own, root in zip(failed, frames, roots, strict=True):
         file, line = own[0] if own else _declared_place(case)
@@ -252,11 +257,6 @@ def _findings(failed: Sequence[_Case]) -> Iterator[Finding]:
             test=case.test,
             fingerprints=case.fingerprints,
         )
-
-
-class Frame(NamedTuple):
-    file: str
-    line: int
 
 
 def _declared_place(case: _Case) -> Frame:
@@ -301,7 +301,7 @@ def _warnings(name: str, cases: Sequence[_Case], flaky: Sequence[str], declared:
         yield f"{count(len(flaky), 'test')} failed, then passed on a rerun: {listing(flaky)}."
 
 
-def own_frames(output: str, test_class: str) -> list[Frame]:
+def _own_frames(output: str, test_class: str) -> list[Frame]:
     """The frames outside libraries, the one nearest to the failure first."""
     lines = [line for line in output.split("\n") if len(line) <= _LONGEST_LINE]
     # Python prints the innermost frame last.
@@ -324,7 +324,7 @@ def _outside_libraries(matches: list[re.Match[str]]) -> Iterator[Frame]:
             yield Frame(file, int(match["line"]))
 
 
-def root_of(frames: list[Frame], names: list[str]) -> str | None:
+def _root_of(frames: list[Frame], names: list[str]) -> str | None:
     """The folder that the tests ran in: what an absolute frame has before a name that the report gives it."""
     for frame in frames:
         stem = posixpath.splitext(frame.file)[0]

@@ -37,7 +37,7 @@ _MOST_GROWTH = 4
 _MOST_PLACEHOLDERS = 100
 
 
-class Part(BaseModel):
+class SarifObject(BaseModel):
     """Tools leave out almost anything, or write null for it."""
 
     model_config = ConfigDict(alias_generator=to_camel, frozen=True)
@@ -54,23 +54,23 @@ T = TypeVar("T")
 Many = Annotated[tuple[T, ...], Field(fail_fast=True)]
 
 
-class Message(Part):
+class Message(SarifObject):
     text: Text = ""
     markdown: Text = ""
     id: Text = ""
     arguments: Many[Text] = ()
 
 
-class Configuration(Part):
+class Configuration(SarifObject):
     level: Text = ""
 
 
-class Properties(Part):
+class Properties(SarifObject):
     security_severity: Any = Field(default=None, alias="security-severity")
     """A score from 0 to 10, as GitHub's code scanning defines it. Being no part of the standard, it may be anything."""
 
 
-class Rule(Part):
+class SarifRule(SarifObject):
     id: Text = ""
     short_description: Message = Message()
     full_description: Message = Message()
@@ -80,39 +80,39 @@ class Rule(Part):
     properties: Properties = Properties()
 
 
-class Component(Part):
+class Component(SarifObject):
     name: Text = ""
-    rules: Many[Rule] = ()
+    rules: Many[SarifRule] = ()
     global_message_strings: dict[str, Message] = Field(default_factory=dict)
 
 
-class ArtifactLocation(Part):
+class ArtifactLocation(SarifObject):
     uri: Text = ""
     uri_base_id: Text = ""
     index: int | None = None
 
 
-class Artifact(Part):
+class Artifact(SarifObject):
     location: ArtifactLocation = ArtifactLocation()
     roles: Many[Text] = ()
 
 
-class Region(Part):
+class Region(SarifObject):
     start_line: int | None = None
     end_line: int | None = None
 
 
-class PhysicalLocation(Part):
+class PhysicalLocation(SarifObject):
     artifact_location: ArtifactLocation = ArtifactLocation()
     region: Region = Region()
 
 
-class Location(Part):
+class Location(SarifObject):
     physical_location: PhysicalLocation = PhysicalLocation()
     message: Message = Message()
 
 
-_NO_RULE, _NO_COMPONENT, _NO_ARTIFACT, _NOWHERE = Rule(), Component(), Artifact(), Location()
+_NO_RULE, _NO_COMPONENT, _NO_ARTIFACT, _NOWHERE = SarifRule(), Component(), Artifact(), Location()
 
 # A model takes far more memory than the two bytes of an empty object, so objects are counted too.
 _BYTES_AN_OBJECT = 30
@@ -126,12 +126,12 @@ _EXPECTED = {
 }
 
 
-class Tool(Part):
+class Tool(SarifObject):
     driver: Component = Component()
     extensions: Many[Component] = ()
 
 
-class Reference(Part):
+class Reference(SarifObject):
     id: Text = ""
     index: int | None = None
 
@@ -140,14 +140,14 @@ class RuleReference(Reference):
     tool_component: Reference = Reference()
 
 
-class Suppression(Part):
+class Suppression(SarifObject):
     status: Text = ""
     state: Text = ""
     """What drafts of the standard called `status`."""
     justification: Text = ""
 
 
-class Result(Part):
+class SarifResult(SarifObject):
     kind: Text = ""
     level: Text = ""
     message: Message = Message()
@@ -164,17 +164,17 @@ class Result(Part):
     partial_fingerprints: dict[str, Text | None] = Field(default_factory=dict)
 
 
-class Override(Part):
+class Override(SarifObject):
     descriptor: Reference = Reference()
     configuration: Configuration = Configuration()
 
 
-class Notification(Part):
+class Notification(SarifObject):
     level: Text = ""
     message: Message = Message()
 
 
-class Invocation(Part):
+class Invocation(SarifObject):
     execution_successful: bool = True
     tool_execution_notifications: Many[Notification] = ()
     tool_configuration_notifications: Many[Notification] = ()
@@ -186,13 +186,13 @@ class Invocation(Part):
     end_time_utc: Text = ""
 
 
-class Provenance(Part):
+class Provenance(SarifObject):
     mapped_to: ArtifactLocation = ArtifactLocation()
 
 
-class Run(Part):
+class SarifRun(SarifObject):
     tool: Tool = Tool()
-    results: Many[Result] | None = None
+    results: Many[SarifResult] | None = None
     invocations: Many[Invocation] = ()
     artifacts: Many[Artifact] = ()
     automation_details: Reference = Reference()
@@ -200,8 +200,8 @@ class Run(Part):
     version_control_provenance: Many[Provenance] = ()
 
 
-class Log(Part):
-    runs: Many[Run] = ()
+class Log(SarifObject):
+    runs: Many[SarifRun] = ()
 
 
 def read_sarif(name: str, text: str, limits: Limits) -> ReadReport:
@@ -252,7 +252,7 @@ def _findings(name: str, runs: Sequence["_Run"], limits: Limits) -> Iterator[Fin
 
 
 class _Run:
-    def __init__(self, name: str, number: int, log: Run) -> None:
+    def __init__(self, name: str, number: int, log: SarifRun) -> None:
         self.name, self.number, self.log = name, number, log
         self.driver = log.tool.driver
         self.tool = excerpt(self.driver.name) or "a tool"
@@ -280,7 +280,7 @@ class _Run:
         read = (each.location for each in self.log.artifacts if "analysisTarget" in each.roles)
         return {posixpath.normpath(self._file(location)) for location in read}
 
-    def finding(self, at: int, result: Result) -> Finding:
+    def finding(self, at: int, result: SarifResult) -> Finding:
         rule, place = self._rule(result), f"runs[{self.number}].results[{at}]"
         rule_id = result.rule_id or result.rule.id or rule.id
         message = self._message(result.message, rule) or rule.short_description.text or rule_id
@@ -305,7 +305,7 @@ class _Run:
             fingerprints=tuple(sorted((name, value) for name, value in fingerprints.items() if value)),
         )
 
-    def _rule(self, result: Result) -> Rule:
+    def _rule(self, result: SarifResult) -> SarifRule:
         """CodeQL keeps its rules in extensions, and a rule's id may have sub-ids after a slash (3.52)."""
         extension = result.rule.tool_component.index
         component = (
@@ -318,7 +318,7 @@ class _Run:
         return by_id if by_id and not (by_index.id and rule_id.startswith(by_index.id)) else by_index
 
     @cached_property
-    def _rules(self) -> dict[str, Rule]:
+    def _rules(self) -> dict[str, SarifRule]:
         components = [*self.log.tool.extensions, self.driver]
         return {rule.id: rule for component in components for rule in component.rules if rule.id}
 
@@ -331,7 +331,7 @@ class _Run:
             for each in call.rule_configuration_overrides
         }
 
-    def _level(self, result: Result, rule: Rule, rule_id: str) -> str:
+    def _level(self, result: SarifResult, rule: SarifRule, rule_id: str) -> str:
         """3.27.10: a result that asks for a review, or is undecided, has no level."""
         return (
             result.level
@@ -341,7 +341,7 @@ class _Run:
             or "warning"
         )
 
-    def _message(self, message: Message, rule: Rule) -> str:
+    def _message(self, message: Message, rule: SarifRule) -> str:
         """A message may be the id of a template, with arguments (3.11.5, 3.11.7)."""
         template = rule.message_strings.get(message.id) or self.driver.global_message_strings.get(message.id)
         text, arguments = (
@@ -357,7 +357,7 @@ class _Run:
         filled = _PLACEHOLDER.sub(fill, text, _MOST_PLACEHOLDERS) if arguments else text
         return _LINK_TO_LOCATION.sub(r"\1", filled).strip()
 
-    def _detail(self, result: Result, rule: Rule, rule_id: str, message: str) -> Iterator[str]:
+    def _detail(self, result: SarifResult, rule: SarifRule, rule_id: str, message: str) -> Iterator[str]:
         yield message
         yield rule.full_description.text.strip()
         for place in [*result.locations[1:], *result.related_locations]:
@@ -396,7 +396,7 @@ def _item(items: Sequence[T], index: int | None, missing: T) -> T:
     return items[index] if index is not None and 0 <= index < len(items) else missing
 
 
-def _severity(level: str, result: Result, rule: Rule) -> Severity:
+def _severity(level: str, result: SarifResult, rule: SarifRule) -> Severity:
     """A security score decides, except that what the tool calls an error stays high. A score of 0 is none."""
     written = str(result.properties.security_severity or rule.properties.security_severity).strip()
     score = float(written) if re.fullmatch(r"[0-9]+(?:\.[0-9]+)?", written) else 0
@@ -412,7 +412,7 @@ def _title(message: str, rule_id: str) -> str:
     return first if rule in first else f"{first.rstrip('.:')} ({rule})"
 
 
-def _state(result: Result) -> State:
+def _state(result: SarifResult) -> State:
     """A suppression that was rejected, or is still under review, does not hold (3.35.3)."""
     if result.baseline_state == "absent":
         return State.FIXED

@@ -61,7 +61,7 @@ _FILE = re.compile(
 )
 
 
-class Ignoring:
+class _IgnoreRules:
     """Folders are written with a closing slash, and the top one is empty."""
 
     def __init__(self) -> None:
@@ -157,22 +157,22 @@ def read_snapshot(name: str, content: bytes, limits: Limits) -> Snapshot:
     top = tops.pop() if len(tops) == 1 else ""
     if not top.endswith("/") or top[:-1] in _CODE_FOLDERS:
         top = ""
-    taking = _Taking(name, limits)
+    builder = _SnapshotBuilder(name, limits)
     # Each folder's rules come before the files that they rule.
     for whole in sorted(
         by_path,
         key=lambda path: (path.count("/"), not path.endswith(f"/{IGNORE_FILE}") and path != IGNORE_FILE),
     ):
         entry, path = by_path[whole], whole.removeprefix(top)
-        taking.offer(path, entry.info.file_size, None if entry.is_link else partial(archive.read, entry))
-    return taking.snapshot(top[:-1] or re.sub(r"(?i)\.zip$", "", posixpath.basename(name)))
+        builder.offer(path, entry.info.file_size, None if entry.is_link else partial(archive.read, entry))
+    return builder.snapshot(top[:-1] or re.sub(r"(?i)\.zip$", "", posixpath.basename(name)))
 
 
 def snapshot_of(folder: Path, limits: Limits) -> Snapshot:
     root = Path(folder)
     if not root.is_dir():
         raise BadInput(f"{folder} is not a folder. Name the top folder of the repository.")
-    taking = _Taking(str(folder), limits)
+    builder = _SnapshotBuilder(str(folder), limits)
     waiting = [""]
     while waiting:
         inside = waiting.pop()
@@ -181,12 +181,12 @@ def snapshot_of(folder: Path, limits: Limits) -> Snapshot:
                 path = inside + entry.name
                 if not entry.is_dir(follow_symlinks=False):
                     read = partial(_read_file, entry.path) if entry.is_file(follow_symlinks=False) else None
-                    taking.offer(path, entry.stat(follow_symlinks=False).st_size, read)
-                elif taking.wants(f"{path}/"):
+                    builder.offer(path, entry.stat(follow_symlinks=False).st_size, read)
+                elif builder.wants(f"{path}/"):
                     waiting.append(f"{path}/")
         except OSError:
-            taking.note(_UNREADABLE, inside or "./")
-    return taking.snapshot(root.resolve().name)
+            builder.note(_UNREADABLE, inside or "./")
+    return builder.snapshot(root.resolve().name)
 
 
 def _read_file(path: str) -> bytes:
@@ -202,12 +202,12 @@ def _text_of(content: bytes) -> str:
     return "" if "\0" in text else text
 
 
-class _Taking:
+class _SnapshotBuilder:
     """A snapshot in the making."""
 
     def __init__(self, source: str, limits: Limits) -> None:
         self._source, self._limits = source, limits
-        self._ignoring = Ignoring()
+        self._ignore_rules = _IgnoreRules()
         self._files: dict[str, str] = {}
         self._noted: dict[str, list[str]] = defaultdict(list)
         self._bytes = 0
@@ -222,7 +222,7 @@ class _Taking:
             self.note(_UNREADABLE, path[:200])
         elif _is_secret(path) and not path.endswith("/"):
             self.note(_SECRET, path)
-        elif self._ignoring.ignores(path):
+        elif self._ignore_rules.ignores(path):
             self.note(_IGNORED, path)
         else:
             return True
@@ -233,7 +233,7 @@ class _Taking:
         is_readable = size <= min(_LONGEST_TEXT, self._limits.file_bytes)
         try:
             rules = read() if read and is_readable and posixpath.basename(path) == IGNORE_FILE else b""
-            if rules and not self._ignoring.learn(path.removesuffix(IGNORE_FILE), rules):
+            if rules and not self._ignore_rules.learn(path.removesuffix(IGNORE_FILE), rules):
                 self.note(_UNUSABLE, path)
             if not self.wants(path):
                 return

@@ -59,6 +59,23 @@ _WRAPPERS = {
 _MOST_FOLDERS = 3
 
 
+def stack_in(snapshot: Snapshot) -> tuple[str, ...]:
+    """Such as `Django 5.2.1` where a lock file pins it, and `Django >=5.2` where only a manifest speaks."""
+    found = [(language, paths) for language in _languages() if (paths := snapshot.manifests(language.files))]
+    found.sort(key=lambda pair: pair[1][0].count("/"))
+    names = (name for language, paths in found for name in _names(language, paths, snapshot))
+    return tuple(dict.fromkeys(names))
+
+
+def ci_files_in(snapshot: Snapshot) -> list[str]:
+    return [path for path in snapshot.files if _CI_FILE.fullmatch(path)]
+
+
+def command_in(snapshot: Snapshot) -> str:
+    """To be run from the top folder. Empty where the repository shows none."""
+    return next(_commands(snapshot), "")
+
+
 @dataclass(frozen=True, kw_only=True)
 class _Language:
     name: str
@@ -76,14 +93,6 @@ class _Language:
 def _languages() -> list[_Language]:
     table = tomllib.loads((files(__package__) / "stack.toml").read_text("utf-8"))
     return [_Language(**row) for row in table["languages"]]
-
-
-def stack_in(snapshot: Snapshot) -> tuple[str, ...]:
-    """Such as `Django 5.2.1` where a lock file pins it, and `Django >=5.2` where only a manifest speaks."""
-    found = [(language, paths) for language in _languages() if (paths := snapshot.manifests(language.files))]
-    found.sort(key=lambda pair: pair[1][0].count("/"))
-    names = (name for language, paths in found for name in _names(language, paths, snapshot))
-    return tuple(dict.fromkeys(names))
 
 
 def _names(language: _Language, paths: Sequence[str], snapshot: Snapshot) -> Iterator[str]:
@@ -105,15 +114,6 @@ def _version(pattern: str, package: str, texts: Sequence[str]) -> str | None:
     finder = re.compile(pattern.replace("NAME", re.escape(package)), re.MULTILINE | re.IGNORECASE)
     versions = ["".join(match.groups("")) for text in texts for match in finder.finditer(text)]
     return next(filter(None, versions), "").replace(" ", "").rstrip(".")[:40] if versions else None
-
-
-def ci_files_in(snapshot: Snapshot) -> list[str]:
-    return [path for path in snapshot.files if _CI_FILE.fullmatch(path)]
-
-
-def command_in(snapshot: Snapshot) -> str:
-    """To be run from the top folder. Empty where the repository shows none."""
-    return next(_commands(snapshot), "")
 
 
 def _commands(snapshot: Snapshot) -> Iterator[str]:

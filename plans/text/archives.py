@@ -18,7 +18,7 @@ _ESCAPES = re.compile(r"^/|^[A-Za-z]:|(?:^|/)\.\.(?:/|$)")
 
 
 @dataclass(frozen=True)
-class Entry:
+class ArchiveEntry:
     path: str
     info: zipfile.ZipInfo
 
@@ -49,7 +49,7 @@ class Archive:
             self._zip = zipfile.ZipFile(io.BytesIO(content))
         except _FAULTS:
             raise self._damaged() from None
-        entries = [Entry(_path(info), info) for info in self._zip.infolist()]
+        entries = [ArchiveEntry(_path(info), info) for info in self._zip.infolist()]
         self.entries = [entry for entry in entries if entry.path and not entry.path.endswith("/")]
         whole.bytes_in_all += sum(entry.info.file_size for entry in entries)
         if whole.bytes_in_all > limits.archive_bytes:
@@ -61,7 +61,7 @@ class Archive:
                     "Pack the files again from inside their folder."
                 )
 
-    def read(self, entry: Entry) -> bytes:
+    def read(self, entry: ArchiveEntry) -> bytes:
         info = entry.info
         if info.file_size > self._limits.file_bytes:
             raise self.bomb(f"holds {entry.path}, which unpacks", "file_bytes", self._limits.file_bytes)

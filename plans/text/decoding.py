@@ -40,6 +40,15 @@ def decode(name: str, content: bytes) -> str:
     return text
 
 
+def storable(text: str) -> bool:
+    return not _UNSTORABLE.search(text)
+
+
+def marked(text: str) -> str:
+    """Puts the replacement character where one of them stood, for text that there is nobody to refuse."""
+    return _UNSTORABLE.sub("\ufffd", text)
+
+
 def _text(name: str, content: bytes) -> str:
     # Valid UTF-8 is never left to a guess. Zero bytes are valid in it, but are a sign of UTF-16.
     if b"\0" not in content:
@@ -87,12 +96,3 @@ def _unknown_encoding(name: str) -> BadInput:
 
 def _binary(name: str) -> BadInput:
     return BadInput(f"{name} is a binary file, not text. Export what it says as Markdown or plain text.")
-
-
-def storable(text: str) -> bool:
-    return not _UNSTORABLE.search(text)
-
-
-def marked(text: str) -> str:
-    """Puts the replacement character where one of them stood, for text that there is nobody to refuse."""
-    return _UNSTORABLE.sub("\ufffd", text)

@@ -9,8 +9,14 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 
-from plans.blueprint.contracts.excerpt import DEFINITION, PATHS, Excerpt, Places
-from plans.blueprint.contracts.markdown import Pieces, pieces_of, read_columns, read_lines, read_rows
+from plans.blueprint.contracts.excerpt import DEFINITION, PATHS, ElementsByLine, Excerpt
+from plans.blueprint.contracts.markdown import (
+    DocumentParts,
+    document_parts,
+    read_columns,
+    read_lines,
+    read_rows,
+)
 from plans.blueprint.contracts.merging import merged
 from plans.blueprint.contracts.prisma import MODEL, read_prisma
 from plans.designs.blocks import DIAGRAM_LANGUAGES
@@ -45,18 +51,18 @@ def contracts_of(plan: Plan) -> Contracts:
     return merged(plan.contracts, *map(_defined_by, plan.interfaces)) if plan.interfaces else plan.contracts
 
 
-def _pieces(design: Design) -> Pieces:
+def _pieces(design: Design) -> DocumentParts:
     elements = defaultdict(list)
     for element in design.elements:
         elements[element.document].append(element)
-    whole = Pieces()
+    whole = DocumentParts()
     # A document with no element, such as a task list, is no part of the design.
     for document in (each for each in design.documents if elements[each.name]):
-        places = Places(document.name, elements[document.name])
+        places = ElementsByLine(document.name, elements[document.name])
         if document.language:
             whole.code.append((document.language, Excerpt(document.text, 1, places)))
         elif _may_state_contracts(document.text):
-            pieces = pieces_of(document.text, places)
+            pieces = document_parts(document.text, places)
             whole.code += pieces.code
             whole.grids += pieces.grids
             whole.prose += pieces.prose
@@ -68,7 +74,7 @@ def _may_state_contracts(text: str) -> bool:
     return bool(_TABLE_OR_SCHEMA.search(text)) or any(route_mentions(text))
 
 
-def _from_openapi(pieces: Pieces) -> Iterator[Contracts]:
+def _from_openapi(pieces: DocumentParts) -> Iterator[Contracts]:
     for language, passage in pieces.code:
         if _is_openapi(language, passage) and passage.places.is_meant(passage.first_line):
             from plans.blueprint.contracts.openapi import read_openapi
@@ -80,7 +86,7 @@ def _is_openapi(language: str, passage: Excerpt) -> bool:
     return language in _STRUCTURED and bool(PATHS.search(passage.text))
 
 
-def _from_sql(pieces: Pieces) -> Contracts:
+def _from_sql(pieces: DocumentParts) -> Contracts:
     if not (passages := list(_sql(pieces))):
         return Contracts()
     from plans.blueprint.contracts.sql import read_sketches
@@ -88,7 +94,7 @@ def _from_sql(pieces: Pieces) -> Contracts:
     return read_sketches(passages)
 
 
-def _sql(pieces: Pieces) -> Iterator[Excerpt]:
+def _sql(pieces: DocumentParts) -> Iterator[Excerpt]:
     """SQL also stands in other code, and bare in plain text, where only its capitals tell it from a sentence."""
     for language, passage in (*pieces.code, *(("prose", each) for each in pieces.prose)):
         found = DEFINITION.search(passage.text)
@@ -99,7 +105,7 @@ def _sql(pieces: Pieces) -> Iterator[Excerpt]:
             yield replace(passage, text=passage.text[found.start() :], first_line=line)
 
 
-def _routes(pieces: Pieces) -> Iterator[Endpoint]:
+def _routes(pieces: DocumentParts) -> Iterator[Endpoint]:
     """A diagram shows calls to other systems just as it shows the design's own, so it states none."""
     for grid in pieces.grids:
         yield from read_rows(grid)

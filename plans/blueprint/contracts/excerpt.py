@@ -18,7 +18,7 @@ PATHS = re.compile(r"^(?:paths|components|definitions):|\"(?:openapi|swagger|pat
 _PATH = re.compile(r"(?<![A-Za-z0-9_/:.])/[\w./:~$@{}<>\[\]-]*", re.ASCII)
 
 
-class Places:
+class ElementsByLine:
     """The elements of one document, by line."""
 
     def __init__(self, document: str, elements: Sequence[Element] = ()) -> None:
@@ -42,7 +42,7 @@ class Places:
 class Excerpt:
     text: str
     first_line: int
-    places: Places
+    places: ElementsByLine
     lead: str = ""
     """The heading or the sentence just above it."""
 

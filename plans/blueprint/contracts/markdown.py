@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from markdown_it.token import Token
 
-from plans.blueprint.contracts.excerpt import Excerpt, Places
+from plans.blueprint.contracts.excerpt import ElementsByLine, Excerpt
 from plans.blueprint.contracts.names import sql_type, with_constraint
 from plans.blueprint.schema_diff.statements import SERIAL, literal
 from plans.domain.contracts import (
@@ -73,7 +73,7 @@ class Grid:
     rows: Sequence[GridRow]
     heading: str
     lead: str
-    places: Places
+    places: ElementsByLine
 
     def column(self, title: str) -> int | None:
         """The first whose title matches."""
@@ -84,23 +84,17 @@ class Grid:
         return "" if at is None else row.cells[at].replace("`", "").strip("* -—–")
 
 
-@lru_cache(maxsize=256)
-def _column_titled(title: str, *header: str) -> int | None:
-    titles = (cell.strip("*`_ ") for cell in header)
-    return next((at for at, each in enumerate(titles) if re.fullmatch(title, each, re.IGNORECASE)), None)
-
-
 @dataclass
-class Pieces:
+class DocumentParts:
     code: list[tuple[str, Excerpt]] = field(default_factory=list)
     """Each with its language."""
     grids: list[Grid] = field(default_factory=list)
     prose: list[Excerpt] = field(default_factory=list)
 
 
-def pieces_of(text: str, places: Places) -> Pieces:
+def document_parts(text: str, places: ElementsByLine) -> DocumentParts:
     tokens = _PARSER.parse(_COMMENT.sub(lambda comment: "\n" * comment[0].count("\n"), text))
-    pieces, heading, lead = Pieces(), "", ""
+    pieces, heading, lead = DocumentParts(), "", ""
     for at, token in enumerate(tokens):
         first = token.map[0] + 1 if token.map else 0
         if token.type in {"fence", "code_block"}:
@@ -116,19 +110,6 @@ def pieces_of(text: str, places: Places) -> Pieces:
             pieces.prose.append(Excerpt(words, first, places, lead))
             heading, lead = (words if token.type == "heading_open" else heading), words
     return pieces
-
-
-def _rows(tokens: Sequence[Token], start: int) -> Iterator[GridRow]:
-    row = GridRow(0, [])
-    for token in (tokens[at] for at in range(start, len(tokens))):
-        if token.type == "tr_open" and token.map:
-            row = GridRow(token.map[0] + 1, [])
-        elif token.type == "inline":
-            row.cells.append(token.content)
-        elif token.type == "tr_close":
-            yield row
-        elif token.type == "table_close":
-            return
 
 
 def read_lines(passage: Excerpt) -> Iterator[Endpoint]:
@@ -149,7 +130,44 @@ def read_rows(grid: Grid) -> Iterator[Endpoint]:
             yield _described(route.endpoint, grid, row) if route.leads else route.endpoint
 
 
-def _stated(line: str, number: int, places: Places) -> Iterator[Route]:
+def read_columns(grid: Grid) -> Contracts:
+    if not grid.places.is_meant(grid.header.line) or not _lists_columns(grid):
+        return Contracts()
+    source = grid.places.source(grid.header.line, grid.rows[-1].line)
+    words = (grid.lead[:300], grid.heading[:300])
+    name = next((found[1] for sign in _TABLE_NAMES for text in words if (found := sign.search(text))), "")
+    if not name:
+        return Contracts(unread=(Unread(text="A list of columns that names no table", source=source),))
+    rows = {grid.cell(row, _NAME): row for row in grid.rows if re.match(r"\w", grid.cell(row, _NAME))}
+    columns = tuple(_column(grid, row) for row in rows.values())
+    table = Table(
+        name=name.rstrip("."), columns=columns, partial=any(map(_CHANGES.search, words)), sources=(source,)
+    )
+    for constraint in _constraints(rows):
+        table = with_constraint(table, constraint)
+    return Contracts(tables=(table,))
+
+
+@lru_cache(maxsize=256)
+def _column_titled(title: str, *header: str) -> int | None:
+    titles = (cell.strip("*`_ ") for cell in header)
+    return next((at for at, each in enumerate(titles) if re.fullmatch(title, each, re.IGNORECASE)), None)
+
+
+def _rows(tokens: Sequence[Token], start: int) -> Iterator[GridRow]:
+    row = GridRow(0, [])
+    for token in (tokens[at] for at in range(start, len(tokens))):
+        if token.type == "tr_open" and token.map:
+            row = GridRow(token.map[0] + 1, [])
+        elif token.type == "inline":
+            row.cells.append(token.content)
+        elif token.type == "tr_close":
+            yield row
+        elif token.type == "table_close":
+            return
+
+
+def _stated(line: str, number: int, places: ElementsByLine) -> Iterator[Route]:
     """In background, and in a test, a route that is only mentioned may be anyone's, or a wrong one."""
     element = places.element_at(number)
     needs_lead = element.kind in {Kind.CONTEXT, Kind.TEST}
@@ -175,24 +193,6 @@ def _described(endpoint: Endpoint, grid: Grid, row: GridRow) -> Endpoint:
         request=Body(description=request) if request.lower() not in {"", "none", "n/a"} else None,
         responses=tuple(responses.values()),
     )
-
-
-def read_columns(grid: Grid) -> Contracts:
-    if not grid.places.is_meant(grid.header.line) or not _lists_columns(grid):
-        return Contracts()
-    source = grid.places.source(grid.header.line, grid.rows[-1].line)
-    words = (grid.lead[:300], grid.heading[:300])
-    name = next((found[1] for sign in _TABLE_NAMES for text in words if (found := sign.search(text))), "")
-    if not name:
-        return Contracts(unread=(Unread(text="A list of columns that names no table", source=source),))
-    rows = {grid.cell(row, _NAME): row for row in grid.rows if re.match(r"\w", grid.cell(row, _NAME))}
-    columns = tuple(_column(grid, row) for row in rows.values())
-    table = Table(
-        name=name.rstrip("."), columns=columns, partial=any(map(_CHANGES.search, words)), sources=(source,)
-    )
-    for constraint in _constraints(rows):
-        table = with_constraint(table, constraint)
-    return Contracts(tables=(table,))
 
 
 def _lists_columns(grid: Grid) -> bool:

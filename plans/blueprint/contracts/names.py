@@ -42,6 +42,22 @@ def with_constraint(table: Table, constraint: Constraint, dialect: str = "postgr
     )
 
 
+@lru_cache(maxsize=1024)
+def sql_type(words: str) -> str:
+    """A type that a design names outside SQL, as PostgreSQL spells it. Empty if it is none that is known."""
+    from sqlglot import exp
+    from sqlglot.errors import SqlglotError
+
+    words = " ".join(words.split())[:80]
+    try:
+        written = exp.DataType.build(_IN_WORDS.get(words.lower(), words), dialect="postgres").sql("postgres")
+    except (SqlglotError, ValueError):
+        return ""
+    written = PLAIN_OF_SERIAL.get(written, written)
+    is_plain = re.fullmatch(r"[A-Z ]+(?:\([\d, ]+\))?(?:\[\])*", written)
+    return written if is_plain and type_of(written).family is not Family.OTHER else ""
+
+
 def _usual_names(table: Table, constraint: Constraint, dialect: str) -> Iterator[str]:
     own, rule, columns = table.name.rpartition(".")[2], constraint.rule, "_".join(constraint.columns)
     if rule is Rule.PRIMARY_KEY or (rule is Rule.CHECK and len(constraint.columns) > 1):
@@ -61,19 +77,3 @@ def _fitted(table: str, columns: str, suffix: str) -> str:
     while len(name := "_".join(filter(None, [table, columns, suffix]))) > _LONGEST_NAME:
         table, columns = (table[:-1], columns) if len(table) > len(columns) else (table, columns[:-1])
     return name
-
-
-@lru_cache(maxsize=1024)
-def sql_type(words: str) -> str:
-    """A type that a design names outside SQL, as PostgreSQL spells it. Empty if it is none that is known."""
-    from sqlglot import exp
-    from sqlglot.errors import SqlglotError
-
-    words = " ".join(words.split())[:80]
-    try:
-        written = exp.DataType.build(_IN_WORDS.get(words.lower(), words), dialect="postgres").sql("postgres")
-    except (SqlglotError, ValueError):
-        return ""
-    written = PLAIN_OF_SERIAL.get(written, written)
-    is_plain = re.fullmatch(r"[A-Z ]+(?:\([\d, ]+\))?(?:\[\])*", written)
-    return written if is_plain and type_of(written).family is not Family.OTHER else ""

@@ -77,12 +77,12 @@ def schema_name(name: str) -> str:
 def from_text(text: str, names: Container[str]) -> dict[str, Any]:
     """Open, for text that holds no schema."""
     try:
-        return cleaned(json.loads(text), names)
+        return _cleaned(json.loads(text), names)
     except (ValueError, RecursionError):
         return {}
 
 
-def cleaned(given: Any, names: Container[str]) -> dict[str, Any]:
+def _cleaned(given: Any, names: Container[str]) -> dict[str, Any]:
     """A reference to anything but one of `names` is left open, and says what it was."""
     if not isinstance(given, dict):
         return {}
@@ -207,7 +207,7 @@ class _Api:
 
 
 def _as_text(given: Any, names: Container[str]) -> str:
-    return json.dumps(schema, ensure_ascii=False) if (schema := cleaned(given, names)) else ""
+    return json.dumps(schema, ensure_ascii=False) if (schema := _cleaned(given, names)) else ""
 
 
 def _kind(given: dict[str, Any]) -> dict[str, Any]:
@@ -231,11 +231,11 @@ def _inner(given: dict[str, Any], names: Container[str]) -> dict[str, Any]:
     inner: dict[str, Any] = {}
     for key, value in given.items():
         if key == "properties" and isinstance(value, dict):
-            inner[key] = {name: cleaned(each, names) for name, each in value.items()}
+            inner[key] = {name: _cleaned(each, names) for name, each in value.items()}
         elif key in {"items", "additionalProperties", "not"}:
-            inner[key] = value if isinstance(value, bool) else cleaned(value, names)
+            inner[key] = value if isinstance(value, bool) else _cleaned(value, names)
         elif key in {"allOf", "anyOf", "oneOf", "prefixItems"} and isinstance(value, list) and value:
-            inner[key] = [cleaned(each, names) for each in value]
+            inner[key] = [_cleaned(each, names) for each in value]
     return inner
 
 

@@ -39,6 +39,25 @@ _RULES = {"id": Rule.PRIMARY_KEY, "unique": Rule.UNIQUE, "index": Rule.INDEX}
 _ACTIONS = {"Cascade": "CASCADE", "Restrict": "RESTRICT", "SetNull": "SET NULL", "SetDefault": "SET DEFAULT"}
 
 
+def read_prisma(passages: Sequence[Excerpt], known: Sequence[Table]) -> Iterator[Table]:
+    """A model with no `@@map` is the table of `known` that differs from it only in case and number."""
+    blocks = [block for passage in passages for block in _blocks(passage)]
+    models = {block.name: block for block in blocks if block.kind == "model"}
+    enums = {block.name: block for block in blocks if block.kind == "enum"}
+    names = {name: _namesake(name, known) for name in models} | {b.name: b.table for b in blocks if b.table}
+    for block in (block for block in blocks if block.kind == "model"):
+        columns = (_column(field, enums) for field in block.fields if not _is_relation(field, models, enums))
+        table = Table(
+            name=names[block.name], columns=tuple(columns), partial=block.partial, sources=(block.source,)
+        )
+        for constraint in _constraints(block, models):
+            target = constraint.target and (
+                names.get(constraint.target) or _namesake(constraint.target, known)
+            )
+            table = with_constraint(table, replace(constraint, target=target))
+        yield table
+
+
 class _Field(NamedTuple):
     name: str
     type: str
@@ -75,25 +94,6 @@ class _Block:
             by_field.get(name, name)
             for name in re.findall(r"(?:^|,)\s*(\w+)", re.sub(r"\([^()]*\)", "", listed))
         )
-
-
-def read_prisma(passages: Sequence[Excerpt], known: Sequence[Table]) -> Iterator[Table]:
-    """A model with no `@@map` is the table of `known` that differs from it only in case and number."""
-    blocks = [block for passage in passages for block in _blocks(passage)]
-    models = {block.name: block for block in blocks if block.kind == "model"}
-    enums = {block.name: block for block in blocks if block.kind == "enum"}
-    names = {name: _namesake(name, known) for name in models} | {b.name: b.table for b in blocks if b.table}
-    for block in (block for block in blocks if block.kind == "model"):
-        columns = (_column(field, enums) for field in block.fields if not _is_relation(field, models, enums))
-        table = Table(
-            name=names[block.name], columns=tuple(columns), partial=block.partial, sources=(block.source,)
-        )
-        for constraint in _constraints(block, models):
-            target = constraint.target and (
-                names.get(constraint.target) or _namesake(constraint.target, known)
-            )
-            table = with_constraint(table, replace(constraint, target=target))
-        yield table
 
 
 def _blocks(passage: Excerpt) -> Iterator[_Block]:

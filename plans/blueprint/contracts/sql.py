@@ -9,7 +9,7 @@ import sqlglot
 from sqlglot import exp
 from sqlglot.errors import SqlglotError
 
-from plans.blueprint.contracts.excerpt import DEFINITION, Excerpt, Places
+from plans.blueprint.contracts.excerpt import DEFINITION, ElementsByLine, Excerpt
 from plans.blueprint.contracts.sql_catalog import Catalog, NotUnderstood, enum_key
 from plans.blueprint.contracts.sql_text import NAME, SqlText, masked, unquoted
 from plans.blueprint.contracts.sql_verbatim import VerbatimReader
@@ -69,7 +69,7 @@ def read_schema(
         if dialect == "postgres"
         else _FileReader(catalog, dialect, text)
     )
-    for written, _ in _statements(Excerpt(text, 1, Places(name)), code, catalog):
+    for written, _ in _statements(Excerpt(text, 1, ElementsByLine(name)), code, catalog):
         if not _CHANGES_NO_TABLE.match(" ".join(written[:300].split())):
             known = len(catalog.unread)
             reader.read(written)

@@ -22,7 +22,7 @@ class Catalog:
     def __init__(self, dialect: str, *, is_design: bool = False) -> None:
         self.is_design = is_design
         """A design speaks of tables that exist already. A schema file holds them all."""
-        self.speller = Speller(dialect)
+        self.speller = SqlSpeller(dialect)
         self.enums: dict[str, tuple[str, ...]] = {}
         self.unread: list[Unread] = []
         self.source = Source()
@@ -273,7 +273,7 @@ def with_column(table: Table, name: str, column: Column) -> Table:
 
 
 @dataclass(frozen=True)
-class Speller:
+class SqlSpeller:
     """Spells types and expressions in one dialect."""
 
     dialect: str

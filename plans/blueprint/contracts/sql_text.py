@@ -21,7 +21,7 @@ NAME = r'(?:"+|[\w$]+)'
 GROUP = r"\(~*\)"
 
 
-class Written(str):
+class VerbatimSql(str):
     """SQL that equals any other spelling of itself in case, spacing, comments and the quoting of names."""
 
     __slots__ = ()
@@ -49,7 +49,7 @@ class Written(str):
         return self._words(str(text))
 
 
-class MysqlType(Written):
+class MysqlType(VerbatimSql):
     """A dump spells `INTEGER` as `int(11)`, and `BOOL` as `tinyint(1)`."""
 
     __slots__ = ()

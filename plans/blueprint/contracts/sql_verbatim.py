@@ -10,7 +10,7 @@ from dataclasses import replace
 
 from plans.blueprint.contracts.names import with_constraint
 from plans.blueprint.contracts.sql_catalog import Catalog, NotUnderstood, with_column
-from plans.blueprint.contracts.sql_text import GROUP, NAME, MysqlType, SqlText, Written, unquoted
+from plans.blueprint.contracts.sql_text import GROUP, NAME, MysqlType, SqlText, VerbatimSql, unquoted
 from plans.blueprint.schema_diff.statements import AUTO_INCREMENT, AUTOINCREMENT
 from plans.domain.contracts import Column, Constraint, Dependent, Rule, Table
 
@@ -118,7 +118,7 @@ class VerbatimReader:
                 kind=head["kind"].lower(),
                 name=_table_name(head),
                 on=_table_name(on[0]) if on else "",
-                sql=Written(re.sub(r"(?i)^(CREATE\s+\w+\s+)IF\s+NOT\s+EXISTS\s*", r"\1", written)),
+                sql=VerbatimSql(re.sub(r"(?i)^(CREATE\s+\w+\s+)IF\s+NOT\s+EXISTS\s*", r"\1", written)),
             )
             known.setdefault((made.kind, made.name.casefold()), made)
         elif found := text.take(rf"DROP (?P<kind>VIEW|TRIGGER)\b ?(?:IF EXISTS ?)?{_TABLE}"):
@@ -176,7 +176,7 @@ class VerbatimReader:
         while found := text.take(_OPTION):
             option, text = found
             options.append(f"{option['key'].upper().replace('CHARACTER SET', 'CHARSET')}={option['value']}")
-        return tuple(map(Written, filter(None, [*options, text.text])))
+        return tuple(map(VerbatimSql, filter(None, [*options, text.text])))
 
     def _with_parts(self, table: Table, parts: Iterable[SqlText]) -> Table:
         """The columns come first, since a constraint may name a later one."""
@@ -215,7 +215,7 @@ class VerbatimReader:
 
     def _typed(self, name: str, kind: str) -> Column:
         if self.dialect == "sqlite":
-            return Column(name=name, type=Written(kind))
+            return Column(name=name, type=VerbatimSql(kind))
         text = SqlText.of(kind, "mysql")
         members = text.take(rf"(?:ENUM|SET) ?(?P<all>{GROUP})")
         values = (
@@ -248,7 +248,7 @@ class VerbatimReader:
                 rule=Rule.CHECK,
                 name=unquoted(found[0]["name"]),
                 columns=_columns_in(table, condition.words()),
-                clause=Written(condition.text),
+                clause=VerbatimSql(condition.text),
             )
         elif found := text.take(rf"{_NAMED}FOREIGN KEY\b ?{NAME}? ?(?P<columns>{GROUP}) ?{_REFERENCES}$"):
             head = found[0]
@@ -288,7 +288,7 @@ class VerbatimReader:
             rule=rule,
             name=unquoted(name),
             columns=self._listed(table, group) if is_plain else _columns_in(table, inside.words()),
-            clause=Written("" if is_plain else f"{group} {tail}".strip()),
+            clause=VerbatimSql("" if is_plain else f"{group} {tail}".strip()),
         )
 
     def _listed(self, table: Table, group: str) -> tuple[str, ...]:
@@ -308,8 +308,8 @@ def _clauses(text: SqlText) -> Iterator[tuple[str, dict[str, str]]]:
 
 
 def _with_clause(column: Column, what: str, clause: dict[str, str]) -> Column:
-    def after(earlier: str) -> Written:
-        return Written(f"{earlier} {clause['all']}".strip())
+    def after(earlier: str) -> VerbatimSql:
+        return VerbatimSql(f"{earlier} {clause['all']}".strip())
 
     match what:
         case "null":
@@ -321,7 +321,7 @@ def _with_clause(column: Column, what: str, clause: dict[str, str]) -> Column:
             return replace(column, collation=after(column.collation))
         case "computed":
             stored = " STORED" if clause["stored"] else ""
-            return replace(column, generated=Written(f"GENERATED ALWAYS AS {clause['value']}{stored}"))
+            return replace(column, generated=VerbatimSql(f"GENERATED ALWAYS AS {clause['value']}{stored}"))
         case "numbered" if "_" in clause["all"]:
             return replace(column, generated=AUTO_INCREMENT, nullable=False)
         case "numbered":
@@ -329,12 +329,13 @@ def _with_clause(column: Column, what: str, clause: dict[str, str]) -> Column:
     # A bracket stays against its word, since MySQL tells a function from a name by that.
     is_call = clause["all"].startswith("(")
     return replace(
-        column, options=Written(column.options + clause["all"].strip()) if is_call else after(column.options)
+        column,
+        options=VerbatimSql(column.options + clause["all"].strip()) if is_call else after(column.options),
     )
 
 
 def _default(value: str) -> str:
-    return "" if value.strip().upper() == "NULL" else Written(value.strip())
+    return "" if value.strip().upper() == "NULL" else VerbatimSql(value.strip())
 
 
 def _columns_in(table: Table, words: Iterable[str]) -> tuple[str, ...]:

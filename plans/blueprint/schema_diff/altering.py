@@ -54,6 +54,22 @@ def altered(sql: Sql, before: Table | None, after: Table | None, keys: frozenset
             )
 
 
+def altered_enum(
+    sql: Sql, name: str, old: Sequence[str], new: Sequence[str], users: Sequence[tuple[Table, Column]]
+) -> Iterator[str]:
+    """`name` is as SQL spells it. PostgreSQL can add a value, but remove one only by making the type again."""
+    create = f"CREATE TYPE {name} AS ENUM ({', '.join(map(literal, new))});"
+    if not old or not new:
+        yield create if new else f"DROP TYPE {name};"
+    elif new[: len(old)] == old:
+        yield from (f"ALTER TYPE {name} ADD VALUE {literal(value)};" for value in new[len(old) :])
+    else:
+        yield from (f"ALTER TYPE {name} RENAME TO replaced_enum;", create)
+        for table, column in users:
+            yield from _postgres_column(sql, table, replace(column, type="replaced_enum"), column, False)
+        yield f"DROP TYPE {'.'.join([*name.split('.')[:-1], 'replaced_enum'])};"
+
+
 def _require_safe(before: Table | None, after: Table | None) -> None:
     if after and after.partial and not before:
         raise NoSql(f"The design does not give the CREATE TABLE of `{after.name}`.")
@@ -136,19 +152,3 @@ def _numbered(sql: Sql, table: Table, column: Column) -> Iterator[str]:
 
 def _sequence(sql: Sql, table: Table, column: Column) -> str:
     return sql.table(f"{table.name}_{column.name}_seq")
-
-
-def altered_enum(
-    sql: Sql, name: str, old: Sequence[str], new: Sequence[str], users: Sequence[tuple[Table, Column]]
-) -> Iterator[str]:
-    """`name` is as SQL spells it. PostgreSQL can add a value, but remove one only by making the type again."""
-    create = f"CREATE TYPE {name} AS ENUM ({', '.join(map(literal, new))});"
-    if not old or not new:
-        yield create if new else f"DROP TYPE {name};"
-    elif new[: len(old)] == old:
-        yield from (f"ALTER TYPE {name} ADD VALUE {literal(value)};" for value in new[len(old) :])
-    else:
-        yield from (f"ALTER TYPE {name} RENAME TO replaced_enum;", create)
-        for table, column in users:
-            yield from _postgres_column(sql, table, replace(column, type="replaced_enum"), column, False)
-        yield f"DROP TYPE {'.'.join([*name.split('.')[:-1], 'replaced_enum'])};"

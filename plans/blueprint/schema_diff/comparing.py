@@ -29,7 +29,7 @@ def schema_changes(old: Sequence[Table], new: Sequence[Table], dialect: str = "p
             f"There is no dialect called {excerpt(dialect)!r}. The dialects are {listing(DIALECTS)}."
         )
     sql = Sql(dialect)
-    steps = list(_Walk(sql, *comparable(old, new)).changes())
+    steps = list(_Walk(sql, *_comparable(old, new)).changes())
     changes = tuple(step.change(sql) for step in steps)
     return MigrationReport(
         risk=highest(change.risk for change in changes),
@@ -357,7 +357,9 @@ def _only_column(constraint: Constraint) -> str | None:
     return constraint.columns[0] if len(constraint.columns) == 1 else None
 
 
-def comparable(old: Sequence[Table], new: Sequence[Table]) -> tuple[Mapping[str, Table], Mapping[str, Table]]:
+def _comparable(
+    old: Sequence[Table], new: Sequence[Table]
+) -> tuple[Mapping[str, Table], Mapping[str, Table]]:
     """A table that a design only alters exists on both sides: it is neither created nor dropped."""
     before, after = ({table.name: table for table in tables} for tables in (old, new))
     dropped_before = {table.name for table in old if WHOLE_TABLE in table.dropped}

@@ -50,6 +50,35 @@ def altered(before: Table, after: Table) -> Iterator[str]:
     yield from _keeping_zeros(statement) if is_numbered else [statement]
 
 
+def changed_options(before: Table, after: Table) -> dict[str, str]:
+    """Each option that differs, and how `after` states it. What one file leaves to the server is no change."""
+    old, new = ({each.partition("=")[0]: each for each in table.options} for table in (before, after))
+    return {
+        key: new.get(key, "")
+        for key in old | new
+        if old.get(key) != new.get(key)
+        and key != AUTO_INCREMENT
+        and (key not in _FROM_THE_SERVER or (key in old and key in new))
+    }
+
+
+def index_for(table: Table, columns: tuple[str, ...]) -> Constraint | None:
+    """One that starts with the columns, as a foreign key and an AUTO_INCREMENT column need."""
+    usable = (each for each in table.constraints if each.rule.is_key or each.rule is Rule.INDEX)
+    return next((each for each in usable if each.columns[: len(columns)] == columns), None)
+
+
+def with_numbering_index(table: Table, goal: Table) -> Table:
+    """An AUTO_INCREMENT column can never be without an index. It gets the goal's, or else one for the time being."""
+    for column in table.columns:
+        if column.generated == AUTO_INCREMENT and not index_for(table, (column.name,)):
+            key = index_for(goal, (column.name,))
+            if not key or not all(map(table.column, key.columns)):
+                key = Constraint(rule=Rule.INDEX, name="planner_numbering", columns=(column.name,))
+            return replace(table, constraints=(*table.constraints, key))
+    return table
+
+
 def _is_virtual(column: Column) -> bool:
     return is_computed(column) and not column.generated.endswith("STORED")
 
@@ -91,18 +120,6 @@ def _without(constraint: Constraint) -> str:
     return f"DROP {what.get(constraint.rule, f'INDEX {name}')}"
 
 
-def changed_options(before: Table, after: Table) -> dict[str, str]:
-    """Each option that differs, and how `after` states it. What one file leaves to the server is no change."""
-    old, new = ({each.partition("=")[0]: each for each in table.options} for table in (before, after))
-    return {
-        key: new.get(key, "")
-        for key in old | new
-        if old.get(key) != new.get(key)
-        and key != AUTO_INCREMENT
-        and (key not in _FROM_THE_SERVER or (key in old and key in new))
-    }
-
-
 def _set_options(before: Table, after: Table) -> list[str]:
     changed = changed_options(before, after)
     if hard := [key for key in changed if key not in {"ENGINE", *_WHEN_UNSET}]:
@@ -110,20 +127,3 @@ def _set_options(before: Table, after: Table) -> list[str]:
             f"Changing {listing(hard)} can convert or move the rows of `{after.name}`, so write it by hand."
         )
     return [option or _WHEN_UNSET[key] for key, option in changed.items()]
-
-
-def index_for(table: Table, columns: tuple[str, ...]) -> Constraint | None:
-    """One that starts with the columns, as a foreign key and an AUTO_INCREMENT column need."""
-    usable = (each for each in table.constraints if each.rule.is_key or each.rule is Rule.INDEX)
-    return next((each for each in usable if each.columns[: len(columns)] == columns), None)
-
-
-def with_numbering_index(table: Table, goal: Table) -> Table:
-    """An AUTO_INCREMENT column can never be without an index. It gets the goal's, or else one for the time being."""
-    for column in table.columns:
-        if column.generated == AUTO_INCREMENT and not index_for(table, (column.name,)):
-            key = index_for(goal, (column.name,))
-            if not key or not all(map(table.column, key.columns)):
-                key = Constraint(rule=Rule.INDEX, name="planner_numbering", columns=(column.name,))
-            return replace(table, constraints=(*table.constraints, key))
-    return table

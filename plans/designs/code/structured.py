@@ -40,18 +40,18 @@ _LONGEST_NAME = 300
 def outline(document: Document, limits: Limits) -> CodeParts:
     root = load(document.name, document.text, limits)
     check_subject(document.name, root)
-    if is_openapi(root):
+    if _is_openapi(root):
         return _openapi_parts(document.text, root)
     if _is_plan(root):
         return CodeParts([Declaration(0, Kind.CONTEXT)], is_task_list=True)
     name = _words(child(root, "title") or child(root, "name")) or document.name
-    if is_path_item(root):
+    if _is_path_item(root):
         return CodeParts([Declaration(0, Kind.ENDPOINT, (name,))])
     return CodeParts([Declaration(0, Kind.COMPONENT, (f"{name} schema",), f"Define the `{name}` schema:")])
 
 
 def check_subject(name: str, root: yaml.Node | None) -> None:
-    if not (is_openapi(root) or is_path_item(root) or _is_plan(root) or _is_schema(root)):
+    if not (_is_openapi(root) or _is_path_item(root) or _is_plan(root) or _is_schema(root)):
         raise BadInput(
             f"{name} is not an OpenAPI description or a schema: it has no top-level key openapi, swagger or "
             "properties. To make it part of the design, put it in a code block of a Markdown file."
@@ -84,15 +84,6 @@ def load(name: str, text: str, limits: Limits) -> yaml.Node | None:
     return root
 
 
-def is_openapi(root: Node | None) -> bool:
-    version = _words(child(root, "openapi") or child(root, "swagger"))
-    return version[:1].isdigit() or any(is_path_item(item) for _, item in pairs(child(root, "paths")))
-
-
-def is_path_item(node: Node | None) -> bool:
-    return any(key.value in _METHODS and child(value, "responses") for key, value in pairs(node))
-
-
 def outside_references(root: Node | None) -> list[str]:
     """The other files and addresses that $ref names."""
     found, seen, waiting = set(), set(), [root]
@@ -111,6 +102,15 @@ def pairs(node: Node | None) -> list[tuple[ScalarNode, Node]]:
 
 def child(node: Node | None, name: str) -> Node | None:
     return next((value for key, value in pairs(node) if key.value == name), None)
+
+
+def _is_openapi(root: Node | None) -> bool:
+    version = _words(child(root, "openapi") or child(root, "swagger"))
+    return version[:1].isdigit() or any(_is_path_item(item) for _, item in pairs(child(root, "paths")))
+
+
+def _is_path_item(node: Node | None) -> bool:
+    return any(key.value in _METHODS and child(value, "responses") for key, value in pairs(node))
 
 
 def _as_yaml(match: re.Match[str]) -> str:

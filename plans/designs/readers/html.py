@@ -93,8 +93,8 @@ _CONDITION = re.compile(r"<!\[(?:(?:end)?if[^<>]{0,200}>)?")
 
 
 def read(name: str, content: bytes, limits: Limits) -> Conversion:
-    root = parse_html(name, decode(name, content), limits)
-    reader = _Reader(Sheet(root))
+    root = _parse_html(name, decode(name, content), limits)
+    reader = _Reader(StyleSheet(root))
     return Conversion(markdown(name, reader.parts(root, _Place())), left_out(name, reader.omitted))
 
 
@@ -105,7 +105,7 @@ class _Place:
     heading: int | None = None
 
 
-class Sheet:
+class StyleSheet:
     def __init__(self, root: Element) -> None:
         self._classes: dict[str, dict[str, str]] = defaultdict(dict)
         self._labels: dict[str, str] = {}
@@ -122,7 +122,7 @@ class Sheet:
 
     def declared(self, element: Element) -> dict[str, str]:
         found: dict[str, str] = {}
-        for name in classes(element):
+        for name in _classes(element):
             found |= self._classes.get(name, {})
         return found | _declarations(element.get("style", ""))
 
@@ -140,7 +140,7 @@ class Sheet:
 
     def label(self, of_list: Element, number: int) -> str:
         """What is drawn before the item with this number."""
-        for name in classes(of_list):
+        for name in _classes(of_list):
             if "counter(" in self._labels.get(name, ""):
                 self._counts[name] = number
                 return _CONTENT.sub(
@@ -159,7 +159,7 @@ class Sheet:
 
 
 class _Reader:
-    def __init__(self, sheet: Sheet) -> None:
+    def __init__(self, sheet: StyleSheet) -> None:
         self.sheet = sheet
         self.omitted: Counter[str] = Counter()
 
@@ -193,7 +193,7 @@ class _Reader:
                     yield from self.pieces(child, place)
 
     def is_read(self, element: Element) -> bool:
-        names = [element.tag, f"#{element.get('id')}", *(f".{name}" for name in classes(element))]
+        names = [element.tag, f"#{element.get('id')}", *(f".{name}" for name in _classes(element))]
         if any(re.fullmatch(r"\.MsoToc\d", name) for name in names):
             self.omitted["table of contents"] = 1
         elif what := next((_OMITTED[name] for name in names if name in _OMITTED), None):
@@ -210,7 +210,7 @@ class _Reader:
             return self.table(element, place)
         if tag == "pre":
             return [_code(element, place)]
-        is_title = tag == "p" and not {"title", "MsoTitle"}.isdisjoint(classes(element))
+        is_title = tag == "p" and not {"title", "MsoTitle"}.isdisjoint(_classes(element))
         if is_title or element.get("id") == "title-heading":
             return self.parts(element, replace(place, heading=TITLE))
         parts = self.parts(element, replace(place, heading=int(tag[1])) if tag in HEADINGS else place)
@@ -291,7 +291,7 @@ def _take_word_label(part: Part, level: int) -> None:
         surplus = max(surplus - len(run.text), 0)
 
 
-def classes(element: Element) -> list[str]:
+def _classes(element: Element) -> list[str]:
     return element.get("class", "").split()
 
 
@@ -305,7 +305,7 @@ def _declarations(css: str) -> dict[str, str]:
     return {name.strip().lower(): value.strip() for name, _, value in pairs if value}
 
 
-def parse_html(name: str, text: str, limits: Limits) -> Element:
+def _parse_html(name: str, text: str, limits: Limits) -> Element:
     check_element_count(name, text.count("<"), limits)
     builder = _Builder(name, limits)
     # Decimal references are bounded because Python refuses to convert thousands of digits.

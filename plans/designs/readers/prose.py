@@ -69,6 +69,12 @@ class Table:
 Part = Paragraph | Table
 
 
+class Conversion(NamedTuple):
+    text: str
+    notices: Sequence[str] = ()
+    """What the file holds that the text does not."""
+
+
 def markdown(name: str, parts: Sequence[Part]) -> str:
     parts = list(_tidied(parts))
     titled = any(isinstance(part, Paragraph) and part.heading == TITLE for part in parts)
@@ -94,6 +100,32 @@ def table_lines(rows: Sequence[Sequence[str]]) -> list[str]:
         f"| {' | '.join(' '.join(cell.split()).replace('|', chr(92) + '|') for cell in row)} |"
         for row in [padded, ["---"] * columns, *body]
     ]
+
+
+def numeral(number: int, form: str) -> str:
+    """`form` is how the first is written: 1, 01, 001, a, A, i or I."""
+    if form.isdecimal() or not 0 < number < 4000:
+        return str(number).zfill(len(form))
+    if form in {"a", "A"}:
+        rounds, letter = divmod(number - 1, 26)
+        return chr(ord(form) + letter) * (rounds + 1)
+    letters = ""
+    for value, sign in zip(_ROMAN_VALUES, _ROMAN_SIGNS, strict=True):
+        times, number = divmod(number, value)
+        letters += sign * times
+    return letters.upper() if form == "I" else letters
+
+
+def whole_number(text: str | None, default: int) -> int:
+    return int(text) if text and text.isdecimal() and len(text) < 10 else default
+
+
+def left_out(name: str, things: Counter[str]) -> list[str]:
+    """The notice for things, counted by their singular noun, that a reader met and could not keep."""
+    counted = [count(number, noun) for noun, number in things.items() if number]
+    if not counted:
+        return []
+    return [f"Left out of {name}: {listing(counted)}. Put into the text anything there that must be built."]
 
 
 def _is_id(words: str) -> bool:
@@ -193,35 +225,3 @@ def _marked(text: str, aspect: str, link: str) -> str:
 
 def _escaped(text: str) -> str:
     return _MARKUP.sub(r"\\\g<0>", text)
-
-
-def numeral(number: int, form: str) -> str:
-    """`form` is how the first is written: 1, 01, 001, a, A, i or I."""
-    if form.isdecimal() or not 0 < number < 4000:
-        return str(number).zfill(len(form))
-    if form in {"a", "A"}:
-        rounds, letter = divmod(number - 1, 26)
-        return chr(ord(form) + letter) * (rounds + 1)
-    letters = ""
-    for value, sign in zip(_ROMAN_VALUES, _ROMAN_SIGNS, strict=True):
-        times, number = divmod(number, value)
-        letters += sign * times
-    return letters.upper() if form == "I" else letters
-
-
-def whole_number(text: str | None, default: int) -> int:
-    return int(text) if text and text.isdecimal() and len(text) < 10 else default
-
-
-class Conversion(NamedTuple):
-    text: str
-    notices: Sequence[str] = ()
-    """What the file holds that the text does not."""
-
-
-def left_out(name: str, things: Counter[str]) -> list[str]:
-    """The notice for things, counted by their singular noun, that a reader met and could not keep."""
-    counted = [count(number, noun) for noun, number in things.items() if number]
-    if not counted:
-        return []
-    return [f"Left out of {name}: {listing(counted)}. Put into the text anything there that must be built."]

@@ -92,7 +92,7 @@ class _Reader:
                 number = 0 if not item[2] else number + 1 if item[2] == "#" else int(item[2])
                 mark = f"{number}. " if item[2] else "- "
                 converted, size = self.item(mark, item[3] or "", block, item.end(), depth), len(block)
-            elif table := drawn_table(lines, at):
+            elif table := _drawn_table(lines, at):
                 converted, size = table, len(table)
             elif converted := self.indented(block, depth):
                 size, number = len(block), 0
@@ -123,14 +123,14 @@ class _Reader:
             return []
         if (style := (under[0], overlined)) not in self.adornments:
             self.adornments.append(style)
-        return [*[""] * overlined, f"{'#' * min(self.adornments.index(style) + 1, 6)} {inline(words)}", ""]
+        return [*[""] * overlined, f"{'#' * min(self.adornments.index(style) + 1, 6)} {_inline(words)}", ""]
 
     def item(self, mark: str, label: str, block: Lines, skip: int, depth: int) -> Lines:
         opening, rest = block[0][skip:], block[1:]
         aligned = all(not line[:skip].strip() for line in rest) and opening and not label
         body = [opening, *([line[skip:] for line in rest] if aligned else _outdented(rest))]
         first, *others = self.convert(body, depth + 1)
-        opening = " ".join(filter(None, [inline(label), first]))
+        opening = " ".join(filter(None, [_inline(label), first]))
         return [mark + opening, *(line and " " * len(mark) + line for line in others)]
 
     def explicit(self, block: Lines, depth: int) -> Lines:
@@ -156,8 +156,8 @@ class _Reader:
             return [""] * (len(body) + 1)
         if (kind in _CODE or kind in _DIAGRAMS) and any(body):
             return _fenced(["", *body], _DIAGRAMS.get(kind, argument))
-        if table := directive_table(kind, body, options.get("header", "")):
-            return [inline(argument), *table]
+        if table := _directive_table(kind, body, options.get("header", "")):
+            return [_inline(argument), *table]
         # Sphinx-Needs gives a requirement its id in an option.
         label = options.get("id") or (kind.capitalize() if kind in _ADMONITIONS else "")
         opening = f"**{label}:** {argument}".strip() if label else argument
@@ -199,7 +199,7 @@ def _paragraph(lines: Lines, at: int) -> tuple[Lines, int]:
     code = lines[end : _end(lines, end - 1)] if text.endswith("::") else []
     if code:
         text = text[:-2].rstrip(" ") if text[-3:-2] in {"", " ", "\n"} else text[:-1]
-    words = re.sub(r"(?m)^(?:\| |(?=[#>]))", lambda match: "" if match[0] else "\\", inline(text))
+    words = re.sub(r"(?m)^(?:\| |(?=[#>]))", lambda match: "" if match[0] else "\\", _inline(text))
     return [*words.split("\n"), *(_fenced(_outdented(code), "") if code else [])], end - at + len(code)
 
 
@@ -211,7 +211,7 @@ def _fenced(lines: Lines, language: str) -> Lines:
     return [*[""] * (spare - 2), fence + re.sub(r"[^\w+#-]", "", language), *code.split("\n"), fence]
 
 
-def inline(text: str) -> str:
+def _inline(text: str) -> str:
     """Keeps every line end."""
     return _MARKUP.sub(_converted, text)
 
@@ -233,7 +233,7 @@ def _converted(match: re.Match[str]) -> str:
     return (words if role in _PROSE_ROLES else f"`{words.lstrip('~')}`") + breaks
 
 
-def drawn_table(lines: list[str], at: int) -> list[str]:
+def _drawn_table(lines: list[str], at: int) -> list[str]:
     """Nothing if no sound table starts at this line, which is then read as words."""
     is_grid = bool(_GRID_BORDER.fullmatch(lines[at]))
     if not is_grid and not _SIMPLE_BORDER.fullmatch(lines[at]):
@@ -248,12 +248,12 @@ def drawn_table(lines: list[str], at: int) -> list[str]:
         _, head, body = parser.parse(block)
     except (TableMarkupError, AssertionError, IndexError):
         # Taken whole, so that none of its lines is tried as the start of another table.
-        return [inline(line) for line in lines[at:end]]
+        return [_inline(line) for line in lines[at:end]]
     rows = [[" ".join(cell[3]) if cell else "" for cell in row] for row in [*head, *body]]
     return _padded(rows, end - at)
 
 
-def directive_table(kind: str, body: list[str], header: str) -> list[str]:
+def _directive_table(kind: str, body: list[str], header: str) -> list[str]:
     if kind == "list-table":
         return _padded(_listed(body), len(body))
     if kind != "csv-table":
@@ -279,5 +279,5 @@ def _listed(body: list[str]) -> list[list[str]]:
 
 
 def _padded(rows: Sequence[Sequence[str]], size: int) -> list[str]:
-    lines = table_lines([[inline(cell) for cell in row] for row in rows]) if rows else []
+    lines = table_lines([[_inline(cell) for cell in row] for row in rows]) if rows else []
     return [*lines, *[""] * (size - len(lines))] if 0 < len(lines) <= size else []

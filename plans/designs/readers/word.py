@@ -48,24 +48,6 @@ _USUAL_INDENT = 720
 _LONGEST_INHERITANCE = 20
 
 
-def read(name: str, content: bytes, limits: Limits) -> Conversion:
-    package = Package(name, content, limits)
-    if (body := package.part(r"document\d*\.xml").find("body")) is None:
-        raise BadInput(f"{name} is not a Word document. Open it in Word and save it as .docx.")
-    reader = _Reader(package)
-    text = markdown(name, reader.parts(body))
-    reader.omitted["comment"] = len(package.part(r"comments\.xml"))
-    for margin in ("header", "footer"):
-        parts = (package.part(rf"{margin}{number}\.xml") for number in (1, 2, 3))
-        reader.omitted[f"page {margin}"] = sum(any(each.text for each in part.iter("t")) for part in parts)
-    notices = left_out(name, reader.omitted)
-    if changes := sum(element.tag in _CHANGES for element in body.iter()):
-        notices.append(
-            f"{name} has {count(changes, 'tracked change')}, read as accepted. Reject any that should not count."
-        )
-    return Conversion(text, notices)
-
-
 class Package:
     def __init__(self, name: str, content: bytes, limits: Limits) -> None:
         if content.startswith(b"\xd0\xcf\x11\xe0"):
@@ -104,6 +86,71 @@ class Package:
         return element
 
 
+class Styles:
+    def __init__(self, part: Element) -> None:
+        self._styles = {style.get("styleId"): style for style in part.findall("style")}
+
+    def inherited(self, style_id: str | None) -> Iterator[Element]:
+        """The style, and then those that it is based on."""
+        for _ in range(_LONGEST_INHERITANCE):
+            if style_id is None or (style := self._styles.get(style_id)) is None:
+                return
+            yield style
+            style_id = _value(style, "basedOn")
+
+
+class Numbering:
+    def __init__(self, part: Element, styles: Styles) -> None:
+        definitions = {each.get("abstractNumId"): _levels(each) for each in part.findall("abstractNum")}
+        uses = {each.get("numId"): _value(each, "abstractNumId") for each in part.findall("num")}
+        # A definition may only point at a list style, whose own list has the levels.
+        linked = {
+            each.get("abstractNumId"): uses.get(_first_value(list(styles.inherited(link)), "pPr/numPr/numId"))
+            for each in part.findall("abstractNum")
+            if (link := _value(each, "numStyleLink"))
+        }
+        counts: dict[str | None, dict[int, int]] = defaultdict(dict)
+        self._lists = {}
+        for each in part.findall("num"):
+            key = _value(each, "abstractNumId")
+            key = linked.get(key) or key
+            self._lists[each.get("numId", "")] = _overridden(definitions.get(key, {}), counts[key], each)
+
+    def next_label(self, paragraph: Element, styles: list[Element]) -> tuple[str, int]:
+        """Counts the paragraph, and gives its label and how far that is indented."""
+        sources = [paragraph, *styles]
+        if not (numbered := self._lists.get(_first_value(sources, "pPr/numPr/numId") or "")):
+            return "", 0
+        by_style = {level.style: at for at, level in numbered.levels.items()}
+        usual = next((by_style[key] for style in styles if (key := style.get("styleId")) in by_style), 0)
+        at = whole_number(_first_value(sources, "pPr/numPr/ilvl"), usual)
+        if at not in numbered.levels:
+            return "", 0
+        _count(numbered, at)
+        label = _label(numbered, numbered.levels[at])
+        # Word nests by indent: "List Bullet 2" is the first level of a list of its own.
+        indent = _indent(paragraph) or numbered.levels[at].indent or _USUAL_INDENT * (at + 1)
+        return label, indent + at if label else 0
+
+
+def read(name: str, content: bytes, limits: Limits) -> Conversion:
+    package = Package(name, content, limits)
+    if (body := package.part(r"document\d*\.xml").find("body")) is None:
+        raise BadInput(f"{name} is not a Word document. Open it in Word and save it as .docx.")
+    reader = _Reader(package)
+    text = markdown(name, reader.parts(body))
+    reader.omitted["comment"] = len(package.part(r"comments\.xml"))
+    for margin in ("header", "footer"):
+        parts = (package.part(rf"{margin}{number}\.xml") for number in (1, 2, 3))
+        reader.omitted[f"page {margin}"] = sum(any(each.text for each in part.iter("t")) for part in parts)
+    notices = left_out(name, reader.omitted)
+    if changes := sum(element.tag in _CHANGES for element in body.iter()):
+        notices.append(
+            f"{name} has {count(changes, 'tracked change')}, read as accepted. Reject any that should not count."
+        )
+    return Conversion(text, notices)
+
+
 class _Reader:
     def __init__(self, package: Package) -> None:
         self.styles = Styles(package.part(r"styles\.xml"))
@@ -138,11 +185,11 @@ class _Reader:
     def cells(self, row: Element) -> Iterator[list[Part]]:
         for cell in _within(row, {"tc"}):
             yield self.parts(cell)
-            yield from [[]] * (min(whole_number(value(cell, "tcPr/gridSpan"), 1), WIDEST_TABLE) - 1)
+            yield from [[]] * (min(whole_number(_value(cell, "tcPr/gridSpan"), 1), WIDEST_TABLE) - 1)
 
     def paragraph(self, element: Element, carried: list[Run]) -> list[Paragraph]:
-        styles = list(self.styles.inherited(value(element, "pPr/pStyle")))
-        name = (first_value(styles, "name") or "").lower()
+        styles = list(self.styles.inherited(_value(element, "pPr/pStyle")))
+        name = (_first_value(styles, "name") or "").lower()
         if re.fullmatch(r"(?:toc|contents) \d", name):
             self.omitted["table of contents"] = 1
             return []
@@ -161,7 +208,7 @@ class _Reader:
             elif element.tag == "oMath":
                 self.omitted["equation"] += 1
             else:
-                sources = [element, *self.styles.inherited(value(element, "rPr/rStyle")), *styles]
+                sources = [element, *self.styles.inherited(_value(element, "rPr/rStyle")), *styles]
                 settings = [found for source in sources if (found := source.find("rPr")) is not None]
                 if _is_on(settings, "vanish"):
                     self.omitted["hidden passage"] += 1
@@ -204,7 +251,7 @@ def _heading(paragraph: Element, styles: list[Element], name: str) -> int | None
         return TITLE
     if numbered := re.fullmatch(r"heading ([1-9])", name):
         return int(numbered[1])
-    outline = whole_number(first_value([paragraph, *styles], "pPr/outlineLvl"), 9)
+    outline = whole_number(_first_value([paragraph, *styles], "pPr/outlineLvl"), 9)
     return outline + 1 if outline < 9 else None
 
 
@@ -220,7 +267,7 @@ def _style(settings: list[Element], link: str) -> Style:
 
 
 def _is_on(settings: list[Element], tag: str) -> bool:
-    return first_value(settings, tag) in {"1", "true", "on"}
+    return _first_value(settings, tag) in {"1", "true", "on"}
 
 
 @dataclass(frozen=True)
@@ -245,69 +292,22 @@ class _List:
     """The levels that start afresh when this list first reaches them."""
 
 
-class Styles:
-    def __init__(self, part: Element) -> None:
-        self._styles = {style.get("styleId"): style for style in part.findall("style")}
-
-    def inherited(self, style_id: str | None) -> Iterator[Element]:
-        """The style, and then those that it is based on."""
-        for _ in range(_LONGEST_INHERITANCE):
-            if style_id is None or (style := self._styles.get(style_id)) is None:
-                return
-            yield style
-            style_id = value(style, "basedOn")
-
-
-class Numbering:
-    def __init__(self, part: Element, styles: Styles) -> None:
-        definitions = {each.get("abstractNumId"): _levels(each) for each in part.findall("abstractNum")}
-        uses = {each.get("numId"): value(each, "abstractNumId") for each in part.findall("num")}
-        # A definition may only point at a list style, whose own list has the levels.
-        linked = {
-            each.get("abstractNumId"): uses.get(first_value(list(styles.inherited(link)), "pPr/numPr/numId"))
-            for each in part.findall("abstractNum")
-            if (link := value(each, "numStyleLink"))
-        }
-        counts: dict[str | None, dict[int, int]] = defaultdict(dict)
-        self._lists = {}
-        for each in part.findall("num"):
-            key = value(each, "abstractNumId")
-            key = linked.get(key) or key
-            self._lists[each.get("numId", "")] = _overridden(definitions.get(key, {}), counts[key], each)
-
-    def next_label(self, paragraph: Element, styles: list[Element]) -> tuple[str, int]:
-        """Counts the paragraph, and gives its label and how far that is indented."""
-        sources = [paragraph, *styles]
-        if not (numbered := self._lists.get(first_value(sources, "pPr/numPr/numId") or "")):
-            return "", 0
-        by_style = {level.style: at for at, level in numbered.levels.items()}
-        usual = next((by_style[key] for style in styles if (key := style.get("styleId")) in by_style), 0)
-        at = whole_number(first_value(sources, "pPr/numPr/ilvl"), usual)
-        if at not in numbered.levels:
-            return "", 0
-        _count(numbered, at)
-        label = _label(numbered, numbered.levels[at])
-        # Word nests by indent: "List Bullet 2" is the first level of a list of its own.
-        indent = _indent(paragraph) or numbered.levels[at].indent or _USUAL_INDENT * (at + 1)
-        return label, indent + at if label else 0
-
-
 def _levels(parent: Element) -> dict[int, _Level]:
     found = {whole_number(level.get("ilvl"), 0): level for level in parent.iter("lvl")}
     return {at: _level(level) for at, level in found.items() if at in _LEVELS}
 
 
 def _level(level: Element) -> _Level:
-    kind = value(level, ".//numFmt") or ""
+    kind = _value(level, ".//numFmt") or ""
     # Three digits and more are a custom format, given as "001, 002, 003, ...".
     custom = re.match(r"0{1,5}1", next((each.get("format", "") for each in level.iter("numFmt")), ""))
     return _Level(
-        template=BULLET if kind == "bullet" else (value(level, "lvlText") or "")[:_LONGEST_TEMPLATE],
+        template=BULLET if kind == "bullet" else (_value(level, "lvlText") or "")[:_LONGEST_TEMPLATE],
         form="" if kind == "none" else custom[0] if custom else _FORMS.get(kind, "1"),
-        start=whole_number(value(level, "start"), 0),
-        restarts_after=whole_number(value(level, "lvlRestart"), len(_LEVELS)),
-        all_decimal=value(level, "isLgl") in {"1", "true", "on"},
-        style=value(level, "pStyle"),
+        start=whole_number(_value(level, "start"), 0),
+        restarts_after=whole_number(_value(level, "lvlRestart"), len(_LEVELS)),
+        all_decimal=_value(level, "isLgl") in {"1", "true", "on"},
+        style=_value(level, "pStyle"),
         indent=_indent(level),
     )
 
@@ -320,7 +320,7 @@ def _indent(element: Element) -> int:
 def _overridden(defined: dict[int, _Level], counts: dict[int, int], use: Element) -> _List:
     levels, restarts = defined | _levels(use), set()
     for override in use.findall("lvlOverride"):
-        at, start = whole_number(override.get("ilvl"), 0), value(override, "startOverride")
+        at, start = whole_number(override.get("ilvl"), 0), _value(override, "startOverride")
         if start is not None and at in levels:
             levels[at] = replace(levels[at], start=whole_number(start, 1))
             restarts.add(at)
@@ -351,11 +351,11 @@ def _label(numbered: _List, shown: _Level) -> str:
     return " ".join(_PLACE.sub(place, shown.template).split())
 
 
-def value(element: Element, path: str) -> str | None:
+def _value(element: Element, path: str) -> str | None:
     """The setting at a path. One that is merely present, as <b/> is, is "1"."""
     found = element.find(path)
     return None if found is None else found.get("val", "1")
 
 
-def first_value(elements: list[Element], path: str) -> str | None:
-    return next((found for element in elements if (found := value(element, path)) is not None), None)
+def _first_value(elements: list[Element], path: str) -> str | None:
+    return next((found for element in elements if (found := _value(element, path)) is not None), None)

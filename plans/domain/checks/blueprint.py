@@ -148,7 +148,7 @@ def invalid_handoff(survey: Survey) -> Iterator[Fault]:
     if not survey.plan.top_level_tasks:
         yield Fault("task_count", "HANDOFF.json would count no task. Add the work to be handed over.")
     versions = defaultdict[str, dict[str, None]](dict)
-    for name, version in stack_of(survey.plan):
+    for name, version in _stack_of(survey.plan):
         if not name:
             yield Fault("stack_versions", "The stack has an empty entry. Remove it from the overview.")
         elif version:
@@ -186,14 +186,14 @@ class BlueprintHandoff(NamedTuple):
 
 def handoff_of(plan: Plan) -> BlueprintHandoff:
     versions: dict[str, str | None] = {}
-    for name, version in stack_of(plan):
+    for name, version in _stack_of(plan):
         versions[name] = versions.get(name) or version
     return BlueprintHandoff(
         len(plan.top_level_tasks), CONTRACTS_FOLDER, schema_hash(plan.contracts.tables), versions
     )
 
 
-def stack_of(plan: Plan) -> Iterator[tuple[str, str | None]]:
+def _stack_of(plan: Plan) -> Iterator[tuple[str, str | None]]:
     """`Django 5.2` as a name and a version."""
     for entry in (" ".join(each.split()) for each in plan.overview.stack):
         found = _VERSIONED.fullmatch(entry)

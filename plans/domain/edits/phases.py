@@ -15,7 +15,7 @@ from plans.domain.edits.groups import (
     titled,
     with_phase,
 )
-from plans.domain.edits.relabelling import Numbers, once, with_task_ids, with_tasks, without_mentions
+from plans.domain.edits.relabelling import IdAllocator, once, with_task_ids, with_tasks, without_mentions
 from plans.domain.edits.state import NOT_APPROVED, BuildState, find_phase, movable_task
 from plans.domain.edits.tasks import add_task, move_task, redirected, remove_task
 from plans.domain.plan import Complexity, Origin, Phase, Plan, Task, groups_in_order
@@ -84,7 +84,7 @@ def remove_phase(plan: Plan, number: int, state: BuildState = NOT_APPROVED) -> P
     # A V task waits for the rest of its phase, so none of the rest may wait for it.
     first = min(number, heir.number)
     plan = redirected(plan, {task.id for task in _tasks_of(plan, first) if task.is_validation}, ())
-    numbers = Numbers(plan)
+    numbers = IdAllocator(plan)
     new_ids: dict[str, str] = {}
     for group in [group for group in groups_of(plan).values() if phase_of(group.id) == number]:
         if held := [task for task in _tasks_of(plan, number) if task.place.group_id == group.id]:
@@ -108,7 +108,7 @@ def reorder_phase(plan: Plan, number: int, to: int, state: BuildState = NOT_APPR
 
 def _renumbered(plan: Plan, new: Mapping[int, int], state: BuildState) -> tuple[Plan, Mapping[str, str]]:
     _refuse_started(plan, list(new), state)
-    numbers = Numbers(plan)
+    numbers = IdAllocator(plan)
     new_ids = {f"P{old}": f"P{number}" for old, number in new.items()}
     for group in groups_in_order(groups_of(plan).values()):
         if (number := new.get(phase_of(group.id))) is not None:

@@ -8,7 +8,7 @@ from plans.domain import ids, task_fields
 from plans.domain.edits.elements import find_element
 from plans.domain.edits.groups import landing_group, titled
 from plans.domain.edits.relabelling import (
-    Numbers,
+    IdAllocator,
     home_of,
     next_id,
     once,
@@ -53,14 +53,14 @@ def add_task(plan: Plan, home: str, task: Task, state: BuildState = NOT_APPROVED
     task_id = next_id(plan, home)
     if not ids.TASK_ID.fullmatch(task_id):
         raise BadInput(f"{home} can hold no further task. Add it one level up, or to another group.")
-    added = replace(checked(plan, task), id=task_id, status=Status.TODO, former_ids=())
+    added = replace(_checked(plan, task), id=task_id, status=Status.TODO, former_ids=())
     return with_tasks(plan, [added]), task_id
 
 
 def change_task(plan: Plan, task: Task) -> Plan:
     """The task with this id takes the other fields of `task`, but for its status and its former ids."""
     old = open_task(plan, task.id)
-    new = replace(checked(plan, task, old), id=old.id, status=old.status, former_ids=old.former_ids)
+    new = replace(_checked(plan, task, old), id=old.id, status=old.status, former_ids=old.former_ids)
     return with_tasks(plan, [new])
 
 
@@ -73,7 +73,7 @@ def mend_task(plan: Plan, task: Task) -> Plan:
         raise WrongState(
             f"{old.id} is done, so only its files, the elements that it cites and what it waits for can change."
         )
-    return with_tasks(plan, [checked(plan, task, old)])
+    return with_tasks(plan, [_checked(plan, task, old)])
 
 
 def move_task(plan: Plan, task_id: str, group_id: str, state: BuildState = NOT_APPROVED) -> tuple[Plan, str]:
@@ -95,31 +95,7 @@ def remove_task(plan: Plan, task_id: str, state: BuildState = NOT_APPROVED) -> P
     parts = family(plan, open_task(plan, task_id))
     inside = {part.id for part in parts}
     inherited = [id_ for part in parts for id_ in part.depends_on if id_ not in inside]
-    return discarded(redirected(plan, inside, inherited), parts, state)
-
-
-def checked(plan: Plan, task: Task, old: Task = _NEW) -> Task:
-    """The task, tidied. Raises BadInput if it names something that it cannot.
-
-    What `old` named already may stay, so that an import's errors can be mended one at a time.
-    """
-    for element_id in task.covers + task.references:
-        if element_id not in old.covers + old.references:
-            find_element(plan, element_id)
-    for path in task.files:
-        if not is_safe(path) and path not in old.files:
-            raise BadInput(
-                f"“{excerpt(path, 200)}” is no file inside the repository. Give the path from its root."
-            )
-    return replace(
-        task,
-        title=titled(task.title, "task"),
-        depends_on=once(id_ if id_ in old.depends_on else find_task(plan, id_).id for id_ in task.depends_on),
-        covers=once(task.covers),
-        references=once(task.references),
-        uses=once(task.uses),
-        files=once(task.files),
-    )
+    return _discarded(redirected(plan, inside, inherited), parts, state)
 
 
 def redirected(plan: Plan, old: Collection[str], new: Sequence[str]) -> Plan:
@@ -132,34 +108,6 @@ def redirected(plan: Plan, old: Collection[str], new: Sequence[str]) -> Plan:
 
     waiting = (t for t in plan.tasks if t.id not in old and any(id_ in old for id_ in t.depends_on))
     return with_tasks(plan, (replace(t, depends_on=once(waits(t))) for t in waiting if t.id not in finished))
-
-
-def discarded(plan: Plan, parts: Sequence[Task], state: BuildState) -> Plan:
-    """Without these tasks. They stay, as skipped, if there was work on them or finished work names them."""
-    inside = {part.id for part in parts}
-    finished = finished_ids(plan)
-    named = any(id_ in inside for t in plan.tasks if t.id not in inside for id_ in t.depends_on)
-    if named or any(map(state.had_work, parts)):
-        return with_tasks(plan, (replace(p, status=Status.SKIPPED) for p in parts if p.id not in finished))
-    retired = (*plan.retired_ids, *(id_ for part in parts for id_ in part.all_ids))
-    tasks = tuple(task for task in plan.tasks if task.id not in inside)
-    return without_mentions(replace(plan, tasks=tasks, retired_ids=retired), inside)
-
-
-def _tested_where_it_is(plan: Plan, moved: Task) -> Plan:
-    """A task that changes phase is tested in its new one."""
-    inside, phase = {part.id for part in family(plan, moved)}, moved.place.phase
-    closing = [t for t in plan.top_level_tasks if (t.is_test or t.is_validation) and t.id != moved.id]
-    testers = [t for t in closing if t.status is not Status.DONE and inside.intersection(t.depends_on)]
-    changed = [
-        replace(t, depends_on=tuple(id_ for id_ in t.depends_on if id_ not in inside))
-        for t in testers
-        if t.place.phase < phase
-    ]
-    heirs = [t for t in closing if t.is_test and t.place.phase == phase and t.status is Status.TODO]
-    if changed and heirs and moved.place.group.isdecimal() and not moved.manual:
-        changed.append(replace(heirs[0], depends_on=once((*heirs[0].depends_on, moved.id))))
-    return with_tasks(plan, changed)
 
 
 def split_task(
@@ -202,7 +150,7 @@ def merge_tasks(
     for task in tasks:
         if above := merged.intersection(lineage(task.id)[1:]):
             raise BadInput(f"{task.id} is already part of {min(above)}. Leave it out of the merge.")
-    numbers = Numbers(plan)
+    numbers = IdAllocator(plan)
     subtasks = (sub for other in others for sub in family(plan, movable_task(plan, other.id)))
     plan = with_task_ids(plan, {s.id: numbers.take(keeper.id) for s in subtasks if home_of(s.id) in merged})
     plan = change_task(plan, _joined([plan.tasks_by_id[task.id] for task in tasks], title))
@@ -215,8 +163,60 @@ def merge_tasks(
     ]
     plan = with_tasks(plan, [*own, *(replace(other, depends_on=()) for other in others)])
     for other in others:
-        plan = discarded(plan, [plan.tasks_by_id[other.id]], state)
+        plan = _discarded(plan, [plan.tasks_by_id[other.id]], state)
     return _inheriting_ids(plan, keeper.id, [other for other in others if other.id not in plan.tasks_by_id])
+
+
+def _checked(plan: Plan, task: Task, old: Task = _NEW) -> Task:
+    """The task, tidied. Raises BadInput if it names something that it cannot.
+
+    What `old` named already may stay, so that an import's errors can be mended one at a time.
+    """
+    for element_id in task.covers + task.references:
+        if element_id not in old.covers + old.references:
+            find_element(plan, element_id)
+    for path in task.files:
+        if not is_safe(path) and path not in old.files:
+            raise BadInput(
+                f"“{excerpt(path, 200)}” is no file inside the repository. Give the path from its root."
+            )
+    return replace(
+        task,
+        title=titled(task.title, "task"),
+        depends_on=once(id_ if id_ in old.depends_on else find_task(plan, id_).id for id_ in task.depends_on),
+        covers=once(task.covers),
+        references=once(task.references),
+        uses=once(task.uses),
+        files=once(task.files),
+    )
+
+
+def _discarded(plan: Plan, parts: Sequence[Task], state: BuildState) -> Plan:
+    """Without these tasks. They stay, as skipped, if there was work on them or finished work names them."""
+    inside = {part.id for part in parts}
+    finished = finished_ids(plan)
+    named = any(id_ in inside for t in plan.tasks if t.id not in inside for id_ in t.depends_on)
+    if named or any(map(state.had_work, parts)):
+        return with_tasks(plan, (replace(p, status=Status.SKIPPED) for p in parts if p.id not in finished))
+    retired = (*plan.retired_ids, *(id_ for part in parts for id_ in part.all_ids))
+    tasks = tuple(task for task in plan.tasks if task.id not in inside)
+    return without_mentions(replace(plan, tasks=tasks, retired_ids=retired), inside)
+
+
+def _tested_where_it_is(plan: Plan, moved: Task) -> Plan:
+    """A task that changes phase is tested in its new one."""
+    inside, phase = {part.id for part in family(plan, moved)}, moved.place.phase
+    closing = [t for t in plan.top_level_tasks if (t.is_test or t.is_validation) and t.id != moved.id]
+    testers = [t for t in closing if t.status is not Status.DONE and inside.intersection(t.depends_on)]
+    changed = [
+        replace(t, depends_on=tuple(id_ for id_ in t.depends_on if id_ not in inside))
+        for t in testers
+        if t.place.phase < phase
+    ]
+    heirs = [t for t in closing if t.is_test and t.place.phase == phase and t.status is Status.TODO]
+    if changed and heirs and moved.place.group.isdecimal() and not moved.manual:
+        changed.append(replace(heirs[0], depends_on=once((*heirs[0].depends_on, moved.id))))
+    return with_tasks(plan, changed)
 
 
 def _inheriting_ids(plan: Plan, keeper_id: str, gone: Sequence[Task]) -> Plan:

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 from plans.domain.design import Element
 from plans.domain.diff import OVERVIEW_FIELDS, PHASE_FIELDS
 from plans.domain.edits.groups import groups_of, phase_of
-from plans.domain.edits.relabelling import Numbers, home_of, with_references, with_task_ids, with_tasks
+from plans.domain.edits.relabelling import IdAllocator, home_of, with_references, with_task_ids, with_tasks
 from plans.domain.edits.state import lineage
 from plans.domain.ids import place_of
 from plans.domain.matching import is_withdrawn, match_elements, onto_design, with_citations
@@ -50,6 +50,29 @@ def handwork_in(
     base = with_tasks(base, _put_back(undoing.removed, base))
     removed = frozenset(task.title for task in undoing.removed.values() if task.is_top_level)
     return Handwork(unedited, base, frozenset(undoing.made), frozenset(moves), attended or {}, removed)
+
+
+def losses(live: Plan, after: Plan, work: Handwork) -> tuple[Clash, ...]:
+    design = match_elements(live.elements, after.elements)
+    successors = after.tasks_by_any_id
+    moves = {id_: task.id for id_, task in successors.items()}
+    unedited, edited = (
+        with_references(onto_design(plan, after.elements, design), moves) for plan in (work.unedited, live)
+    )
+    found = []
+    for old, task in zip(unedited.tasks, edited.tasks, strict=True):
+        now = successors.get(task.id)
+        if now is None or now.status is Status.SKIPPED is not task.status:
+            message = _removal(old, task, work, by_run=after.engine is not None)
+        else:
+            message = _rewriting(old, task, now, design.moved_ids)
+        if message:
+            found.append(Clash(task.id, message, task.title))
+    for was, classed, element in zip(work.unedited.elements, live.elements, edited.elements, strict=True):
+        kept = after.elements_by_id.get(element.id)
+        if was != classed and not is_withdrawn(classed) and (not kept or _class(kept) != _class(element)):
+            found.append(Clash(classed.id, "The class that a person gave it is lost.", classed.text))
+    return (*found, *_returns(edited, after, work), *_words(work.base, live, after), *_decisions(live, after))
 
 
 class _Undoing:
@@ -182,7 +205,7 @@ def _undone(thing: T, changes: Collection[FieldChange]) -> T:
 
 def _put_back(removed: Mapping[str, Task], base: Plan) -> Iterator[Task]:
     """An id that leads to a live task would make the merge take the two for one, so another is used."""
-    numbers, phases = Numbers(base), {phase.number for phase in base.phases}
+    numbers, phases = IdAllocator(base), {phase.number for phase in base.phases}
     numbers.reserve(removed)
     taken = base.tasks_by_any_id
     ids = {id_: id_ for id_ in base.tasks_by_id}
@@ -192,29 +215,6 @@ def _put_back(removed: Mapping[str, Task], base: Plan) -> Iterator[Task]:
             fits = task.id not in taken and home == home_of(task.id)
             ids[task.id] = task.id if fits else numbers.take(home)
             yield replace(task, id=ids[task.id])
-
-
-def losses(live: Plan, after: Plan, work: Handwork) -> tuple[Clash, ...]:
-    design = match_elements(live.elements, after.elements)
-    successors = after.tasks_by_any_id
-    moves = {id_: task.id for id_, task in successors.items()}
-    unedited, edited = (
-        with_references(onto_design(plan, after.elements, design), moves) for plan in (work.unedited, live)
-    )
-    found = []
-    for old, task in zip(unedited.tasks, edited.tasks, strict=True):
-        now = successors.get(task.id)
-        if now is None or now.status is Status.SKIPPED is not task.status:
-            message = _removal(old, task, work, by_run=after.engine is not None)
-        else:
-            message = _rewriting(old, task, now, design.moved_ids)
-        if message:
-            found.append(Clash(task.id, message, task.title))
-    for was, classed, element in zip(work.unedited.elements, live.elements, edited.elements, strict=True):
-        kept = after.elements_by_id.get(element.id)
-        if was != classed and not is_withdrawn(classed) and (not kept or _class(kept) != _class(element)):
-            found.append(Clash(classed.id, "The class that a person gave it is lost.", classed.text))
-    return (*found, *_returns(edited, after, work), *_words(work.base, live, after), *_decisions(live, after))
 
 
 def _returns(live: Plan, after: Plan, work: Handwork) -> Iterator[Clash]:

@@ -22,6 +22,17 @@ _HEAD = names_of(Plan, but=(*_PARTS, "interfaces", "challenge", "contracts", "bl
 _CLASS = ("kind", "needs_work", "same_as", "applies_to")
 
 
+class OneDesign(NamedTuple):
+    """The three plans, linked to the one version of the design that the merged plan will have."""
+
+    base: Plan
+    proposed: Plan
+    live: Plan
+    is_proposed: bool
+    reworded: frozenset[str]
+    added: frozenset[str]
+
+
 def merged_head(base: Plan, proposed: Plan, live: Plan, clashes: list[Clash]) -> Plan:
     """`live`, with all merged but its elements, phases and tasks."""
 
@@ -73,6 +84,36 @@ def merged_head(base: Plan, proposed: Plan, live: Plan, clashes: list[Clash]) ->
     )
 
 
+def on_one_design(base: Plan, proposed: Plan, live: Plan, clashes: list[Clash]) -> OneDesign:
+    old, theirs, ours = (_version(plan) for plan in (base, proposed, live))
+    if len({old, theirs, ours}) == 3:
+        clashes.append(Clash("", "The plan moved to another version of the design meanwhile, and keeps it."))
+    is_proposed = ours == old
+    elements = (proposed if is_proposed else live).elements
+    changes = [match_elements(plan.elements, elements) for plan in (base, proposed, live)]
+    base, proposed, live = map(onto_design, (base, proposed, live), [elements] * 3, changes)
+    reworded, added = (
+        frozenset(m.new.id for m in changes[2].reworded),
+        frozenset(e.id for e in changes[2].added),
+    )
+    return OneDesign(base, proposed, live, is_proposed, reworded, added)
+
+
+def merged_elements(sides: Sides, is_proposed: bool, clashes: list[Clash]) -> tuple[Element, ...]:
+    """The version's elements in their merged classes, and behind them those that it dropped."""
+    base, proposed, live = (side.plan.elements_by_id for side in (sides.base, sides.proposed, sides.live))
+    elements = dict(proposed if is_proposed else live)
+    for id_, element in elements.items():
+        if id_ in base and id_ in proposed and id_ in live and not is_withdrawn(element):
+            classed = merged_fields(base[id_], proposed[id_], live[id_], _CLASS, id_, clashes)
+            if _class(live[id_]) != _class(base[id_]):  # Its parts make sense only together.
+                classed = replace(live[id_], same_as=classed.same_as)
+            elements[id_] = replace(element, **{name: getattr(classed, name) for name in _CLASS})
+    for id_, element in (*live.items(), *proposed.items()):
+        elements.setdefault(id_, element)
+    return tuple(elements.values())
+
+
 def _merged(
     sides: Sequence[Sequence[Record]],
     sign: Callable[[Record], Hashable],
@@ -111,47 +152,6 @@ def _numbered(records: Iterator[Numbered], live: Sequence[Numbered]) -> tuple[Nu
         given.add(merged[at].id)
         used.add(merged[at].id)
     return tuple(merged)
-
-
-class OneDesign(NamedTuple):
-    """The three plans, linked to the one version of the design that the merged plan will have."""
-
-    base: Plan
-    proposed: Plan
-    live: Plan
-    is_proposed: bool
-    reworded: frozenset[str]
-    added: frozenset[str]
-
-
-def on_one_design(base: Plan, proposed: Plan, live: Plan, clashes: list[Clash]) -> OneDesign:
-    old, theirs, ours = (_version(plan) for plan in (base, proposed, live))
-    if len({old, theirs, ours}) == 3:
-        clashes.append(Clash("", "The plan moved to another version of the design meanwhile, and keeps it."))
-    is_proposed = ours == old
-    elements = (proposed if is_proposed else live).elements
-    changes = [match_elements(plan.elements, elements) for plan in (base, proposed, live)]
-    base, proposed, live = map(onto_design, (base, proposed, live), [elements] * 3, changes)
-    reworded, added = (
-        frozenset(m.new.id for m in changes[2].reworded),
-        frozenset(e.id for e in changes[2].added),
-    )
-    return OneDesign(base, proposed, live, is_proposed, reworded, added)
-
-
-def merged_elements(sides: Sides, is_proposed: bool, clashes: list[Clash]) -> tuple[Element, ...]:
-    """The version's elements in their merged classes, and behind them those that it dropped."""
-    base, proposed, live = (side.plan.elements_by_id for side in (sides.base, sides.proposed, sides.live))
-    elements = dict(proposed if is_proposed else live)
-    for id_, element in elements.items():
-        if id_ in base and id_ in proposed and id_ in live and not is_withdrawn(element):
-            classed = merged_fields(base[id_], proposed[id_], live[id_], _CLASS, id_, clashes)
-            if _class(live[id_]) != _class(base[id_]):  # Its parts make sense only together.
-                classed = replace(live[id_], same_as=classed.same_as)
-            elements[id_] = replace(element, **{name: getattr(classed, name) for name in _CLASS})
-    for id_, element in (*live.items(), *proposed.items()):
-        elements.setdefault(id_, element)
-    return tuple(elements.values())
 
 
 def _class(element: Element) -> tuple[object, ...]:

@@ -10,7 +10,7 @@ from typing import Any
 
 from plans.domain import task_fields
 from plans.domain.edits.groups import groups_of, name_of, phase_of
-from plans.domain.edits.relabelling import Numbers, home_of, with_references, with_tasks, without_mentions
+from plans.domain.edits.relabelling import IdAllocator, home_of, with_references, with_tasks, without_mentions
 from plans.domain.edits.state import NOT_APPROVED, BuildState, family, finished_ids, lineage
 from plans.domain.ids import next_label
 from plans.domain.merge.handwork import Handwork
@@ -31,7 +31,7 @@ def is_untouched(live: Plan, work: Handwork, new: Plan, state: BuildState) -> bo
     """Whether `live` holds nothing of anyone's for `new` to keep. Only another import may replace an import."""
     return (
         state == NOT_APPROVED
-        and live == work.base == undecided(live)
+        and live == work.base == _undecided(live)
         and not (work.made or work.attended)
         and all(task.status is Status.TODO for task in live.tasks)
         and not (new.engine and any(task.origin is Origin.IMPORT for task in live.tasks))
@@ -64,7 +64,7 @@ def as_proposal(new: Plan, live: Plan, work: Handwork, state: BuildState) -> tup
         return replace(task, status=Status.TODO) if task.status in Status.started() else task
 
     tasks = tuple(as_made(task) for task in base.tasks if task.id not in kept)
-    return undecided(replace(base, tasks=tasks)), proposed
+    return _undecided(replace(base, tasks=tasks)), proposed
 
 
 def with_decisions(new: Plan, earlier: Plan) -> Plan:
@@ -88,7 +88,7 @@ def with_decisions(new: Plan, earlier: Plan) -> Plan:
     return replace(new, questions=tuple(questions), objections=tuple(objections))
 
 
-def undecided(plan: Plan) -> Plan:
+def _undecided(plan: Plan) -> Plan:
     """The plan without its answers, rulings and waivers. As a merge's base, it makes them all count as new."""
     return replace(
         plan,
@@ -118,7 +118,7 @@ def restored(
     live = with_tasks(live, (task for task in flipped if task.status is Status.TODO))
     # As if they had been started since, so that the merge removes none.
     base = with_tasks(live, (replace(t, status=Status.TODO) for t in live.tasks if _is_held(t)))
-    return merge(replace(undecided(base), objections=()), proposed, live, state)
+    return merge(replace(_undecided(base), objections=()), proposed, live, state)
 
 
 def aligned(imported: Plan, live: Plan, *, with_progress: bool = False) -> Plan:
@@ -263,7 +263,7 @@ def _filled(task: Task, twin: Task, imported: Plan) -> Task:
 
 
 def _in_live_ids(other: Plan, live: Plan, pairs: Mapping[str, str], *, with_progress: bool) -> Plan:
-    numbers = Numbers(live)
+    numbers = IdAllocator(live)
     new_ids = _group_ids(other, live, pairs, numbers)
     tasks = []
     for task in in_order(other.tasks):
@@ -288,7 +288,7 @@ def _in_live_ids(other: Plan, live: Plan, pairs: Mapping[str, str], *, with_prog
     return with_tasks(with_references(plan, new_ids), ())
 
 
-def _group_ids(other: Plan, live: Plan, pairs: Mapping[str, str], numbers: Numbers) -> dict[str, str]:
+def _group_ids(other: Plan, live: Plan, pairs: Mapping[str, str], numbers: IdAllocator) -> dict[str, str]:
     groups = groups_of(other)
     pairing = Pairing(groups, groups_of(live))
     pairing.take((id_, id_) for id_ in groups if not name_of(id_).isdecimal())

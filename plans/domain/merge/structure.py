@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from itertools import count
 
 from plans.domain.edits.groups import groups_of, name_of
-from plans.domain.edits.relabelling import Numbers, home_of, with_references
+from plans.domain.edits.relabelling import IdAllocator, home_of, with_references
 from plans.domain.edits.state import BuildState
 from plans.domain.ids import TASK_ID
 from plans.domain.merge.fields import Clash, merged_fields, names_of
@@ -52,7 +52,7 @@ def keyed(base: Plan, proposed: Plan, live: Plan) -> Sides:
     return Sides(_side(base, base_keys), _side(proposed, keys), _side(live, {id_: id_ for id_ in _ids(live)}))
 
 
-def phases_of(plan: Plan) -> dict[str, Phase]:
+def _phases_of(plan: Plan) -> dict[str, Phase]:
     """By id, in order, with those that hold a task but are not listed."""
     phases = {task.place.phase: Phase(number=task.place.phase) for task in plan.top_level_tasks}
     phases |= {phase.number: phase for phase in plan.phases}
@@ -64,7 +64,7 @@ class MergedStructure:
         self._base, self._proposed, self._live = sides.base, sides.proposed, sides.live
         self._state, self._order_veto = state, order_veto
         self._pinned = {f"P{number}" for number in state.pinned(sides.live.plan)} & set(sides.live.phases)
-        self._numbers = Numbers(sides.live.plan)
+        self._numbers = IdAllocator(sides.live.plan)
         self._groups = {**sides.proposed.groups, **sides.live.groups}
         self._phase_of = {key: sides.live.homes.get(key) or sides.proposed.homes[key] for key in self._groups}
         self.clashes: list[Clash] = []
@@ -201,7 +201,7 @@ class MergedStructure:
 
 
 def _ids(plan: Plan) -> list[str]:
-    return [*phases_of(plan), *groups_of(plan), *plan.tasks_by_id]
+    return [*_phases_of(plan), *groups_of(plan), *plan.tasks_by_id]
 
 
 def _side(plan: Plan, keys: Mapping[str, str]) -> Side:
@@ -209,7 +209,7 @@ def _side(plan: Plan, keys: Mapping[str, str]) -> Side:
     groups = groups_of(plan)
     return Side(
         plan,
-        phases={keys[id_]: replace(phase, groups=()) for id_, phase in phases_of(plan).items()},
+        phases={keys[id_]: replace(phase, groups=()) for id_, phase in _phases_of(plan).items()},
         groups={keys[id_]: group for id_, group in groups.items()},
         tasks={keys[task.id]: task for task in plan.tasks},
         homes={keys[id_]: keys.get(home_of(id_), home_of(id_)) for id_ in (*groups, *plan.tasks_by_id)},
@@ -223,7 +223,7 @@ def _counterparts(old: Plan, new: Plan) -> dict[str, str]:
     tasks.take((id_, task.id) for task in new.tasks for id_ in task.former_ids)
     places = [(old.tasks_by_id[a].place, new.tasks_by_id[b].place) for a, b in tasks.pairs.items()]
 
-    phases = Pairing(phases_of(old), phases_of(new))
+    phases = Pairing(_phases_of(old), _phases_of(new))
     phases.by_sign(lambda phase: phase.title and (phase.number, phase.title))
     phases.by_votes((f"P{a.phase}", f"P{b.phase}") for a, b in places if a == b)
     phases.by_sign(lambda phase: phase.title)

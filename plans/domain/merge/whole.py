@@ -37,7 +37,7 @@ def merge(base: Plan, proposed: Plan, live: Plan, state: BuildState = NOT_APPROV
         tasks = TaskMerge(sides, state, design, vetoes)
         layout = MergedStructure(sides, state, tasks.homes, vetoes.phase_order)
         plan = _assembled(head, sides, tasks, layout)
-        if not Faults(sides.live, tasks, layout, vetoes).veto(plan):
+        if not _VetoFinder(sides.live, tasks, layout, vetoes).veto(plan):
             break
     titles = {
         key: part.title
@@ -52,7 +52,7 @@ def merge(base: Plan, proposed: Plan, live: Plan, state: BuildState = NOT_APPROV
     return Merged(plan, tuple(clashes))
 
 
-class Faults:
+class _VetoFinder:
     def __init__(self, live: Side, merged: TaskMerge, layout: MergedStructure, vetoes: Vetoes) -> None:
         self._live, self._merged, self._layout, self._vetoes = live, merged, layout, vetoes
         self._ids = layout.ids

@@ -160,17 +160,6 @@ class Budget:
         self._tokens += answer.output_tokens or tokens_in(answer.text)
 
 
-def _estimate(request: Request) -> int:
-    return tokens_in(request.system + request.prompt)
-
-
-def _stopped(request: Request, limit: str, cap: str) -> OverBudget:
-    return OverBudget(
-        f"The run stopped before {request.name}, which would pass its budget of {cap}. "
-        f"Raise {Limits.variable(limit)} and resume it: resuming keeps the answers so far."
-    )
-
-
 def tokens_in(text: str) -> int:
     """Errs on the high side. A character outside ASCII counts for much more than one inside."""
     return (len(text.encode(errors="replace")) * 2 - len(text)) * 2 // 7 + 1
@@ -183,3 +172,14 @@ def tokens_of(lines: Iterable[str]) -> int:
 def fewest_tokens_in(text: str) -> int:
     """No tokenizer makes less of a text than about one token for each word."""
     return len(_WORD.findall(text)) * 9 // 10
+
+
+def _estimate(request: Request) -> int:
+    return tokens_in(request.system + request.prompt)
+
+
+def _stopped(request: Request, limit: str, cap: str) -> OverBudget:
+    return OverBudget(
+        f"The run stopped before {request.name}, which would pass its budget of {cap}. "
+        f"Raise {Limits.variable(limit)} and resume it: resuming keeps the answers so far."
+    )

@@ -34,7 +34,7 @@ _SCHEMA_WORDS = ("schema", "response_format", "output_config", "output_format", 
 _USUAL_CONTEXTS = {2**power - spare for power in range(11, 18) for spare in (0, 1)}
 
 
-class Client:
+class ProviderClient:
     def __init__(self, settings: ModelSettings, *, patient: bool = True) -> None:
         self._pauses = PAUSES if patient else ()
         self.name = settings.model

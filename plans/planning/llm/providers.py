@@ -23,9 +23,9 @@ def connect(settings: ModelSettings, *, patient: bool = True) -> Model:
     if settings.provider == "bedrock" and not find_spec("boto3"):
         raise BadInput(f"{settings.model} needs Planner's `bedrock` extra. Install `.[bedrock]` with pip.")
     # The client libraries take a second to import, which `builtin` should not pay.
-    from plans.planning.llm.client import Client
+    from plans.planning.llm.client import ProviderClient
 
-    return Client(settings, patient=patient)
+    return ProviderClient(settings, patient=patient)
 
 
 def try_model(settings: ModelSettings) -> str:

@@ -18,7 +18,7 @@ _OUR_TAG = re.compile(rf"<(?=\s*/?\s*(?:{_TAGS})(?![\w-]))", re.IGNORECASE)
 
 def quoted(tag: str, text: str) -> str:
     """Nothing, for no text."""
-    return f"<{tag}>\n{defused(text)}\n</{tag}>" if text.strip() else ""
+    return f"<{tag}>\n{_defused(text)}\n</{tag}>" if text.strip() else ""
 
 
 def quoted_elements(tag: str, elements: Iterable[Element]) -> str:
@@ -26,43 +26,15 @@ def quoted_elements(tag: str, elements: Iterable[Element]) -> str:
     last: tuple[str, ...] = ()
     for element in elements:
         if (place := (element.document, *element.section)) != last:
-            lines.append(f"<section>{defused(_way_to(place, last))}</section>")
+            lines.append(f"<section>{_defused(_way_to(place, last))}</section>")
             last = place
-        lines.append(element_line(element))
+        lines.append(_element_line(element))
     return "\n".join([f"<{tag}>", *lines, f"</{tag}>"]) if lines else ""
-
-
-def _way_to(place: tuple[str, ...], last: tuple[str, ...]) -> str:
-    """Each heading that is the same as in the last section is only a dash."""
-    same = sum(1 for depth in range(1, len(place)) if place[:depth] == last[:depth])
-    return " > ".join(["-"] * same + [*place[same:]])
-
-
-def element_line(element: Element) -> str:
-    marks = f'id="{escape(element.id)}" kind="{element.kind}"'
-    marks += " fixed" * element.own_id + " no-work" * (element.kind.usually_needs_work > element.needs_work)
-    return f"<e {marks}>{defused(element.text)}</e>"
-
-
-def defused(text: str) -> str:
-    """Text cannot close the tag that holds it, or open another of ours. All else stays as it is written."""
-    return _OUR_TAG.sub("&lt;", text)
 
 
 def in_pieces(elements: Iterable[Element], tokens: int) -> list[Element]:
     """An element that is longer than `tokens` becomes several with the same id."""
     return [replace(element, text=piece) for element in elements for piece in _pieces(element.text, tokens)]
-
-
-def _pieces(text: str, tokens: int) -> Iterator[str]:
-    if tokens_in(text) <= tokens:
-        yield text
-        return
-    middle = len(text) // 2
-    breaks = (text.rfind(gap, middle // 2, middle) + 1 for gap in ("\n", ". ", " "))
-    at = next(filter(None, breaks), middle)
-    yield from _pieces(text[:at], tokens)
-    yield from _pieces(text[at:], tokens)
 
 
 def elements_within(ranked: Iterable[Element], tokens: int) -> list[Element]:
@@ -95,3 +67,31 @@ def task_line(task: Task, *more: str) -> str:
         f"{name}: {value if isinstance(value, str) else '; '.join(value)}" for name, value in fields if value
     )
     return " ".join(" | ".join([f"- {task.id}: {task.title}", *said]).split())
+
+
+def _way_to(place: tuple[str, ...], last: tuple[str, ...]) -> str:
+    """Each heading that is the same as in the last section is only a dash."""
+    same = sum(1 for depth in range(1, len(place)) if place[:depth] == last[:depth])
+    return " > ".join(["-"] * same + [*place[same:]])
+
+
+def _element_line(element: Element) -> str:
+    marks = f'id="{escape(element.id)}" kind="{element.kind}"'
+    marks += " fixed" * element.own_id + " no-work" * (element.kind.usually_needs_work > element.needs_work)
+    return f"<e {marks}>{_defused(element.text)}</e>"
+
+
+def _defused(text: str) -> str:
+    """Text cannot close the tag that holds it, or open another of ours. All else stays as it is written."""
+    return _OUR_TAG.sub("&lt;", text)
+
+
+def _pieces(text: str, tokens: int) -> Iterator[str]:
+    if tokens_in(text) <= tokens:
+        yield text
+        return
+    middle = len(text) // 2
+    breaks = (text.rfind(gap, middle // 2, middle) + 1 for gap in ("\n", ". ", " "))
+    at = next(filter(None, breaks), middle)
+    yield from _pieces(text[:at], tokens)
+    yield from _pieces(text[at:], tokens)

@@ -57,6 +57,48 @@ class Shape(BaseModel):
         return {name: _as_meant(named[name], fields[name].annotation) for name in fields if name in named}
 
 
+class Unreadable(Exception):
+    """An answer cannot be used. The message tells whoever gave it what to mend."""
+
+
+class Unfinished(Unreadable):
+    """The answer stops before its end."""
+
+
+def read_object(said: str) -> dict[str, Any]:
+    try:
+        # Numbers stay as they were written: the id 2.10 is not the id 2.1.
+        found: dict[str, Any] = json.loads(object_text(said), strict=False, parse_float=str, parse_int=str)
+    except json.JSONDecodeError as error:
+        near = error.doc[max(0, error.pos - 40) : error.pos + 20]
+        raise Unreadable(f"The answer is not valid JSON: {error.msg}, near {near!r}.") from None
+    except RecursionError:
+        raise Unreadable("The answer is nested too deeply.") from None
+    return found
+
+
+def object_text(said: str) -> str:
+    """The longest outermost object. An object inside an unfinished one is never taken for the answer."""
+    text, tagged = _REASONING.subn("", said)
+    if not tagged:
+        text = _UNOPENED_REASONING.sub("", text)
+    objects, at = [], 0
+    while start := _OBJECT_START.search(text, at):
+        at = _end_of_object(text, start.start())
+        objects.append(text[start.start() : at])
+    if not objects:
+        raise Unreadable("The answer holds no JSON object.")
+    return max(objects, key=len)
+
+
+def is_unfinished(said: str) -> bool:
+    try:
+        object_text(said)
+    except Unreadable as error:
+        return isinstance(error, Unfinished)
+    return False
+
+
 def _as_meant(value: Any, annotation: Any) -> Any:
     annotation = _without_none(annotation)
     if get_origin(annotation) is list:
@@ -107,48 +149,6 @@ def _describe(shape: type[Shape], indent: str, seen: dict[type, str]) -> Iterato
         if _is_a(item, Shape) and item not in seen:
             seen[item] = name
             yield from _describe(item, f"{indent}  ", seen)
-
-
-class Unreadable(Exception):
-    """An answer cannot be used. The message tells whoever gave it what to mend."""
-
-
-class Unfinished(Unreadable):
-    """The answer stops before its end."""
-
-
-def read_object(said: str) -> dict[str, Any]:
-    try:
-        # Numbers stay as they were written: the id 2.10 is not the id 2.1.
-        found: dict[str, Any] = json.loads(object_text(said), strict=False, parse_float=str, parse_int=str)
-    except json.JSONDecodeError as error:
-        near = error.doc[max(0, error.pos - 40) : error.pos + 20]
-        raise Unreadable(f"The answer is not valid JSON: {error.msg}, near {near!r}.") from None
-    except RecursionError:
-        raise Unreadable("The answer is nested too deeply.") from None
-    return found
-
-
-def object_text(said: str) -> str:
-    """The longest outermost object. An object inside an unfinished one is never taken for the answer."""
-    text, tagged = _REASONING.subn("", said)
-    if not tagged:
-        text = _UNOPENED_REASONING.sub("", text)
-    objects, at = [], 0
-    while start := _OBJECT_START.search(text, at):
-        at = _end_of_object(text, start.start())
-        objects.append(text[start.start() : at])
-    if not objects:
-        raise Unreadable("The answer holds no JSON object.")
-    return max(objects, key=len)
-
-
-def is_unfinished(said: str) -> bool:
-    try:
-        object_text(said)
-    except Unreadable as error:
-        return isinstance(error, Unfinished)
-    return False
 
 
 def _end_of_object(text: str, start: int) -> int:

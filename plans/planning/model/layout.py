@@ -97,7 +97,7 @@ class Repeat(Shape):
     same_as: str
 
 
-def reclassed(element: Element, kind: Kind | None) -> Element:
+def _reclassed(element: Element, kind: Kind | None) -> Element:
     """An element with the design's own id stays as the design has it, whatever a model says."""
     if kind is None or kind is element.kind or element.own_id:
         return element
@@ -168,7 +168,7 @@ class Sorting:
                 del self.kinds[id_]
 
     def applied_to(self, elements: Iterable[Element]) -> tuple[Element, ...]:
-        classed = [self._scoped(reclassed(element, self.kinds.get(element.id))) for element in elements]
+        classed = [self._scoped(_reclassed(element, self.kinds.get(element.id))) for element in elements]
         # An original that is itself a repeat, or needs no task, would leave its repeats with none.
         originals = {element.id for element in classed if needs_task(element)} - self.repeats.keys()
         return tuple(

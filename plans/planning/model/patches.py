@@ -25,12 +25,12 @@ _REWRITTEN_IN_A_SPLIT = (*task_fields.SENTENCES, "gates")
 _TOLERATED = {"shared-file", "weak-link", "stale-review"}
 
 
+ListField = StrEnum("ListField", task_fields.LISTS)  # type: ignore[misc]
+
+
 class NewTask(WorkAnswer):
     group: str = ""
     """The id of its group, such as `P1.2` or `P1.T`. A split's parts need none."""
-
-
-ListField = StrEnum("ListField", task_fields.LISTS)  # type: ignore[misc]
 
 
 class Change(Shape):
@@ -119,11 +119,6 @@ class Mend(Patch):
     reclass: list[Demotion] = []
 
 
-def mended(plan: Plan, patch: Patch) -> Plan:
-    """Raises Unreadable for a patch that is wrong, and its subclass Harmful for one that does harm."""
-    return Patched(seen=plan, plan=plan).after(patch).plan
-
-
 @dataclass(frozen=True, kw_only=True)
 class Patched:
     """A plan part of the way through the patches of one answer."""
@@ -142,8 +137,17 @@ class Patched:
         except PlannerError as error:
             raise Unreadable(str(error)) from None
         if editor.plan != self.plan:
-            refuse_harm(self.plan, editor.plan)
+            _refuse_harm(self.plan, editor.plan)
         return replace(self, plan=editor.plan, keys=editor.keys)
+
+
+class Harmful(Unreadable):
+    """A patch that makes sense, and would leave the plan worse."""
+
+
+def mended(plan: Plan, patch: Patch) -> Plan:
+    """Raises Unreadable for a patch that is wrong, and its subclass Harmful for one that does harm."""
+    return Patched(seen=plan, plan=plan).after(patch).plan
 
 
 def _state_of(plan: Plan) -> edits.BuildState:
@@ -308,11 +312,7 @@ def _unlinked(new: NewTask, *, routine: bool = False) -> Task:
     return replace(new.as_sketch(new.key, str, routine=routine).task, depends_on=())
 
 
-class Harmful(Unreadable):
-    """A patch that makes sense, and would leave the plan worse."""
-
-
-def refuse_harm(before: Plan, after: Plan) -> None:
+def _refuse_harm(before: Plan, after: Plan) -> None:
     _refuse_lost_work(before, after)
     old, new = check(before), check(after)
     known = {(problem.code, problem.subject) for problem in (*old.problems, *old.waived)}

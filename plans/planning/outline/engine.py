@@ -14,14 +14,14 @@ from plans.planning.grounding import Codebase
 from plans.planning.outline.gathering import gather
 from plans.planning.outline.order import ends, link, phases_of, stage_of
 from plans.planning.outline.overview import questions_of, stack_of, summarise
-from plans.planning.outline.ownership import Catalogue
+from plans.planning.outline.ownership import FileCatalogue
 from plans.planning.outline.passages import name_in
-from plans.planning.outline.sections import Layer, Role, Work, index_of, sections_of
+from plans.planning.outline.sections import Layer, SectionRole, WorkItem, index_of, sections_of
 from plans.planning.outline.tasks import SETUP, TaskWriter, points_in
 from plans.planning.outline.vocabulary import says, words
 from plans.planning.phrases import phrases_for
 
-_BUILD_NOTHING = {Role.TESTS, Role.SURVEY}
+_BUILD_NOTHING = {SectionRole.TESTS, SectionRole.SURVEY}
 _ABOUT = 0.28
 """How alike a rule or a test must be to the work that it is said to be about."""
 _MOST_BOUND = 4
@@ -36,14 +36,14 @@ def plan_design(
 ) -> Plan:
     """An outline made by rules alone. The same design always gives the same outline."""
     say = phrases_for(element.text for element in design.elements)
-    stack, catalogue = stack_of(design.elements, codebase), Catalogue(design.elements, codebase)
+    stack, catalogue = stack_of(design.elements, codebase), FileCatalogue(design.elements, codebase)
     sections = _sections(design)
     goal, overview = summarise(design, sections, stack, say)
     works = link(gather(sections, design.elements, catalogue))
     phases = phases_of(works)
     language = main_language([*catalogue.mentions] or (codebase.sources if codebase else ()), stack.names)
     writer = TaskWriter(say, catalogue, stack, language)
-    suites = [section for section in sections if section.role is Role.TESTS]
+    suites = [section for section in sections if section.role is SectionRole.TESTS]
     tests = _unit_tests(suites, works)
     sketches = [_phase(number, phase, writer, tests) for number, phase in enumerate(phases)]
     # The design's own suites are written once all that they may test is built.
@@ -53,7 +53,9 @@ def plan_design(
     sketches[built] = replace(sketches[built], tests=written)
     if not stack.has_tests:
         sketches[0] = _with_setup(sketches[0], writer)
-    surveys = [element for section in sections if section.role is Role.SURVEY for element in section.elements]
+    surveys = [
+        element for section in sections if section.role is SectionRole.SURVEY for element in section.elements
+    ]
     rules = {rule.id: rule for rule in _scoped([*filter(_is_rule, design.elements), *surveys], phases)}
     base = Plan(
         title=title or design.title,
@@ -73,7 +75,7 @@ def sketch_area(
 ) -> AreaSketch:
     """Tasks that cover those of `elements` that need work, and wait only for each other."""
     say = phrases_for(element.text for element in design.elements)
-    catalogue = Catalogue(design.elements, codebase)
+    catalogue = FileCatalogue(design.elements, codebase)
     writer = TaskWriter(say, catalogue, stack_of(design.elements, codebase))
     works = link(gather(_all_to_build(sections_of(elements, design)), design.elements, catalogue))
     sketches = []
@@ -85,7 +87,7 @@ def sketch_area(
     return AreaSketch(key=key, title=title, tasks=tuple(sketches))
 
 
-def _sections(design: Design) -> list[Work]:
+def _sections(design: Design) -> list[WorkItem]:
     if not any(element.needs_work for element in design.elements):
         raise BadInput(_nothing_to_build(design))
     needed = {element.id for element in design.elements if element.needs_work and not element.same_as}
@@ -97,8 +99,10 @@ def _sections(design: Design) -> list[Work]:
     return sections
 
 
-def _all_to_build(sections: Sequence[Work]) -> list[Work]:
-    return [replace(each, role=Role.PART) if each.role in _BUILD_NOTHING else each for each in sections]
+def _all_to_build(sections: Sequence[WorkItem]) -> list[WorkItem]:
+    return [
+        replace(each, role=SectionRole.PART) if each.role in _BUILD_NOTHING else each for each in sections
+    ]
 
 
 def _nothing_to_build(design: Design) -> str:
@@ -113,7 +117,7 @@ def _nothing_to_build(design: Design) -> str:
     return f"There is nothing to plan in {names}. {why}. Add the requirements or the parts to build, and plan again."
 
 
-def _unit_tests(suites: Sequence[Work], works: Sequence[Work]) -> Mapping[Work, Sequence[str]]:
+def _unit_tests(suites: Sequence[WorkItem], works: Sequence[WorkItem]) -> Mapping[WorkItem, Sequence[str]]:
     """What the design's unit tests ask of each piece of work."""
     points = points_in(e for suite in suites if says("unit", *suite.names) for e in suite.elements)
     index = index_of(works if points else ())
@@ -125,7 +129,7 @@ def _unit_tests(suites: Sequence[Work], works: Sequence[Work]) -> Mapping[Work, 
 
 
 def _phase(
-    number: int, works: Sequence[Work], writer: TaskWriter, tests: Mapping[Work, Sequence[str]]
+    number: int, works: Sequence[WorkItem], writer: TaskWriter, tests: Mapping[WorkItem, Sequence[str]]
 ) -> PhaseSketch:
     say = writer.say
     layers = defaultdict(list)
@@ -172,7 +176,7 @@ def _is_rule(element: Element) -> bool:
     return element.kind is Kind.CONSTRAINT and element.needs_work and not element.own_id
 
 
-def _scoped(rules: Sequence[Element], phases: Sequence[Sequence[Work]]) -> Iterator[Element]:
+def _scoped(rules: Sequence[Element], phases: Sequence[Sequence[WorkItem]]) -> Iterator[Element]:
     """A rule in a part's own section binds that part. One that is about nothing in particular binds everything."""
     areas = {work: _area_key(at, work.layer) for at, phase in enumerate(phases) for work in phase}
     index = index_of(areas if rules else ())

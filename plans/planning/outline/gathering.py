@@ -9,23 +9,23 @@ from math import inf
 
 from plans.domain.design import Element
 from plans.domain.paths import file_key, is_exempt, paths_in
-from plans.planning.outline.matching import Index, ranked
-from plans.planning.outline.ownership import Catalogue, locate_by_subject, share_files
+from plans.planning.outline.matching import SimilarityIndex, ranked
+from plans.planning.outline.ownership import FileCatalogue, locate_by_subject, share_files
 from plans.planning.outline.passages import (
-    bare,
+    bare_name,
     folder_in,
     is_item,
     mentions_in,
     name_in,
+    name_key,
+    parse_passage,
     plain,
-    read,
     resource_in,
-    squeezed,
 )
 from plans.planning.outline.sections import (
     Layer,
-    Role,
-    Work,
+    SectionRole,
+    WorkItem,
     index_of,
     is_numbered_requirement,
     layer_named,
@@ -48,27 +48,29 @@ _NUMBERS = re.compile(r"[\s:：|*_]*((?:\d[\d.]*[\s,、]*)+)")
 _DOER = re.compile(r"\b(?:the|THE|The) ([\w`]+(?: [\w`]+){0,3}) (?:SHALL|MUST|SHOULD)\b")
 
 
-def gather(sections: Sequence[Work], elements: Sequence[Element], catalogue: Catalogue) -> list[Work]:
+def gather(
+    sections: Sequence[WorkItem], elements: Sequence[Element], catalogue: FileCatalogue
+) -> list[WorkItem]:
     """Work that covers each element once, but for those of tests and surveys."""
 
-    def having(*roles: Role) -> list[Work]:
+    def having(*roles: SectionRole) -> list[WorkItem]:
         return [_described(work) for section in sections if section.role in roles for work in _jobs(section)]
 
-    parts = _merged(_merged(having(Role.PART), _same_name), _same_resource, most=_MOST_SMALL)
-    features = _without_cited(having(Role.FEATURE), _citations(parts, elements))
+    parts = _merged(_merged(having(SectionRole.PART), _same_name), _same_resource, most=_MOST_SMALL)
+    features = _without_cited(having(SectionRole.FEATURE), _citations(parts, elements))
     works = parts + _unserved([feature for feature in features if not _is_story(feature)], parts)
-    works += _unserved([*filter(_is_story, features), *having(Role.DETAIL)], works)
+    works += _unserved([*filter(_is_story, features), *having(SectionRole.DETAIL)], works)
     share_files(works, catalogue)
     works = _merged(works, lambda work: _same_file(work, catalogue))
     if catalogue.codebase:
         locate_by_subject(works, catalogue.codebase)
     most = max(_USUAL_MOST, sum(len(element.text) for element in elements) // _CHARACTERS_FOR_EACH)
-    return _folded([*works, *having(Role.ASPECT, Role.ROLLOUT)], most)
+    return _folded([*works, *having(SectionRole.ASPECT, SectionRole.ROLLOUT)], most)
 
 
-def _jobs(section: Work) -> Iterator[Work]:
+def _jobs(section: WorkItem) -> Iterator[WorkItem]:
     """A section is one job. Under a heading such as "Requirements", each listed item is a job of its own."""
-    is_list = section.role in {Role.PART, Role.FEATURE} and not section.names
+    is_list = section.role in {SectionRole.PART, SectionRole.FEATURE} and not section.names
     if not is_list or any(map(is_numbered_requirement, section.path[-1:])):
         yield section
         return
@@ -80,19 +82,21 @@ def _jobs(section: Work) -> Iterator[Work]:
         yield replace(section, elements=[item], names=[], notes=[], joined=[], after=[])
 
 
-def _described(work: Work) -> Work:
+def _described(work: WorkItem) -> WorkItem:
     """With the files that its own passages give it, and its layer."""
     heading = work.path[-1] if work.path else ""
-    passages = () if work.role is Role.FEATURE else (*work.elements, *work.notes)
+    passages = () if work.role is SectionRole.FEATURE else (*work.elements, *work.notes)
     named = (mention.path for each in passages for mention in mentions_in(each.text) if not mention.in_tree)
     work.files = list(dict.fromkeys([*paths_in(heading), *named])) or folder_in(name_in(heading))
     work.layer = layer_of(work)
     return work
 
 
-def _merged(works: Iterable[Work], key: Callable[[Work], Hashable], *, most: float = inf) -> list[Work]:
+def _merged(
+    works: Iterable[WorkItem], key: Callable[[WorkItem], Hashable], *, most: float = inf
+) -> list[WorkItem]:
     """Work of one key becomes one, with up to `most` names. Work whose key is None stays as it is."""
-    merged, hosts = [], dict[Hashable, Work]()
+    merged, hosts = [], dict[Hashable, WorkItem]()
     for work in works:
         identity = key(work) or work
         if (host := hosts.get(identity)) and len(host.names) < most:
@@ -105,13 +109,13 @@ def _merged(works: Iterable[Work], key: Callable[[Work], Hashable], *, most: flo
     return merged
 
 
-def _same_name(work: Work) -> Hashable:
+def _same_name(work: WorkItem) -> Hashable:
     """A design often names one thing twice: as a component, and again among the data models."""
-    name = words("part" if work.layer is Layer.DATA else "tier").sub("", bare(" ".join(work.names)))
-    return (identity, work.rank) if (identity := squeezed(name)) else None
+    name = words("part" if work.layer is Layer.DATA else "tier").sub("", bare_name(" ".join(work.names)))
+    return (identity, work.rank) if (identity := name_key(name)) else None
 
 
-def _same_resource(work: Work) -> Hashable:
+def _same_resource(work: WorkItem) -> Hashable:
     """The routes of one resource go together, and so do the types of one section that have no file."""
     if work.names and (resource := resource_in(work.names[0])):
         return resource, work.rank
@@ -119,14 +123,14 @@ def _same_resource(work: Work) -> Hashable:
     return (work.elements[0].document, work.path[:-1]) if is_type and says("data", work.path[-2]) else None
 
 
-def _same_file(work: Work, catalogue: Catalogue) -> Hashable:
+def _same_file(work: WorkItem, catalogue: FileCatalogue) -> Hashable:
     """Parts that are written in one file are one task. Apart, they could only take turns."""
     if not work.files or is_exempt(work.files[0]):
         return None
     return file_key(catalogue.in_full(work.files[0])), work.rank[:2]
 
 
-def _folded(works: list[Work], most: int) -> list[Work]:
+def _folded(works: list[WorkItem], most: int) -> list[WorkItem]:
     """Where there is too much to read, neighbours with no file of their own share a task."""
     loose = [work for work in works if not work.files]
     if len(works) <= most or not loose:
@@ -142,10 +146,10 @@ def _folded(works: list[Work], most: int) -> list[Work]:
     return _merged(works, batch.get)
 
 
-def _citations(parts: Sequence[Work], elements: Sequence[Element]) -> Mapping[str, Work]:
+def _citations(parts: Sequence[WorkItem], elements: Sequence[Element]) -> Mapping[str, WorkItem]:
     """For each requirement, the first part that cites it, shares a table's row with it, or is obliged by it."""
-    by_name = {squeezed(bare(name)): part for part in parts for name in part.names}
-    labels: dict[str, Work] = {}
+    by_name = {name_key(bare_name(name)): part for part in parts for name in part.names}
+    labels: dict[str, WorkItem] = {}
     for part in sorted(parts, key=lambda part: part.layer is Layer.DATA):
         for label in _labels("\n".join(element.text for element in (*part.elements, *part.notes))):
             labels.setdefault(label, part)
@@ -153,7 +157,7 @@ def _citations(parts: Sequence[Work], elements: Sequence[Element]) -> Mapping[st
     cited = {}
     for element in (element for element in elements if element.own_id):
         home = labels.get(element.id) or labels.get(element.id.rpartition(".")[0])
-        doers = (by_name.get(squeezed(doer)) for doer in _DOER.findall(element.text))
+        doers = (by_name.get(name_key(doer)) for doer in _DOER.findall(element.text))
         if home := home or next(doers, None):
             cited[element.id] = home
     return cited
@@ -165,18 +169,20 @@ def _labels(text: str) -> list[str]:
     return [*_ID.findall(text), *(number for found in lists if found for number in _NUMBER.findall(found[1]))]
 
 
-def _in_tables(by_name: Mapping[str, Work], elements: Sequence[Element]) -> Iterator[tuple[str, Work]]:
+def _in_tables(
+    by_name: Mapping[str, WorkItem], elements: Sequence[Element]
+) -> Iterator[tuple[str, WorkItem]]:
     for element in elements:
         if "|" in element.text and says("requirement", element.text, *element.section[-1:]):
-            for line in read(element.text).lines:
+            for line in parse_passage(element.text).lines:
                 cells = [plain(cell) for cell in line.split("|")]
-                names = (squeezed(name) for cell in cells for name in re.split("[,、]", cell))
+                names = (name_key(name) for cell in cells for name in re.split("[,、]", cell))
                 served = [by_name[name] for name in names if name and name in by_name]
                 numbers = _NUMBER.findall(" ".join(filter(_NUMBERS.fullmatch, cells)))
                 yield from ((label, part) for label in (*_labels(line), *numbers) for part in served)
 
 
-def _without_cited(features: Sequence[Work], cited: Mapping[str, Work]) -> list[Work]:
+def _without_cited(features: Sequence[WorkItem], cited: Mapping[str, WorkItem]) -> list[WorkItem]:
     """Gives each cited requirement to its part, or makes it wait for a full one. Returns what is left."""
     for feature in features:
         by_home = defaultdict(list)
@@ -190,18 +196,18 @@ def _without_cited(features: Sequence[Work], cited: Mapping[str, Work]) -> list[
     return [feature for feature in features if feature.elements]
 
 
-def _unserved(guests: Sequence[Work], hosts: Sequence[Work]) -> list[Work]:
+def _unserved(guests: Sequence[WorkItem], hosts: Sequence[WorkItem]) -> list[WorkItem]:
     """Gives each guest, whole, to the host that it is about. Returns those that are about none."""
     index = index_of(hosts if guests else ())
     return [guest for guest in guests if not _join(guest, index)]
 
 
-def _is_story(work: Work) -> bool:
+def _is_story(work: WorkItem) -> bool:
     """A story's scenarios tell again what the requirements ask for, so they join those where they can."""
     return bool(re.search(r"US-?\d", work.elements[0].id))
 
 
-def _join(guest: Work, index: Index[Work]) -> bool:
+def _join(guest: WorkItem, index: SimilarityIndex[WorkItem]) -> bool:
     scores = index.scores(*guest.names, *(element.text for element in (*guest.notes, *guest.elements)))
     by_name = index.scores(*guest.names) if guest.names else scores
     is_story = _is_story(guest)

@@ -18,7 +18,7 @@ _USUAL_TERMS = 30
 terms_of = lru_cache(maxsize=65_536)(subjects)
 
 
-class Index(Generic[T]):
+class SimilarityIndex(Generic[T]):
     """An inverted index. A term's weight depends on its own holders alone, so distant edits move no score."""
 
     def __init__(self, entries: Iterable[tuple[T, str, Iterable[str]]]) -> None:

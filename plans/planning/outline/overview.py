@@ -10,9 +10,25 @@ from plans.domain.design import Design, Element, Kind
 from plans.domain.plan import Category, Overview, Question
 from plans.domain.test_contract import is_test_file
 from plans.planning.grounding import Codebase, real_stack
-from plans.planning.outline.passages import bare, mentions_in, name_in, read, sentences, spoken_of, without_id
-from plans.planning.outline.sections import Role, Work, names_a_part, sections_of
-from plans.planning.outline.vocabulary import LANGUAGE_NAMES, LANGUAGES, TOOLS, Language, only, says, words
+from plans.planning.outline.passages import (
+    bare_name,
+    mentions_in,
+    name_in,
+    parse_passage,
+    sentences,
+    spoken_of,
+    without_id,
+)
+from plans.planning.outline.sections import SectionRole, WorkItem, names_a_part, sections_of
+from plans.planning.outline.vocabulary import (
+    LANGUAGE_NAMES,
+    LANGUAGES,
+    TOOLS,
+    Language,
+    says,
+    says_only,
+    words,
+)
 from plans.planning.phrases import Phrases, phrases_for
 
 _MOST_POINTS = 12
@@ -48,7 +64,9 @@ def overview_of(design: Design) -> tuple[str, Overview]:
     return summarise(design, sections_of(design.elements, design), stack_of(design.elements), say)
 
 
-def summarise(design: Design, sections: Sequence[Work], stack: Stack, say: Phrases) -> tuple[str, Overview]:
+def summarise(
+    design: Design, sections: Sequence[WorkItem], stack: Stack, say: Phrases
+) -> tuple[str, Overview]:
     elements = [element for element in design.elements if not element.same_as]
     told = [element for element in elements if element.kind is not Kind.NON_GOAL and not element.own_id]
     aims = list(_points(_headed("aims", told), say))
@@ -104,14 +122,18 @@ def _headed(name: str, elements: Iterable[Element]) -> Iterator[Element]:
     """The passages under a heading that is a word of the named list, and little else."""
     for section, found in groupby(elements, lambda element: element.section):
         heading = name_in(section[-1]) if section else ""
-        if says(name, heading) and only("qualifier", words(name).sub("", heading)):
+        if says(name, heading) and says_only("qualifier", words(name).sub("", heading)):
             yield from found
 
 
 def _paragraph(elements: Iterable[Element], say: Phrases) -> str:
     """The opening sentences of the first passage that is prose, but for its remarks about the document."""
     for element in elements:
-        prose = [s.text for s in read(element.text).statements if s.text.endswith((".", "。")) and not s.lead]
+        prose = [
+            s.text
+            for s in parse_passage(element.text).statements
+            if s.text.endswith((".", "。")) and not s.lead
+        ]
         if prose and words("remark").match(prose[0]):
             prose = prose[1:]
         if prose and not _LIST.match(element.text):
@@ -120,26 +142,35 @@ def _paragraph(elements: Iterable[Element], say: Phrases) -> str:
     return ""
 
 
-def _architecture(elements: Sequence[Element], sections: Sequence[Work], say: Phrases) -> str:
+def _architecture(elements: Sequence[Element], sections: Sequence[WorkItem], say: Phrases) -> str:
     prose = _paragraph((element for element in elements if says("architecture", *element.section[1:])), say)
-    parts = [bare(name) for name in _names(sections, Role.PART) if names_a_part(name)]
+    parts = [bare_name(name) for name in _names(sections, SectionRole.PART) if names_a_part(name)]
     listed = say("parts", names=say.series(_first(parts, say))) if len(parts) >= _FEWEST_PARTS else ""
     return "\n\n".join(filter(None, [prose, listed]))
 
 
-def _names(sections: Sequence[Work], role: Role) -> list[str]:
+def _names(sections: Sequence[WorkItem], role: SectionRole) -> list[str]:
     return [name for section in sections if section.role is role for name in section.names]
 
 
-def _subjects(sections: Sequence[Work], say: Phrases) -> list[str]:
-    built = (e for section in sections if section.role in {Role.FEATURE, Role.PART} for e in section.elements)
-    return _names(sections, Role.FEATURE) or _names(sections, Role.PART) or list(_points(built, say))
+def _subjects(sections: Sequence[WorkItem], say: Phrases) -> list[str]:
+    built = (
+        e
+        for section in sections
+        if section.role in {SectionRole.FEATURE, SectionRole.PART}
+        for e in section.elements
+    )
+    return (
+        _names(sections, SectionRole.FEATURE)
+        or _names(sections, SectionRole.PART)
+        or list(_points(built, say))
+    )
 
 
 def _points(elements: Iterable[Element], say: Phrases) -> Iterator[str]:
     """One line for each item of a list, with its sub-items, and for each paragraph."""
     for element in elements:
-        statements = read(element.text).statements
+        statements = parse_passage(element.text).statements
         if not _LIST.search(element.text):
             yield from (without_id(statement.text) for statement in statements[:1])
             continue
@@ -158,7 +189,7 @@ def _entries(elements: Sequence[Element], kind: Kind, heading: str, say: Phrases
         found = list(group)
         name = name_in(section[-1]) if section else ""
         points = list(_points([element for element in found if _LIST.search(element.text)] or found, say))
-        if says(heading, name) or only("facet", name) or found[0].own_id:
+        if says(heading, name) or says_only("facet", name) or found[0].own_id:
             entries += points
         else:
             entries += [say("with_gist", title=name, gist=point) for point in list(_points(found, say))[:1]]
@@ -175,7 +206,7 @@ def _first(points: Sequence[str], say: Phrases) -> tuple[str, ...]:
 def _asked_in(element: Element) -> list[str]:
     if element.kind is not Kind.QUESTION and not (element.needs_work and _is_undecided(element.text)):
         return []
-    statements = read(element.text).statements
+    statements = parse_passage(element.text).statements
     # A marker is about the whole requirement that it stands in.
     points = [" ".join(s.text for s in statements)] if element.own_id else [s.whole for s in statements]
     if marked := [without_id(point) for point in points if _is_undecided(point)]:
@@ -215,7 +246,7 @@ def _languages(elements: Sequence[Element]) -> list[Language]:
     for element in elements:
         marks = [
             block.info.partition(" ")[0]
-            for block in (read(element.text).blocks if "```" in element.text else ())
+            for block in (parse_passage(element.text).blocks if "```" in element.text else ())
         ]
         marks += [mention.path.rpartition(".")[2] for mention in mentions_in(element.text)] * 3
         marks += [path.rpartition(".")[2] for path in spoken_of(element.text)]

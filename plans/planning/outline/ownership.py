@@ -9,19 +9,19 @@ from plans.domain.design import Element, Kind
 from plans.domain.paths import paths_in
 from plans.domain.test_contract import is_test_file
 from plans.planning.conventions import unit_test_file
-from plans.planning.grounding import Codebase, Subjects
-from plans.planning.outline.matching import Index, ranked, terms_of
+from plans.planning.grounding import Codebase, SourceIndex
+from plans.planning.outline.matching import SimilarityIndex, ranked, terms_of
 from plans.planning.outline.passages import (
     IDENTIFIER,
-    Mention,
-    bare,
+    FileMention,
+    bare_name,
     mentions_in,
     own_heading,
-    read,
+    parse_passage,
     sentences,
     spoken_of,
 )
-from plans.planning.outline.sections import Layer, Role, Work, index_of, layer_named
+from plans.planning.outline.sections import Layer, SectionRole, WorkItem, index_of, layer_named
 from plans.planning.outline.vocabulary import says, words
 from plans.text.markdown import CODE_SPAN
 
@@ -31,12 +31,12 @@ _MAY_OWN = 0.12
 """Enough for a file that the design says must change."""
 
 
-class Catalogue:
+class FileCatalogue:
     """Every file that the design names, with what it says of each."""
 
     def __init__(self, elements: Iterable[Element], codebase: Codebase | None = None) -> None:
         self.codebase = codebase
-        self.mentions: dict[str, Mention] = {}
+        self.mentions: dict[str, FileMention] = {}
         for element in elements:
             if element.kind not in {Kind.NON_GOAL, Kind.QUESTION, Kind.RISK}:
                 for mention in mentions_in(element.text):
@@ -47,11 +47,11 @@ class Catalogue:
             if "/" in path:
                 self._by_name[PurePosixPath(path).name].append(path)
 
-    def _add(self, mention: Mention) -> None:
+    def _add(self, mention: FileMention) -> None:
         known = self.mentions.get(mention.path, mention._replace(note=""))
         self.mentions[mention.path] = known._replace(note=f"{known.note} {mention.note}".strip())
 
-    def sources(self) -> list[Mention]:
+    def sources(self) -> list[FileMention]:
         """Without tests. A folder counts only where the design names nothing inside it."""
         parents = {f"{parent}/" for path in self.mentions for parent in PurePosixPath(path).parents}
         paths = (path for path in self.mentions if path not in parents and not is_test_file(path))
@@ -88,13 +88,7 @@ class Catalogue:
         return self.codebase.layout.test_of(source) if self.codebase else usual
 
 
-def named_for(path: str) -> str:
-    """`orders`, for `shop/orders.py` and for `orders/index.ts`."""
-    file = PurePosixPath(path)
-    return file.parent.name if file.stem in {"index", "page", "route", "mod", "__init__"} else file.stem
-
-
-def share_files(works: Sequence[Work], catalogue: Catalogue) -> None:
+def share_files(works: Sequence[WorkItem], catalogue: FileCatalogue) -> None:
     """From the surest sign to the weakest: a requirement's own words, a name, and then the subject."""
     for work in works:
         if not work.files:
@@ -117,23 +111,51 @@ def share_files(works: Sequence[Work], catalogue: Catalogue) -> None:
             free = [mention for mention in free if mention.path not in given]
 
 
-def _give_namesakes(works: Sequence[Work], free: Sequence[Mention]) -> None:
+def locate_by_subject(works: Sequence[WorkItem], codebase: Codebase) -> None:
+    """Work with no file takes the sources that are named for what its heading and its passages speak of."""
+    lost = [work for work in works if not work.files and work.layer < Layer.QUALITY]
+    if not lost:
+        return
+    index = SourceIndex(codebase)
+    for work in lost:
+        own = " ".join(element.text for element in work.elements)
+        found = [
+            path
+            for name in work.names
+            for path in index.sources_of(name, own, needs=words("part").sub(" ", name))
+        ]
+        # The text of a part mostly names what the part uses, and one that is not found is new.
+        is_part = work.role is SectionRole.PART and work.names
+        told = (work.joined if found else []) if is_part else work.covered
+        lines = (statement.text for element in told for statement in parse_passage(element.text).statements)
+        found += [path for line in lines if not says("forbids", line) for path in index.sources_of(line)]
+        work.files = [path for path, _ in Counter(found).most_common(_MOST_FOUND)]
+        work.guessed = bool(work.files)
+
+
+def _named_for(path: str) -> str:
+    """`orders`, for `shop/orders.py` and for `orders/index.ts`."""
+    file = PurePosixPath(path)
+    return file.parent.name if file.stem in {"index", "page", "route", "mod", "__init__"} else file.stem
+
+
+def _give_namesakes(works: Sequence[WorkItem], free: Sequence[FileMention]) -> None:
     """The Offer Engine is in `offer_engine.py`, or else in `offers/engine.py`."""
     called = defaultdict(list)
     for mention in free:
-        name = named_for(mention.path)
+        name = _named_for(mention.path)
         for terms in {terms_of(name), terms_of(f"{PurePosixPath(mention.path).parent.name} {name}")}:
             called[terms].append(mention.path)
     for work in works:
         if not work.files:
-            found = (called.get(terms, ()) for name in work.names if (terms := terms_of(bare(name))))
+            found = (called.get(terms, ()) for name in work.names if (terms := terms_of(bare_name(name))))
             work.files = [paths[0] for paths in found if len(paths) == 1 and _may_write(work, paths[0])]
 
 
-def _give_most_alike(works: Sequence[Work], free: Sequence[Mention]) -> None:
+def _give_most_alike(works: Sequence[WorkItem], free: Sequence[FileMention]) -> None:
     """Work with no file takes the one that is most like it. The features of one layer may share a file."""
     files = (m for m in free if not m.path.endswith("/") and layer_named(m.path) is not Layer.DOCS)
-    index = Index((m.path, named_for(m.path), [m.path, m.note]) for m in files)
+    index = SimilarityIndex((m.path, _named_for(m.path), [m.path, m.note]) for m in files)
     data = [m.path for m in free if layer_named(m.path) is Layer.DATA]
     is_one_schema = sum(work.layer is Layer.DATA for work in works) == 1 and len(data) <= _MOST_FOUND
     layers: dict[str, Layer] = {}
@@ -149,11 +171,11 @@ def _give_most_alike(works: Sequence[Work], free: Sequence[Mention]) -> None:
             work.guessed = bool(work.files)
 
 
-def _give_rest(works: Sequence[Work], free: Sequence[Mention]) -> None:
+def _give_rest(works: Sequence[WorkItem], free: Sequence[FileMention]) -> None:
     """Each file that is left goes to the work that is most like it, if any is."""
     index = index_of(works)
     for mention in free:
-        layer, by_name = layer_named(mention.path), index.scores(named_for(mention.path))
+        layer, by_name = layer_named(mention.path), index.scores(_named_for(mention.path))
         most = 1 if mention.path.endswith("/") else MOST_FILES // 2
         scores = {
             work: (by_name.get(work, 0) + score) * (0.7 if work.layer is layer else 0.5)
@@ -166,17 +188,17 @@ def _give_rest(works: Sequence[Work], free: Sequence[Mention]) -> None:
             owner.guessed = True
 
 
-def _may_write(work: Work, path: str) -> bool:
+def _may_write(work: WorkItem, path: str) -> bool:
     return work.layer not in {Layer.DATA, Layer.DOCS} or layer_named(path) is work.layer
 
 
-def _locate_by_name(works: Sequence[Work], codebase: Codebase) -> None:
+def _locate_by_name(works: Sequence[WorkItem], codebase: Codebase) -> None:
     """A name counts in a heading, or in a sentence that changes something. Any other is only used."""
     for work in works:
         headed = [
             name
             for heading in work.names
-            for name in (*CODE_SPAN.findall(heading), *IDENTIFIER.findall(heading), bare(heading))
+            for name in (*CODE_SPAN.findall(heading), *IDENTIFIER.findall(heading), bare_name(heading))
             if name != heading or not heading.istitle()
         ]
         found = (_file_of(name, codebase) for name in (*headed, *_changed_in(work)))
@@ -184,31 +206,9 @@ def _locate_by_name(works: Sequence[Work], codebase: Codebase) -> None:
         work.files += [path for path in dict.fromkeys(found) if path and path not in known][:_MOST_FOUND]
 
 
-def locate_by_subject(works: Sequence[Work], codebase: Codebase) -> None:
-    """Work with no file takes the sources that are named for what its heading and its passages speak of."""
-    lost = [work for work in works if not work.files and work.layer < Layer.QUALITY]
-    if not lost:
-        return
-    index = Subjects(codebase)
-    for work in lost:
-        own = " ".join(element.text for element in work.elements)
-        found = [
-            path
-            for name in work.names
-            for path in index.sources_of(name, own, needs=words("part").sub(" ", name))
-        ]
-        # The text of a part mostly names what the part uses, and one that is not found is new.
-        is_part = work.role is Role.PART and work.names
-        told = (work.joined if found else []) if is_part else work.covered
-        lines = (statement.text for element in told for statement in read(element.text).statements)
-        found += [path for line in lines if not says("forbids", line) for path in index.sources_of(line)]
-        work.files = [path for path, _ in Counter(found).most_common(_MOST_FOUND)]
-        work.guessed = bool(work.files)
-
-
-def _changed_in(work: Work) -> Iterator[str]:
+def _changed_in(work: WorkItem) -> Iterator[str]:
     for element in work.covered:
-        for statement in read(element.text).statements:
+        for statement in parse_passage(element.text).statements:
             for sentence in sentences(statement.text):
                 # What follows "like" or "using" is an example or a tool.
                 order = words("relies").split(words("likens").split(sentence)[0])[0]

@@ -14,7 +14,7 @@ from plans.domain.design import Element
 from plans.domain.paths import paths_in
 from plans.domain.test_contract import is_test_file
 from plans.planning.conventions import is_source
-from plans.planning.outline.vocabulary import only, says, words
+from plans.planning.outline.vocabulary import says, says_only, words
 from plans.text.markdown import CodeBlock, prose_and_code
 
 _ITEM = re.compile(r"(\s*)(?:[-*+•]|\d{1,3}[.)])\s+(?:\[[ xX]\]\s+)?")
@@ -57,7 +57,7 @@ _FIRST_LINE = re.compile(r"\s*(?://|#|--|/\*|<!--)\s*(?:\w+:\s*)?(\S+)")
 _DESIGN_FOLDER = re.compile(r"^(?:specs|\.kiro|\.specify|openspec)/|^(?:contracts/[^/]+|[a-z-]+)\.md$")
 
 
-class Statement(NamedTuple):
+class ProseLine(NamedTuple):
     """A sentence, a list item or a table row."""
 
     text: str
@@ -67,28 +67,28 @@ class Statement(NamedTuple):
 
     @property
     def whole(self) -> str:
-        return self.text if not self.lead or only("facet", self.lead) else f"{self.lead}: {self.text}"
+        return self.text if not self.lead or says_only("facet", self.lead) else f"{self.lead}: {self.text}"
 
     @property
     def is_aside(self) -> bool:
-        return any(text and only("aside", text) for text in (labelled(self.text)[0], self.lead))
+        return any(text and says_only("aside", text) for text in (labelled(self.text)[0], self.lead))
 
 
 @dataclass(frozen=True)
-class ParsedElement:
+class ParsedPassage:
     lines: tuple[str, ...]
     """All that is not code."""
-    statements: tuple[Statement, ...]
+    statements: tuple[ProseLine, ...]
     blocks: tuple[CodeBlock, ...]
 
 
-class Declared(NamedTuple):
+class DeclaredNames(NamedTuple):
     types: tuple[str, ...]
     """Classes, interfaces, tables and the like."""
     functions: tuple[str, ...]
 
 
-class Mention(NamedTuple):
+class FileMention(NamedTuple):
     path: str
     """A file, or a folder with a closing slash."""
     note: str = ""
@@ -102,7 +102,7 @@ class Mention(NamedTuple):
 
 
 @lru_cache(maxsize=32_768)
-def read(text: str) -> ParsedElement:
+def parse_passage(text: str) -> ParsedPassage:
     if (
         "\n" not in text
         and (item := _ITEM.match(text))
@@ -111,11 +111,11 @@ def read(text: str) -> ParsedElement:
     ):
         # Most elements are one item on one line, which needs no parsing.
         line = plain(text[item.end() :])
-        return ParsedElement((text,), (Statement(line, is_listed=True),) if line else (), ())
+        return ParsedPassage((text,), (ProseLine(line, is_listed=True),) if line else (), ())
     parts = list(prose_and_code(_COMMENT.sub("", text)))
     lines = [part if isinstance(part, str) else "" for part in parts]
     blocks = tuple(part for part in parts if isinstance(part, CodeBlock))
-    return ParsedElement(tuple(lines), tuple(_statements(lines)), blocks)
+    return ParsedPassage(tuple(lines), tuple(_statements(lines)), blocks)
 
 
 def plain(text: str) -> str:
@@ -145,10 +145,6 @@ def labelled(text: str) -> tuple[str, str]:
     return (match[1], match[2]) if match and match[1].count("`") % 2 == 0 else ("", text)
 
 
-def _without_brackets(text: str) -> str:
-    return _BRACKETS.sub("", text)
-
-
 @lru_cache(maxsize=32_768)
 def name_in(heading: str) -> str:
     """What a heading names, without its number and its remarks in brackets."""
@@ -162,17 +158,75 @@ def own_heading(text: str) -> str:
 
 
 @lru_cache(maxsize=32_768)
-def bare(name: str) -> str:
+def bare_name(name: str) -> str:
     """`OrderService`, for "OrderService Updates"."""
     return " ".join(words("changed").sub("", name).split()) or name
 
 
-def squeezed(name: str) -> str:
+def name_key(name: str) -> str:
     """Equal for "Offer Engine", `OfferEngine` and `offer_engine`."""
     return "".join(filter(str.isalnum, name.casefold()))
 
 
-def _statements(lines: list[str]) -> Iterator[Statement]:
+def declared_in(elements: Iterable[Element]) -> DeclaredNames:
+    blocks = (block for element in elements for block in parse_passage(element.text).blocks)
+    return _declared("\n".join(line for block in blocks for line in block.lines))
+
+
+def routes_in(elements: Iterable[Element]) -> list[str]:
+    routes = (route for element in elements if "/" in element.text for route in route_mentions(element.text))
+    return list(dict.fromkeys(f"{route.method} {route.path}" for route in routes if route.path != "/"))
+
+
+@lru_cache(maxsize=32_768)
+def resource_in(name: str) -> str:
+    """`orders`, for a heading such as `GET /api/v1/orders/{id}`. Empty for any other."""
+    routes = route_mentions(name.strip("`")) if " /" in name else ()
+    route = next((route for route in routes if not route.start), None)
+    return re.sub(r"^(?:/api|/v\d+)*/", "", route.path).partition("/")[0] if route else ""
+
+
+@lru_cache(maxsize=32_768)
+def mentions_in(text: str) -> tuple[FileMention, ...]:
+    """The files that a passage gives as places to write. One that it only points at is left out."""
+    if not _MAY_HOLD_PATH.search(text):
+        return ()
+    passage = parse_passage(text)
+    lines = dict.fromkeys(line for s in passage.statements for line in ((s.lead, ""), (s.text, s.lead)))
+    found = [mention for text, lead in lines for mention in _in_statement(text, lead)]
+    found += [mention for block in passage.blocks for mention in _in_block(block)]
+    return tuple(
+        mention
+        for mention in found
+        if not _DESIGN_FOLDER.search(mention.path)
+        and (mention.is_changed or not says("untouched", mention.note))
+    )
+
+
+def spoken_of(text: str) -> Iterator[str]:
+    """The source files that a passage names in passing, but for those that it uses or takes as examples."""
+    for statement in parse_passage(text).statements if "/" in text and paths_in(text) else ():
+        said = words("likens").split(statement.text)[0]
+        paths = [
+            path for path in paths_in(said) if "/" in path and is_source(path) and not is_test_file(path)
+        ]
+        if (
+            paths
+            and not statement.is_aside
+            and not says("borrows", statement.lead, said.partition(paths[-1])[0])
+        ):
+            yield from paths
+
+
+def folder_in(heading: str) -> list[str]:
+    return [name] if _FOLDER.fullmatch(name := heading.strip("`")) else []
+
+
+def _without_brackets(text: str) -> str:
+    return _BRACKETS.sub("", text)
+
+
+def _statements(lines: list[str]) -> Iterator[ProseLine]:
     units = list(_units(lines))
     leads: list[tuple[int, str]] = []
     for (depth, text), (next_depth, _) in zip(units, [*units[1:], (-1, "")], strict=False):
@@ -181,7 +235,7 @@ def _statements(lines: list[str]) -> Iterator[Statement]:
         parts = sentences(text) if depth < 0 else [text]
         introduces = text.endswith((":", "：")) or (next_depth > depth and len(text) < 40)
         lead = parts.pop().rstrip(":： ") if introduces and parts else ""
-        yield from (Statement(part, leads[-1][1] if leads else "", depth >= 0) for part in parts)
+        yield from (ProseLine(part, leads[-1][1] if leads else "", depth >= 0) for part in parts)
         if lead:
             leads.append((depth, lead))
 
@@ -217,71 +271,17 @@ def _row(line: str) -> str:
     return f"{first}: {'; '.join(others)}" if others else first
 
 
-def declared_in(elements: Iterable[Element]) -> Declared:
-    blocks = (block for element in elements for block in read(element.text).blocks)
-    return _declared("\n".join(line for block in blocks for line in block.lines))
-
-
 @lru_cache(maxsize=32_768)
-def _declared(code: str) -> Declared:
+def _declared(code: str) -> DeclaredNames:
     found = (map("".join, pattern.findall(code)) for pattern in (_TYPE, _FUNCTION))
-    return Declared(*(tuple(dict.fromkeys(names)) for names in found))
-
-
-def routes_in(elements: Iterable[Element]) -> list[str]:
-    routes = (route for element in elements if "/" in element.text for route in route_mentions(element.text))
-    return list(dict.fromkeys(f"{route.method} {route.path}" for route in routes if route.path != "/"))
-
-
-@lru_cache(maxsize=32_768)
-def resource_in(name: str) -> str:
-    """`orders`, for a heading such as `GET /api/v1/orders/{id}`. Empty for any other."""
-    routes = route_mentions(name.strip("`")) if " /" in name else ()
-    route = next((route for route in routes if not route.start), None)
-    return re.sub(r"^(?:/api|/v\d+)*/", "", route.path).partition("/")[0] if route else ""
-
-
-@lru_cache(maxsize=32_768)
-def mentions_in(text: str) -> tuple[Mention, ...]:
-    """The files that a passage gives as places to write. One that it only points at is left out."""
-    if not _MAY_HOLD_PATH.search(text):
-        return ()
-    passage = read(text)
-    lines = dict.fromkeys(line for s in passage.statements for line in ((s.lead, ""), (s.text, s.lead)))
-    found = [mention for text, lead in lines for mention in _in_statement(text, lead)]
-    found += [mention for block in passage.blocks for mention in _in_block(block)]
-    return tuple(
-        mention
-        for mention in found
-        if not _DESIGN_FOLDER.search(mention.path)
-        and (mention.is_changed or not says("untouched", mention.note))
-    )
-
-
-def spoken_of(text: str) -> Iterator[str]:
-    """The source files that a passage names in passing, but for those that it uses or takes as examples."""
-    for statement in read(text).statements if "/" in text and paths_in(text) else ():
-        said = words("likens").split(statement.text)[0]
-        paths = [
-            path for path in paths_in(said) if "/" in path and is_source(path) and not is_test_file(path)
-        ]
-        if (
-            paths
-            and not statement.is_aside
-            and not says("borrows", statement.lead, said.partition(paths[-1])[0])
-        ):
-            yield from paths
-
-
-def folder_in(heading: str) -> list[str]:
-    return [name] if _FOLDER.fullmatch(name := heading.strip("`")) else []
+    return DeclaredNames(*(tuple(dict.fromkeys(names)) for names in found))
 
 
 def _is_path(text: str) -> bool:
     return paths_in(text) == (text,) or bool(_FOLDER.fullmatch(text))
 
 
-def _in_statement(text: str, lead: str) -> Iterator[Mention]:
+def _in_statement(text: str, lead: str) -> Iterator[FileMention]:
     has_path = _MAY_HOLD_PATH.search(text) and paths_in(text)
     paths = paths_in(words("likens").split(_without_brackets(text))[0]) if has_path else ()
     if not paths:
@@ -294,20 +294,20 @@ def _in_statement(text: str, lead: str) -> Iterator[Mention]:
         note = text
         for path in paths:
             note = note.replace(f"`{path}`", "").replace(path, "")
-        yield from (Mention(path, re.sub(r"^(?:\W|and\b)+", "", note)) for path in paths)
+        yield from (FileMention(path, re.sub(r"^(?:\W|and\b)+", "", note)) for path in paths)
 
 
-def _in_block(block: CodeBlock) -> Iterator[Mention]:
+def _in_block(block: CodeBlock) -> Iterator[FileMention]:
     first = _FIRST_LINE.match(block.lines[0]) if block.lines else None
     names = [*re.split(r"[\s:=\"']+", block.info), first[1] if first else ""]
-    yield from (Mention(path) for name in names for path in paths_in(name))
+    yield from (FileMention(path) for name in names for path in paths_in(name))
     branches = [match for line in block.lines if (match := _BRANCH.fullmatch(line)) and match[2].strip("│|")]
     entries = [match for match in branches if _is_path(match[2])]
     if len(entries) > 1 and len(entries) * 2 > len(branches):
         yield from _in_tree(branches)
 
 
-def _in_tree(branches: list[re.Match[str]]) -> Iterator[Mention]:
+def _in_tree(branches: list[re.Match[str]]) -> Iterator[FileMention]:
     above: list[tuple[int, str]] = []
     for branch in branches:
         indent, name, note = branch.groups()
@@ -315,5 +315,5 @@ def _in_tree(branches: list[re.Match[str]]) -> Iterator[Mention]:
             above.pop()
         path = "".join(folder for _, folder in above) + name
         if _is_path(path):
-            yield Mention(path, note, in_tree=True)
+            yield FileMention(path, note, in_tree=True)
         above.append((len(indent), "" if name in {".", "./", "/"} else name.rstrip("/") + "/"))

@@ -1,6 +1,6 @@
 """Groups a design's elements into sections that are each about one thing.
 
-Each section becomes a `Work`, the candidate for a task. It has a role, such as a part to build or a survey of the
+Each section becomes a `WorkItem`, the candidate for a task. It has a role, such as a part to build or a survey of the
 whole, and a layer, which decides how early it is built.
 """
 
@@ -14,21 +14,21 @@ from functools import lru_cache
 from plans.domain.checks.workability import MOST_ELEMENTS
 from plans.domain.design import Design, Element, Kind
 from plans.domain.paths import paths_in
-from plans.planning.outline.matching import Index
+from plans.planning.outline.matching import SimilarityIndex
 from plans.planning.outline.passages import (
     IDENTIFIER,
-    bare,
+    bare_name,
     declared_in,
     folder_in,
     is_item,
     labelled,
     mentions_in,
     name_in,
-    read,
+    parse_passage,
     resource_in,
     routes_in,
 )
-from plans.planning.outline.vocabulary import only, says, words
+from plans.planning.outline.vocabulary import says, says_only, words
 
 
 class Layer(IntEnum):
@@ -57,7 +57,7 @@ _NAMED_ITEM = re.compile(
 )
 
 
-class Role(Enum):
+class SectionRole(Enum):
     PART = auto()
     """Something to build: a service, a table, a page, a section of a proposal."""
     FEATURE = auto()
@@ -72,13 +72,13 @@ class Role(Enum):
     TESTS = auto()
 
 
-_MAIN_SECTION = {Role.ASPECT: "aspect", Role.ROLLOUT: "rollout"}
+_MAIN_SECTION = {SectionRole.ASPECT: "aspect", SectionRole.ROLLOUT: "rollout"}
 """These are one piece of work each, from the first heading that holds a word of the list."""
 
 
 @dataclass(eq=False, kw_only=True)
-class Work:
-    role: Role
+class WorkItem:
+    role: SectionRole
     path: tuple[str, ...]
     """The headings above it."""
     names: list[str]
@@ -94,7 +94,7 @@ class Work:
     files: list[str] = field(default_factory=list)
     guessed: bool = False
     """Whether its files were matched by their subject, and not given by the design."""
-    after: list["Work"] = field(default_factory=list)
+    after: list["WorkItem"] = field(default_factory=list)
 
     @property
     def key(self) -> str:
@@ -118,7 +118,7 @@ class Work:
         self.notes += notes
         return True
 
-    def absorb(self, other: "Work") -> None:
+    def absorb(self, other: "WorkItem") -> None:
         self.elements += other.elements
         self.joined += other.joined
         self.notes += other.notes
@@ -126,19 +126,19 @@ class Work:
         self.guessed |= other.guessed
 
 
-def index_of(works: Iterable[Work]) -> Index[Work]:
-    return Index(
+def index_of(works: Iterable[WorkItem]) -> SimilarityIndex[WorkItem]:
+    return SimilarityIndex(
         (work, " ".join(work.names), [*work.files, *(element.text for element in work.covered)])
         for work in works
     )
 
 
-def layer_of(work: Work) -> Layer:
+def layer_of(work: WorkItem) -> Layer:
     """Goes by the name, then the files, then the headings above, then what the passages say."""
-    if work.role is Role.ROLLOUT:
+    if work.role is SectionRole.ROLLOUT:
         return Layer.ROLLOUT
     names = [name_in(heading) for heading in reversed(work.path)]
-    if work.role is Role.ASPECT or (work.role is Role.FEATURE and says("aspect", *names[:2])):
+    if work.role is SectionRole.ASPECT or (work.role is SectionRole.FEATURE and says("aspect", *names[:2])):
         return Layer.QUALITY
     found = [layer for text in (*names[:1], *work.files[:1], *names[1:]) if (layer := layer_named(text))]
     if not found:
@@ -166,12 +166,12 @@ def layer_named(name: str) -> Layer | None:
     return None if is_qualifier and not says("facet", spaced[end:]) else layer
 
 
-def sections_of(elements: Sequence[Element], design: Design) -> list[Work]:
+def sections_of(elements: Sequence[Element], design: Design) -> list[WorkItem]:
     tops = defaultdict(set)
     for element in design.elements:
         tops[element.document].add(element.section[:1])
     labels = {doc.name: set(map(name_in, _BOLD_LINE.findall(doc.text))) for doc in design.documents}
-    found: dict[tuple[str, Path, Role], list[Element]] = defaultdict(list)
+    found: dict[tuple[str, Path, SectionRole], list[Element]] = defaultdict(list)
     notes = defaultdict(list)
     path: Path = ()
     for element in elements:
@@ -194,8 +194,10 @@ def sections_of(elements: Sequence[Element], design: Design) -> list[Work]:
 @lru_cache(maxsize=32_768)
 def names_a_part(heading: str) -> bool:
     """Whether a heading is the name of one piece of code: `OrderService`, Payment Worker, api/orders.py."""
-    name = bare(name_in(heading))
-    if not folder_in(name) and (only("facet", name) or says("finite", name) or only("data_section", name)):
+    name = bare_name(name_in(heading))
+    if not folder_in(name) and (
+        says_only("facet", name) or says("finite", name) or says_only("data_section", name)
+    ):
         return False
     if (
         name.startswith("`")
@@ -206,16 +208,16 @@ def names_a_part(heading: str) -> bool:
     ):
         return True
     last = name.split()[-1]
-    return last != name and only("part", last) and not last.endswith("s")
+    return last != name and says_only("part", last) and not last.endswith("s")
 
 
 def is_numbered_requirement(heading: str) -> bool:
-    return bool(re.search(r"\d", heading)) and only("requirement", heading)
+    return bool(re.search(r"\d", heading)) and says_only("requirement", heading)
 
 
 def is_about_release(heading: str) -> bool:
     """A "Deployment plan" is, but in a product that deploys things a "Deploy command" is work like any other."""
-    return says("rollout", heading) and only("rollout_heading", name_in(heading))
+    return says("rollout", heading) and says_only("rollout_heading", name_in(heading))
 
 
 def _layer_told(element: Element) -> Layer:
@@ -226,13 +228,13 @@ def _layer_told(element: Element) -> Layer:
     return Layer.SCREEN if len(words("shows").findall(element.text)) >= least else Layer.LOGIC
 
 
-def _section(role: Role, path: Path, elements: list[Element], notes: list[Element]) -> Work:
+def _section(role: SectionRole, path: Path, elements: list[Element], notes: list[Element]) -> WorkItem:
     name = name_in(path[-1]) if path else ""
     numbered = filter(None, map(words("milestone").match, path))
-    return Work(
+    return WorkItem(
         role=role,
         path=path,
-        names=[] if only("vague", name) else [name],
+        names=[] if says_only("vague", name) else [name],
         elements=elements,
         notes=list(notes),
         milestone=max([1, *(int(match["number"]) for match in numbered)]),
@@ -249,7 +251,7 @@ def _path(element: Element, headings: Path, labels: set[str], previous: Path) ->
     if path := _down_to_part(real) or _down_to_part(headings):
         return path
     # Bold labels do not nest, so "Features" after the label of a part is still about that part.
-    is_facet = real != headings and only("facet", name_in(headings[-1]))
+    is_facet = real != headings and says_only("facet", name_in(headings[-1]))
     if is_facet and previous[:-1] == real and names_a_part(previous[-1]):
         return previous
     path = _without_facets(real)
@@ -266,8 +268,8 @@ def _down_to_part(headings: Path) -> Path:
 def _without_facets(headings: Path) -> Path:
     while len(headings) > 1 and not is_numbered_requirement(headings[-1]):
         parent, name = map(name_in, headings[-2:])
-        is_case = words("case").match(name) and not only("vague", parent)
-        if not is_case and not only("vague" if only("vague", parent) else "facet", name):
+        is_case = words("case").match(name) and not says_only("vague", parent)
+        if not is_case and not says_only("vague" if says_only("vague", parent) else "facet", name):
             break
         headings = headings[:-1]
     return headings
@@ -275,40 +277,42 @@ def _without_facets(headings: Path) -> Path:
 
 def _item_name(element: Element, path: Path) -> str:
     """In a list of features or a roadmap, an item with a name and details of its own is as good as a section."""
-    lists_work = not path or only("vague", name_in(path[-1])) or words("milestone").match(path[-1])
+    lists_work = not path or says_only("vague", name_in(path[-1])) or words("milestone").match(path[-1])
     if not lists_work or not _NAMED_ITEM.match(element.text):
         return ""
-    names = {statement.lead or labelled(statement.text)[0] for statement in read(element.text).statements}
+    names = {
+        statement.lead or labelled(statement.text)[0] for statement in parse_passage(element.text).statements
+    }
     return names.pop() if len(names) == 1 else ""
 
 
-def _role(element: Element, path: Path) -> Role:
+def _role(element: Element, path: Path) -> SectionRole:
     if element.own_id:
-        return Role.ASPECT if says("outcome", *path) else Role.FEATURE
+        return SectionRole.ASPECT if says("outcome", *path) else SectionRole.FEATURE
     if element.kind is Kind.TEST:
-        return Role.TESTS
+        return SectionRole.TESTS
     role = _role_under(path)
-    return Role.PART if role is Role.ROLLOUT and element.kind is Kind.TABLE else role
+    return SectionRole.PART if role is SectionRole.ROLLOUT and element.kind is Kind.TABLE else role
 
 
 @lru_cache(maxsize=32_768)
-def _role_under(path: Path) -> Role:
+def _role_under(path: Path) -> SectionRole:
     name = name_in(path[-1]) if path else ""
     if says("commentary", *map(name_in, path[-2:])):
-        return Role.SURVEY
+        return SectionRole.SURVEY
     if any(map(words("milestone").match, path)) or (names_a_part(name) and not says("errors", *path[:-1])):
-        return Role.PART
+        return SectionRole.PART
     if any(map(is_about_release, path)) and (is_about_release(name) or not says("data", name)):
-        return Role.ROLLOUT
+        return SectionRole.ROLLOUT
     if says("aspect", *path):
-        return Role.ASPECT
+        return SectionRole.ASPECT
     if says("survey", name) and not words("orders").match(name):
-        return Role.SURVEY
-    return Role.DETAIL if says("flow", name) else Role.PART
+        return SectionRole.SURVEY
+    return SectionRole.DETAIL if says("flow", name) else SectionRole.PART
 
 
-def _main_section(path: Path, role: Role) -> Path:
-    if role is Role.TESTS:  # One suite for each kind of test, with its cases.
+def _main_section(path: Path, role: SectionRole) -> Path:
+    if role is SectionRole.TESTS:  # One suite for each kind of test, with its cases.
         kinds = [at for at, heading in enumerate(path, 1) if says("test_kind", heading)]
         return path[: kinds[0] if kinds else 1 + (len(path) > 1 and not says("tests", path[0]))]
     if role not in _MAIN_SECTION:
@@ -317,22 +321,26 @@ def _main_section(path: Path, role: Role) -> Path:
     return path[: next(depths, len(path))]
 
 
-def _settle_roles(sections: Sequence[Work]) -> None:
+def _settle_roles(sections: Sequence[WorkItem]) -> None:
     """Where requirements say what to build, other prose mostly says more about the same."""
-    parts = [section for section in sections if section.role is Role.PART]
-    if any(section.role is Role.FEATURE for section in sections):
+    parts = [section for section in sections if section.role is SectionRole.PART]
+    if any(section.role is SectionRole.FEATURE for section in sections):
         for part in parts:
-            if not (part.names or any(read(e.text).blocks or is_item(e.text) for e in part.elements)):
-                part.role = Role.SURVEY
+            if not (
+                part.names or any(parse_passage(e.text).blocks or is_item(e.text) for e in part.elements)
+            ):
+                part.role = SectionRole.SURVEY
             elif not _is_concrete(part):
-                part.role = Role.DETAIL
+                part.role = SectionRole.DETAIL
     elif len(parts) < _FEWEST_PARTS:
         for section in sections:
-            if section.role is Role.SURVEY and not says("commentary", *map(name_in, section.path[-2:])):
-                section.role = Role.PART
+            if section.role is SectionRole.SURVEY and not says(
+                "commentary", *map(name_in, section.path[-2:])
+            ):
+                section.role = SectionRole.PART
 
 
-def _is_concrete(work: Work) -> bool:
+def _is_concrete(work: WorkItem) -> bool:
     """Whether a section gives something to build by its name, its place, its file or its code."""
     return bool(
         any(map(names_a_part, work.path[-1:]))

@@ -13,22 +13,22 @@ from plans.domain.test_contract import is_test_file
 from plans.planning.assembly import TaskSketch
 from plans.planning.conventions import suite_file
 from plans.planning.outline.overview import Stack
-from plans.planning.outline.ownership import Catalogue
+from plans.planning.outline.ownership import FileCatalogue
 from plans.planning.outline.passages import (
-    Statement,
+    ProseLine,
     declared_in,
     is_item,
     labelled,
     name_in,
     own_heading,
+    parse_passage,
     plain,
-    read,
     routes_in,
     sentences,
     without_id,
 )
-from plans.planning.outline.sections import Layer, Role, Work
-from plans.planning.outline.vocabulary import only, says, words
+from plans.planning.outline.sections import Layer, SectionRole, WorkItem
+from plans.planning.outline.vocabulary import says, says_only, words
 from plans.planning.phrases import Phrases
 
 SETUP = "test framework"
@@ -47,7 +47,7 @@ _LONGEST_SENTENCE = 200
 @dataclass(frozen=True)
 class TaskWriter:
     say: Phrases
-    catalogue: Catalogue
+    catalogue: FileCatalogue
     stack: Stack
     language: str = ""
 
@@ -55,11 +55,11 @@ class TaskWriter:
     def _gates(self) -> tuple[str, ...]:
         return (self.stack.test_command,) if self.stack.test_command else ()
 
-    def sketch(self, work: Work, tests: Sequence[str] = ()) -> TaskSketch:
+    def sketch(self, work: WorkItem, tests: Sequence[str] = ()) -> TaskSketch:
         say, source = self.say, self._source(work)
         criteria = self._criteria(work)
         objective = [
-            "" if work.role is Role.ROLLOUT else _purpose(work),
+            "" if work.role is SectionRole.ROLLOUT else _purpose(work),
             say("follow", source=source),
             say("files_guessed") if work.guessed else "",
         ]
@@ -84,12 +84,12 @@ class TaskWriter:
             if size < 4000
             else Complexity.HIGH,
             # Releasing is for people, unless the design names files to write for it.
-            manual=work.role is Role.ROLLOUT and not work.files,
+            manual=work.role is SectionRole.ROLLOUT and not work.files,
         )
         steps = tuple(dict.fromkeys(map(_cut, _steps(work))))
         return TaskSketch(task=task, steps=steps if 1 < len(steps) <= MOST_CRITERIA else ())
 
-    def suite(self, work: Work) -> TaskSketch:
+    def suite(self, work: WorkItem) -> TaskSketch:
         """A T task, for one kind of test that the design asks for."""
         say, source = self.say, self._source(work)
         named = (path for element in work.elements for path in paths_in(element.text) if is_test_file(path))
@@ -128,17 +128,17 @@ class TaskWriter:
         )
         return TaskSketch(task=task)
 
-    def _measured_in(self, work: Work) -> tuple[str, ...]:
-        is_outcome = work.role is Role.ASPECT and says("outcome", *work.path)
+    def _measured_in(self, work: WorkItem) -> tuple[str, ...]:
+        is_outcome = work.role is SectionRole.ASPECT and says("outcome", *work.path)
         return (suite_file("success criteria", self.language),) if is_outcome else ()
 
-    def _source(self, work: Work) -> str:
+    def _source(self, work: WorkItem) -> str:
         """Where the design describes it. Line numbers would change every task below an edit."""
         document = work.elements[0].document or self.say("design")
         heading = name_in(work.path[-1]) if work.path else ""
         return self.say("source", document=document, heading=heading) if heading else document
 
-    def _criteria(self, work: Work) -> list[str]:
+    def _criteria(self, work: WorkItem) -> list[str]:
         """Every requirement and rule, what its code declares, and then its first plain statements."""
         found = [text for element in work.covered if element.own_id for text in _required(element)]
         points = points_in(element for element in work.covered if not element.own_id)
@@ -152,13 +152,13 @@ class TaskWriter:
         return [text for text in dict.fromkeys(found) if not is_vague(text)]
 
 
-def points_in(elements: Iterable[Element]) -> list[Statement]:
+def points_in(elements: Iterable[Element]) -> list[ProseLine]:
     """The statements that say something of the result."""
-    statements = (statement for element in elements for statement in read(element.text).statements)
+    statements = (statement for element in elements for statement in parse_passage(element.text).statements)
     return [statement for statement in statements if len(statement.whole) > 6 and not statement.is_aside]
 
 
-def title_of(work: Work) -> str:
+def title_of(work: WorkItem) -> str:
     if work.names:
         names = list(dict.fromkeys(work.names))
         fitting = sum(length <= _LONGEST_NAMES for length in accumulate(len(name) + 2 for name in names)) or 1
@@ -179,7 +179,7 @@ def project_name(elements: Sequence[Element], places: Iterable[str]) -> str:
     """For a design with no title: the first of its files and folders that names something, or its first work."""
     work = [element for element in elements if element.needs_work]
     headings = (name_in(heading) for element in work for heading in element.section)
-    names = (name for name in chain(places, headings) if not only("filing", name))
+    names = (name for name in chain(places, headings) if not says_only("filing", name))
     return next(names, "") or next((_cut(title_of_passage(e), _LONGEST_NAMES) for e in work), "Untitled")
 
 
@@ -189,16 +189,16 @@ def title_of_passage(element: Element) -> str:
         # "Sepia mode" alone would ask for the opposite of what "REMOVED Requirements" does.
         above = element.section[-1] if element.section else ""
         return _cut(f"{name_in(above)}: {name}" if says("removed", above) else name)
-    opening = next((statement.whole for statement in read(element.text).statements), "")
+    opening = next((statement.whole for statement in parse_passage(element.text).statements), "")
     first = next(iter(sentences(without_id(opening))), "")
     return _cut(first or plain(" ".join(element.text.replace("```", " ").split())) or element.id)
 
 
-def _steps(work: Work) -> list[str]:
+def _steps(work: WorkItem) -> list[str]:
     """Its merged sections, its routes, its rules or its functions. The fields of a type are no steps."""
     if len(work.names) > 1:
         return work.names
-    if work.role is Role.FEATURE or (work.layer is Layer.DATA and len(work.files) < 2):
+    if work.role is SectionRole.FEATURE or (work.layer is Layer.DATA and len(work.files) < 2):
         return []
     if len(routes := routes_in(work.elements)) > 1:
         return [f"`{route}`" for route in routes]
@@ -209,25 +209,27 @@ def _steps(work: Work) -> list[str]:
 
 def _required(element: Element) -> Iterator[str]:
     """A requirement whole, and each of its scenarios by itself."""
-    passage = read(element.text)
+    passage = parse_passage(element.text)
     if len(passage.lines) == len(passage.statements) == 1:
         yield without_id(passage.statements[0].text)
         return
     for at, section in enumerate(_SCENARIO.split("\n".join(passage.lines))):
         heading, _, body = section.partition("\n") if at else ("", "", section)
         for paragraph in re.split(r"\n\s*\n", body.strip() or plain(heading)):
-            statements = read(paragraph).statements
+            statements = parse_passage(paragraph).statements
             is_scenario = sum(bool(words("scenario_step").match(s.text)) for s in statements) > 1
             is_list = not is_scenario and any(statement.lead for statement in statements)
             lines = [s.whole for s in statements] if is_list else [" ".join(s.text for s in statements)]
             yield from (without_id(line) for line in lines if line and not says("aside", labelled(line)[0]))
 
 
-def _purpose(work: Work) -> str:
+def _purpose(work: WorkItem) -> str:
     """The first full sentence that says what the work is for. A requirement's own words are its criterion."""
-    for element in (*work.elements, *work.notes) if work.role is Role.PART else (*work.notes, *work.elements):
+    for element in (
+        (*work.elements, *work.notes) if work.role is SectionRole.PART else (*work.notes, *work.elements)
+    ):
         is_criterion = element.own_id and not element.text.startswith("#")
-        for statement in () if is_criterion else read(element.text).statements[:2]:
+        for statement in () if is_criterion else parse_passage(element.text).statements[:2]:
             sentence = sentences(statement.whole)[0]
             label, rest = labelled(sentence)
             if says("purpose", label) or says("story", label):

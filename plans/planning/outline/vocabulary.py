@@ -48,7 +48,7 @@ def says(name: str, *texts: str) -> bool:
 
 
 @lru_cache(maxsize=32_768)
-def only(name: str, text: str) -> bool:
+def says_only(name: str, text: str) -> bool:
     """Whether the text holds no word outside the named list."""
     return not _LETTER.search(words(name).sub("", text))
 

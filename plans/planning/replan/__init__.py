@@ -16,9 +16,9 @@ from plans.planning.patterns import with_patterns
 from plans.planning.pipeline import asker_for, checked
 from plans.planning.progress import Step
 from plans.planning.replan.old_values import with_new_values
-from plans.planning.replan.placing import Placing, fitted_in
-from plans.planning.replan.updating import with_head
-from plans.planning.replan.version import Version, new_version
+from plans.planning.replan.placing import ChangePlacer, fitted_in
+from plans.planning.replan.updating import with_new_overview
+from plans.planning.replan.version import DesignVersion, new_version
 from plans.text.phrases import count
 
 _BY_RULES = "replan: rules planned the changes to the design. No model was asked."
@@ -42,8 +42,8 @@ def replan(job: Planning, current: Plan, state: BuildState = NOT_APPROVED) -> Pl
     return checked(job, plan)
 
 
-def _planned(job: Planning, version: Version, design: Design, state: BuildState) -> Plan:
-    current, plan = version.current, Placing(version, state).plan()
+def _planned(job: Planning, version: DesignVersion, design: Design, state: BuildState) -> Plan:
+    current, plan = version.current, ChangePlacer(version, state).plan()
     asker = None if job.engine == Engine.BUILTIN else asker_for(job)
     if asker:
         # Building the answers' types takes time that `builtin` should not pay.
@@ -52,7 +52,7 @@ def _planned(job: Planning, version: Version, design: Design, state: BuildState)
         plan = revised_by_model(version, plan, state, job.guidance_for(plan), asker)
     elif current.engine in {Engine.MODEL, Engine.RELAY} and version.touched:
         plan = replace(plan, fallbacks=tuple(dict.fromkeys((*plan.fallbacks, _BY_RULES))))
-    plan = with_head(fitted_in(version, plan, state, job.exempt_files), version)
+    plan = with_new_overview(fitted_in(version, plan, state, job.exempt_files), version)
     plan, doubts = with_new_values(version, plan, state)
     for question in doubts:
         job.progress.noted(question.text)

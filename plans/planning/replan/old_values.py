@@ -17,7 +17,7 @@ from plans.domain.edits.state import finished_ids
 from plans.domain.ids import next_label
 from plans.domain.matching import wording
 from plans.domain.plan import Origin, Plan, Question, Status
-from plans.planning.replan.version import Version
+from plans.planning.replan.version import DesignVersion
 from plans.text.phrases import excerpt, listing
 from plans.text.words import subjects
 
@@ -39,6 +39,47 @@ _NO_UNITS = {"a", "and", "are", "at", "by", "for", "if", "in", "is", "of", "on",
 _PLAINLY_THE_SAME = 2
 """How many words of its subject a line must share with a passage."""
 _TASK_TEXTS = ("title", "objective", *task_fields.SENTENCES, "gates")
+
+
+def with_new_values(version: DesignVersion, plan: Plan, state: BuildState) -> tuple[Plan, Sequence[Question]]:
+    """With the questions that it has added."""
+    search = _Search(version)
+    if not search.changed:
+        return plan, ()
+    # A new task was written to the new design, and may well say what has changed.
+    still_open = version.current.tasks_by_id.keys() - finished_ids(plan)
+    mended = replace(
+        search.through("the goal", plan, ["goal"]),
+        overview=search.through("the overview", plan.overview, OVERVIEW_FIELDS),
+        interfaces=tuple(
+            search.through(f"the interface “{i.name}”", i, ["definition"]) for i in plan.interfaces
+        ),
+        phases=tuple(
+            each
+            if each.number in state.complete
+            else search.through(f"phase {each.number}", each, PHASE_FIELDS)
+            for each in plan.phases
+        ),
+        tasks=tuple(
+            search.through(
+                task.id, task, _TASK_TEXTS, may_mend=task.origin not in {Origin.PERSON, Origin.FINDING}
+            )
+            if task.id in still_open and task.status is not Status.SKIPPED
+            else task
+            for task in plan.tasks
+        ),
+    )
+    for each in plan.questions:
+        if each.elements:
+            search.through(
+                f"question {each.id}", each, ["answer" if each.answer else "assumption"], may_mend=False
+            )
+    questions = list(plan.questions)
+    for changed, places in search.doubts.items():
+        question = _question(next_label("Q", (each.id for each in questions)), changed, places, version)
+        if all(question.text != each.text for each in questions):
+            questions.append(question)
+    return replace(mended, questions=tuple(questions)), questions[len(plan.questions) :]
 
 
 class _Value(NamedTuple):
@@ -72,7 +113,7 @@ class _Changed:
     about: frozenset[str]
 
 
-def _changed_values(version: Version) -> Iterator[_Changed]:
+def _changed_values(version: DesignVersion) -> Iterator[_Changed]:
     for id_, was in version.reworded.items():
         before, now = wording(was), wording(version.relinked.elements_by_id[id_])
         old, new, found = _values(before), _values(now), list(_VALUE.finditer(now))
@@ -86,7 +127,7 @@ def _changed_values(version: Version) -> Iterator[_Changed]:
 
 
 class _Search:
-    def __init__(self, version: Version) -> None:
+    def __init__(self, version: DesignVersion) -> None:
         self._standing: dict[_Value, list[frozenset[str]]] = defaultdict(list)
         """For each value that the design has now, the subjects of the passages that have it."""
         changed = list(_changed_values(version))
@@ -138,48 +179,7 @@ def _may_be(value: _Value, old: _Value) -> bool:
     )
 
 
-def with_new_values(version: Version, plan: Plan, state: BuildState) -> tuple[Plan, Sequence[Question]]:
-    """With the questions that it has added."""
-    search = _Search(version)
-    if not search.changed:
-        return plan, ()
-    # A new task was written to the new design, and may well say what has changed.
-    still_open = version.current.tasks_by_id.keys() - finished_ids(plan)
-    mended = replace(
-        search.through("the goal", plan, ["goal"]),
-        overview=search.through("the overview", plan.overview, OVERVIEW_FIELDS),
-        interfaces=tuple(
-            search.through(f"the interface “{i.name}”", i, ["definition"]) for i in plan.interfaces
-        ),
-        phases=tuple(
-            each
-            if each.number in state.complete
-            else search.through(f"phase {each.number}", each, PHASE_FIELDS)
-            for each in plan.phases
-        ),
-        tasks=tuple(
-            search.through(
-                task.id, task, _TASK_TEXTS, may_mend=task.origin not in {Origin.PERSON, Origin.FINDING}
-            )
-            if task.id in still_open and task.status is not Status.SKIPPED
-            else task
-            for task in plan.tasks
-        ),
-    )
-    for each in plan.questions:
-        if each.elements:
-            search.through(
-                f"question {each.id}", each, ["answer" if each.answer else "assumption"], may_mend=False
-            )
-    questions = list(plan.questions)
-    for changed, places in search.doubts.items():
-        question = _question(next_label("Q", (each.id for each in questions)), changed, places, version)
-        if all(question.text != each.text for each in questions):
-            questions.append(question)
-    return replace(mended, questions=tuple(questions)), questions[len(plan.questions) :]
-
-
-def _question(id_: str, changed: _Changed, places: Sequence[str], version: Version) -> Question:
+def _question(id_: str, changed: _Changed, places: Sequence[str], version: DesignVersion) -> Question:
     said, unit = changed.old
     old = said + "%" * (unit == "%")
     now = excerpt(wording(version.relinked.elements_by_id[changed.element]), 200)

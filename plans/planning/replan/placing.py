@@ -23,21 +23,21 @@ from plans.domain.paths import file_key
 from plans.domain.plan import Origin, Plan, Status, Task
 from plans.planning.assembly import order_shared_files
 from plans.planning.outline import plan_design
-from plans.planning.outline.matching import Index
-from plans.planning.replan.updating import reading_of, title_for, updated
-from plans.planning.replan.version import Version
+from plans.planning.outline.matching import SimilarityIndex
+from plans.planning.replan.updating import task_by_rules, title_for, updated
+from plans.planning.replan.version import DesignVersion
 
 _BESIDE = 0.6
 """What standing next to a task's passage counts for. Sharing the whole of a task in `fresh` counts for 1."""
 _LEAST_FIT = 0.45
 
 
-class Placing:
-    def __init__(self, version: Version, state: BuildState) -> None:
+class ChangePlacer:
+    def __init__(self, version: DesignVersion, state: BuildState) -> None:
         self._version, self._state = version, state
         self._plan = version.relinked
         self._finished = finished_ids(self._plan)
-        self._fitting = Fitting(version)
+        self._fitting = TaskFinder(version)
         self._joining: dict[str, list[str]] = defaultdict(list)
         self._following: dict[tuple[str, ...], list[Element]] = defaultdict(list)
         """The elements of each new task that carries on from others, by the ids of those."""
@@ -169,7 +169,7 @@ class Placing:
 
     def _written(self, elements: Sequence[Element]) -> Task:
         say = self._version.say
-        task = reading_of(self._version.design, elements, self._version.codebase).task
+        task = task_by_rules(self._version.design, elements, self._version.codebase).task
         command = self._plan.overview.test_command
         passage = say("passage", id=elements[0].id)
         return replace(
@@ -190,8 +190,8 @@ class Placing:
             self._fitting.owners[element_id].append(task_id)
 
 
-class Fitting:
-    def __init__(self, version: Version) -> None:
+class TaskFinder:
+    def __init__(self, version: DesignVersion) -> None:
         self._version, self._plan = version, version.relinked
         self._tasks = [
             task
@@ -238,9 +238,9 @@ class Fitting:
         return self.counterparts(task for task in self.fresh.tasks if task.place.group_id == group_id)
 
     @cached_property
-    def _index(self) -> Index[str]:
+    def _index(self) -> SimilarityIndex[str]:
         known = self._plan.elements_by_id
-        return Index(
+        return SimilarityIndex(
             (task.id, task.title, [task.objective, *(known[id_].text for id_ in task.covers if id_ in known)])
             for task in self._tasks
             if task.is_top_level and not task.is_validation
@@ -261,7 +261,7 @@ class Fitting:
         return found
 
 
-def fitted_in(version: Version, plan: Plan, state: BuildState, exempt_files: Sequence[str]) -> Plan:
+def fitted_in(version: DesignVersion, plan: Plan, state: BuildState, exempt_files: Sequence[str]) -> Plan:
     known = version.current.tasks_by_id
     added = [task for task in plan.top_level_tasks if task.id not in known and not task.manual]
     for task in added:
@@ -272,7 +272,7 @@ def fitted_in(version: Version, plan: Plan, state: BuildState, exempt_files: Seq
     return _without_collisions(version.current, _without_stale_criteria(version, plan), exempt_files)
 
 
-def _tested(version: Version, plan: Plan, task: Task) -> Plan:
+def _tested(version: DesignVersion, plan: Plan, task: Task) -> Plan:
     """The T task that tests what it follows waits for it too."""
     tests = [t for t in plan.top_level_tasks if t.is_test and t.place.phase == task.place.phase]
     waiting = [test for test in tests if test.status is Status.TODO and not test.manual]
@@ -298,7 +298,7 @@ def _validated(plan: Plan, phase: int, state: BuildState) -> Plan:
     return add_task(plan, again.place.group_id, again, state)[0]
 
 
-def _without_stale_criteria(version: Version, plan: Plan) -> Plan:
+def _without_stale_criteria(version: DesignVersion, plan: Plan) -> Plan:
     """A T task's criteria name the tasks that it tests."""
     renamed = {}
     for was in version.current.top_level_tasks:
@@ -313,7 +313,7 @@ def _without_stale_criteria(version: Version, plan: Plan) -> Plan:
     return with_tasks(plan, tests)
 
 
-def _criterion(version: Version, task: Task) -> str:
+def _criterion(version: DesignVersion, task: Task) -> str:
     return version.say("test_criterion", subject=task.title)
 
 

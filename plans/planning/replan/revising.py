@@ -17,13 +17,15 @@ from plans.planning.llm.shapes import Unreadable
 from plans.planning.model.patches import Mend, mended
 from plans.planning.progress import Step
 from plans.planning.prompts import prompt
-from plans.planning.replan.version import Version
+from plans.planning.replan.version import DesignVersion
 from plans.text.phrases import excerpt, listing
 
 _WHOLE_TASK = ("covers", "references", "objective", "acceptance")
 
 
-def revised_by_model(version: Version, plan: Plan, state: BuildState, guidance: str, asker: Asker) -> Plan:
+def revised_by_model(
+    version: DesignVersion, plan: Plan, state: BuildState, guidance: str, asker: Asker
+) -> Plan:
     """Where the model gives no usable answer, the work of rules stands, and `fallbacks` says so."""
     groups = defaultdict(list)
     for task in plan.top_level_tasks:
@@ -47,7 +49,7 @@ class _Affected:
     old: Sequence[Element]
 
 
-def _affected(version: Version, plan: Plan, task: Task) -> _Affected | None:
+def _affected(version: DesignVersion, plan: Plan, task: Task) -> _Affected | None:
     was = version.current.tasks_by_id.get(task.id)
     had = [id_ for part in ([was, *version.current.subtasks_of(was)] if was else []) for id_ in part.covers]
     has = once(id_ for part in (task, *plan.subtasks_of(task)) for id_ in part.covers)
@@ -63,7 +65,7 @@ class _Area:
     group_id: str
     items: Sequence[_Affected]
     plan: Plan
-    version: Version
+    version: DesignVersion
     state: BuildState
     asker: Asker
     guidance: str

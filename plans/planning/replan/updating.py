@@ -19,13 +19,22 @@ from plans.planning.missing_documents import with_missing_documents
 from plans.planning.outline import overview_of, sketch_area
 from plans.planning.outline.overview import questions_of
 from plans.planning.outline.tasks import title_of_passage
-from plans.planning.replan.version import Version
+from plans.planning.replan.version import DesignVersion
 
 _SENTENCE_END = re.compile(r"(?<=[.!?])(?= )|(?<=。)")
 _SHORTEST_QUOTE = 20
 
 
-def updated(version: Version, plan: Plan, joining: Mapping[str, Sequence[str]], state: BuildState) -> Plan:
+class TaskByRules(NamedTuple):
+    """All that rules make of some passages, as one task."""
+
+    task: Task
+    steps: tuple[str, ...] = ()
+
+
+def updated(
+    version: DesignVersion, plan: Plan, joining: Mapping[str, Sequence[str]], state: BuildState
+) -> Plan:
     """`joining` holds the new elements that each task is to cover."""
     finished, new_ids = finished_ids(plan), version.changes.new_ids
     withdrawn = {new_ids.get(id_) for id_ in version.dropped}
@@ -39,9 +48,9 @@ def updated(version: Version, plan: Plan, joining: Mapping[str, Sequence[str]], 
         for id_ in joining.get(task.id, ()):
             covers = _with_element(covers, id_, plan)
         old, new = _elements(version.current, was.covers), _elements(plan, covers)
-        task = renumbered(version, replace(task, covers=covers))
+        task = _renumbered(version, replace(task, covers=covers))
         if joining.get(task.id) or len(new) != len(old) or any(id_ in version.reworded for id_ in covers):
-            rewritings[task.id] = Rewriting(version, old, new)
+            rewritings[task.id] = TaskRewriter(version, old, new)
             task = rewritings[task.id].task(task)
         tasks.append(task)
     plan = with_tasks(plan, tasks)
@@ -53,53 +62,15 @@ def updated(version: Version, plan: Plan, joining: Mapping[str, Sequence[str]], 
     return plan
 
 
-def _needless(version: Version, was: Task, task: Task, state: BuildState) -> frozenset[str]:
-    """What a follow-up no longer has to cover, if nobody has begun it or given it criteria of their own."""
-    reverted = version.reverted.intersection(task.covers)
-    if not reverted or state.had_work(was):
-        return frozenset()
-    why = version.say("follow_up_objective", ids=version.say.series(was.depends_on))
-    by_rules = reading_of(version.old_design, _elements(version.current, was.covers), version.codebase).task
-    is_untouched = was.objective.startswith(why) and was.acceptance == by_rules.acceptance
-    return reverted if is_untouched else frozenset()
-
-
-def _with_element(covers: tuple[str, ...], element_id: str, plan: Plan) -> tuple[str, ...]:
-    """It stands before the first element that follows it in its document."""
-    new = plan.elements_by_id[element_id]
-    for other in _elements(plan, covers):
-        if other.document == new.document and other.lines and new.lines and other.lines > new.lines:
-            at = covers.index(other.id)
-            return (*covers[:at], element_id, *covers[at:])
-    return (*covers, element_id)
-
-
-def _elements(plan: Plan, ids: Sequence[str]) -> list[Element]:
-    return [plan.elements_by_id[id_] for id_ in ids if id_ in plan.elements_by_id]
-
-
-def _emptied(plan: Plan, task: Task, state: BuildState) -> Plan:
-    """What a person or a finding added is theirs to remove, and a phase keeps its last T and V tasks."""
-    if task.origin in {Origin.PERSON, Origin.FINDING}:
-        return plan
-    group_id = task.place.group_id
-    is_last = [other.id for other in plan.top_level_tasks if other.place.group_id == group_id] == [task.id]
-    if is_last and (task.is_test or task.is_validation):
-        return with_tasks(plan, [replace(task, origin=Origin.STANDARD)])
-    plan = remove_task(plan, task.id, state)
-    binds = any(e.applies_to == (group_id,) for e in plan.elements)
-    return remove_group(plan, group_id) if is_last and task.id not in plan.tasks_by_id and not binds else plan
-
-
-class Rewriting:
+class TaskRewriter:
     """The difference between what rules make of a task's old passages and of its new ones is its change.
 
     So whatever a person or a model wrote stays, unless it quotes words that are gone.
     """
 
-    def __init__(self, version: Version, old: Sequence[Element], new: Sequence[Element]) -> None:
-        self._before = reading_of(version.old_design, old, version.codebase)
-        self._after = reading_of(version.design, new, version.codebase)
+    def __init__(self, version: DesignVersion, old: Sequence[Element], new: Sequence[Element]) -> None:
+        self._before = task_by_rules(version.old_design, old, version.codebase)
+        self._after = task_by_rules(version.design, new, version.codebase)
         self._old_text, self._new_text = (_words(e.text for e in elements) for elements in (old, new))
         say = version.say
         was, now = title_for(old, self._before.task), title_for(new, self._after.task)
@@ -156,27 +127,7 @@ class Rewriting:
         return len(quote) >= _SHORTEST_QUOTE and quote in self._old_text and quote not in self._new_text
 
 
-def _with_steps(plan: Plan, task: Task, rewriting: Rewriting, state: BuildState) -> Plan:
-    steps = {sub.title: sub for sub in plan.subtasks_of(task) if sub.place.parent_id == task.id}
-    titles = rewriting.steps(list(steps))
-    fresh = [title for title in titles if title not in steps]
-    stale = [s for s in steps.values() if s.title not in titles and not s.status.settled and not s.covers]
-    plan = with_tasks(plan, (replace(step, title=title) for step, title in zip(stale, fresh, strict=False)))
-    for step in stale[len(fresh) :]:
-        plan = remove_task(plan, step.id, state)
-    for title in fresh[len(stale) :]:
-        plan, _ = add_task(plan, task.id, Task(id="", title=title, owner_type=task.owner_type))
-    return plan
-
-
-class TaskByRules(NamedTuple):
-    """All that rules make of some passages, as one task."""
-
-    task: Task
-    steps: tuple[str, ...] = ()
-
-
-def reading_of(design: Design, elements: Sequence[Element], codebase: Codebase | None) -> TaskByRules:
+def task_by_rules(design: Design, elements: Sequence[Element], codebase: Codebase | None) -> TaskByRules:
     work = tuple(replace(element, needs_work=True, same_as=None) for element in elements if element.text)
     sketches = (
         sketch_area(replace(design, documents=(), elements=work), "", "", work, codebase).tasks
@@ -198,7 +149,74 @@ def title_for(elements: Sequence[Element], read: Task) -> str:
     return (title_of_passage(elements[0]) if len(elements) == 1 else "") or read.title
 
 
-def renumbered(version: Version, task: Task) -> Task:
+def with_new_overview(plan: Plan, version: DesignVersion) -> Plan:
+    """What rules would now say differently is changed. What a person or a model wrote stays."""
+    if not version.touched:
+        return plan
+    old_goal, old = overview_of(version.old_design) if version.old_design.elements else ("", Overview())
+    goal, new = overview_of(replace(version.design, documents=()))
+    return replace(
+        plan,
+        goal=goal if plan.goal == old_goal else plan.goal,
+        overview=merged_fields(old, new, plan.overview, names_of(Overview), "", []),
+        questions=_questions(plan, version),
+    )
+
+
+def _needless(version: DesignVersion, was: Task, task: Task, state: BuildState) -> frozenset[str]:
+    """What a follow-up no longer has to cover, if nobody has begun it or given it criteria of their own."""
+    reverted = version.reverted.intersection(task.covers)
+    if not reverted or state.had_work(was):
+        return frozenset()
+    why = version.say("follow_up_objective", ids=version.say.series(was.depends_on))
+    by_rules = task_by_rules(
+        version.old_design, _elements(version.current, was.covers), version.codebase
+    ).task
+    is_untouched = was.objective.startswith(why) and was.acceptance == by_rules.acceptance
+    return reverted if is_untouched else frozenset()
+
+
+def _with_element(covers: tuple[str, ...], element_id: str, plan: Plan) -> tuple[str, ...]:
+    """It stands before the first element that follows it in its document."""
+    new = plan.elements_by_id[element_id]
+    for other in _elements(plan, covers):
+        if other.document == new.document and other.lines and new.lines and other.lines > new.lines:
+            at = covers.index(other.id)
+            return (*covers[:at], element_id, *covers[at:])
+    return (*covers, element_id)
+
+
+def _elements(plan: Plan, ids: Sequence[str]) -> list[Element]:
+    return [plan.elements_by_id[id_] for id_ in ids if id_ in plan.elements_by_id]
+
+
+def _emptied(plan: Plan, task: Task, state: BuildState) -> Plan:
+    """What a person or a finding added is theirs to remove, and a phase keeps its last T and V tasks."""
+    if task.origin in {Origin.PERSON, Origin.FINDING}:
+        return plan
+    group_id = task.place.group_id
+    is_last = [other.id for other in plan.top_level_tasks if other.place.group_id == group_id] == [task.id]
+    if is_last and (task.is_test or task.is_validation):
+        return with_tasks(plan, [replace(task, origin=Origin.STANDARD)])
+    plan = remove_task(plan, task.id, state)
+    binds = any(e.applies_to == (group_id,) for e in plan.elements)
+    return remove_group(plan, group_id) if is_last and task.id not in plan.tasks_by_id and not binds else plan
+
+
+def _with_steps(plan: Plan, task: Task, rewriting: TaskRewriter, state: BuildState) -> Plan:
+    steps = {sub.title: sub for sub in plan.subtasks_of(task) if sub.place.parent_id == task.id}
+    titles = rewriting.steps(list(steps))
+    fresh = [title for title in titles if title not in steps]
+    stale = [s for s in steps.values() if s.title not in titles and not s.status.settled and not s.covers]
+    plan = with_tasks(plan, (replace(step, title=title) for step, title in zip(stale, fresh, strict=False)))
+    for step in stale[len(fresh) :]:
+        plan = remove_task(plan, step.id, state)
+    for title in fresh[len(stale) :]:
+        plan, _ = add_task(plan, task.id, Task(id="", title=title, owner_type=task.owner_type))
+    return plan
+
+
+def _renumbered(version: DesignVersion, task: Task) -> Task:
     """The task's text names its elements by the ids that they have now."""
     new_ids = version.moved_labels
     lists: dict[str, Any] = {
@@ -217,21 +235,7 @@ def _words(texts: Iterable[str]) -> str:
     return " | ".join(" ".join(re.findall(r"[^\W_]+", text.casefold())) for text in texts)
 
 
-def with_head(plan: Plan, version: Version) -> Plan:
-    """What rules would now say differently is changed. What a person or a model wrote stays."""
-    if not version.touched:
-        return plan
-    old_goal, old = overview_of(version.old_design) if version.old_design.elements else ("", Overview())
-    goal, new = overview_of(replace(version.design, documents=()))
-    return replace(
-        plan,
-        goal=goal if plan.goal == old_goal else plan.goal,
-        overview=merged_fields(old, new, plan.overview, names_of(Overview), "", []),
-        questions=_questions(plan, version),
-    )
-
-
-def _questions(plan: Plan, version: Version) -> tuple[Question, ...]:
+def _questions(plan: Plan, version: DesignVersion) -> tuple[Question, ...]:
     """An answer is a decision, and outlives its passage."""
     names = tuple(Document(name=name, text="") for name in version.current.documents)
     was, marked = (

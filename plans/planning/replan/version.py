@@ -23,7 +23,7 @@ from plans.text.phrases import count, excerpt, listing
 
 
 @dataclass(frozen=True)
-class Version:
+class DesignVersion:
     current: Plan
     design: Design
     """As it reads now, in the classes that the plan gave it."""
@@ -104,7 +104,7 @@ class Version:
                 )
 
 
-def new_version(current: Plan, design: Design, codebase: Codebase | None = None) -> Version:
+def new_version(current: Plan, design: Design, codebase: Codebase | None = None) -> DesignVersion:
     design = replace(design, elements=as_planned(current.elements, design.elements))
     changes = match_elements(current.elements, design.elements)
     carried = onto_design(current, design.elements, changes)
@@ -119,7 +119,7 @@ def new_version(current: Plan, design: Design, codebase: Codebase | None = None)
     )
     relinked = without_dropped(relinked)
     kept = tuple(element for element in relinked.elements if element.id in read)
-    return Version(
+    return DesignVersion(
         with_splits(current, changes.splits), replace(design, elements=kept), changes, relinked, codebase
     )
 

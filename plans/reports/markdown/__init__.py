@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from plans.domain.findings import FindingKind
 from plans.limits import Limits
 from plans.reports.markdown import results
-from plans.reports.markdown.entries import sort_out
-from plans.reports.markdown.outline import Block, Shape, outline, tidy
+from plans.reports.markdown.entries import without_repeats
+from plans.reports.markdown.outline import BlockKind, ReportBlock, outline, tidy
 from plans.reports.markdown.places import places_in
-from plans.reports.markdown.results import Result
-from plans.reports.markdown.search import Search
+from plans.reports.markdown.results import RowResult
+from plans.reports.markdown.search import FindingSearch
 from plans.reports.report import FreeProse, ReadReport, Unrecognised
 from plans.text.phrases import count, excerpt, listing
 
@@ -18,8 +18,8 @@ from plans.text.phrases import count, excerpt, listing
 def read_markdown(name: str, text: str, limits: Limits) -> ReadReport:
     lines, is_cut_off = tidy(text)
     root = outline(name, lines, limits)
-    search = Search(root, lines)
-    findings, strays = sort_out(search.entries)
+    search = FindingSearch(root, lines)
+    findings, strays = without_repeats(search.entries)
     if not findings and is_cut_off:
         raise Unrecognised(name, "ends inside a code block or a comment, so it looks cut off")
     if not findings and not _is_clean(search):
@@ -31,33 +31,33 @@ def read_markdown(name: str, text: str, limits: Limits) -> ReadReport:
     if is_cut_off:
         warnings.append(f"{name} ends inside a code block or a comment. Check that it was not cut off.")
     tests = [check for kind, check in search.checks if kind is FindingKind.TEST_FAILURE]
-    unclear = [excerpt(check.name) for check in tests if check.result is Result.UNCLEAR]
+    unclear = [excerpt(check.name) for check in tests if check.result is RowResult.UNCLEAR]
     doubt = f"{name} gives no clear result for {listing(unclear, 3)}." if unclear else ""
     return ReadReport(
         "markdown",
         tuple(findings),
         tuple(warnings),
         strays=tuple(strays),
-        passed_tests={check.name: [()] for _, check in search.checks if check.result is Result.PASSED},
-        skipped_tests=tuple(check.name for check in tests if check.result is Result.SKIPPED),
+        passed_tests={check.name: [()] for _, check in search.checks if check.result is RowResult.PASSED},
+        skipped_tests=tuple(check.name for check in tests if check.result is RowResult.SKIPPED),
         doubt=results.rejection(name, [*search.remarks, *_paragraphs(root)]) or doubt,
     )
 
 
-def _paragraphs(block: Block) -> Iterator[str]:
+def _paragraphs(block: ReportBlock) -> Iterator[str]:
     """A verdict may close the last finding's section. There, "Status: rejected" is about that finding alone."""
     for child in block.children:
-        if child.shape in {Shape.PARAGRAPH, Shape.SECTION}:
+        if child.shape in {BlockKind.PARAGRAPH, BlockKind.SECTION}:
             yield from (line for line in child.lines if not re.match(r"\W*status\b", line, re.IGNORECASE))
             yield from _paragraphs(child)
 
 
-def _is_clean(search: Search) -> bool:
+def _is_clean(search: FindingSearch) -> bool:
     """It must say so, and hold nothing that says otherwise."""
     remarks = search.remarks
     if search.unread or any(map(results.raises_alarm, remarks)) or any(results.stated_totals(remarks)):
         return False
-    has_passed = any(check.result is Result.PASSED for _, check in search.checks)
+    has_passed = any(check.result is RowResult.PASSED for _, check in search.checks)
     if has_passed or (search.says_none and search.has_findings_heading):
         return True
     # With no section for findings, a line that is cited may be one that the rules could not make out.
@@ -68,11 +68,11 @@ def _is_clean(search: Search) -> bool:
     return (search.is_review or len(remarks) <= 3) and any(map(results.says_no_findings, remarks))
 
 
-def _warnings(name: str, search: Search, found: int) -> Iterator[str]:
+def _warnings(name: str, search: FindingSearch, found: int) -> Iterator[str]:
     totals = results.stated_totals(search.remarks)
     if totals and found not in totals and found != sum(totals):
         yield f"{name} says that it has {count(totals[0], 'finding')}, but {found:,} could be read in it."
-    if partial := sum(check.result is Result.UNCLEAR for _, check in search.checks):
+    if partial := sum(check.result is RowResult.UNCLEAR for _, check in search.checks):
         yield f"{name} marks {count(partial, 'row')} as partial or unverified. Such a row is no finding."
     for text in search.unread[:3]:
         yield f"{name} has text among its findings that was not read as one: “{excerpt(text)}”"

@@ -11,9 +11,17 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from plans.domain.findings import Finding, FindingKind, Severity, State
-from plans.reports.markdown.marks import Head, Meaning, Role, field_of, head_of, rating, state_of
-from plans.reports.markdown.outline import Block, Shape
-from plans.reports.markdown.places import Place, lines_in, places_in, without_places
+from plans.reports.markdown.marks import (
+    FirstLine,
+    HeadingMeaning,
+    HeadingRole,
+    field_of,
+    head_of,
+    rating,
+    state_of,
+)
+from plans.reports.markdown.outline import BlockKind, ReportBlock
+from plans.reports.markdown.places import CitedPlace, lines_in, places_in, without_places
 from plans.reports.markdown.results import says_none, says_none_of_a_kind
 from plans.text.phrases import excerpt
 from plans.text.words import subjects
@@ -43,33 +51,33 @@ CHECK = "check"
 
 
 @dataclass(frozen=True)
-class Setting:
+class HeadingContext:
     """What the headings above an entry say about it."""
 
-    role: Role | None = None
+    role: HeadingRole | None = None
     severity: Severity | None = None
     kind: FindingKind = FindingKind.DEFECT
     state: State = State.OPEN
-    place: Place = field(default_factory=Place)
+    place: CitedPlace = field(default_factory=CitedPlace)
     in_summary: bool = False
 
-    def under(self, meaning: Meaning) -> "Setting":
-        if meaning.role is Role.SUMMARY:
-            return Setting(Role.SUMMARY, meaning.severity, in_summary=True)
+    def under(self, meaning: HeadingMeaning) -> "HeadingContext":
+        if meaning.role is HeadingRole.SUMMARY:
+            return HeadingContext(HeadingRole.SUMMARY, meaning.severity, in_summary=True)
         rated = replace(self, severity=meaning.severity or self.severity)
-        if meaning.role is Role.TOPIC:
+        if meaning.role is HeadingRole.TOPIC:
             return rated
         return replace(
             rated,
             role=meaning.role,
-            kind=meaning.kind or (self.kind if self.role is Role.FINDINGS else FindingKind.DEFECT),
+            kind=meaning.kind or (self.kind if self.role is HeadingRole.FINDINGS else FindingKind.DEFECT),
             state=meaning.state or self.state,
             in_summary=meaning.sums_up or (self.in_summary and not meaning.is_for_all_findings),
         )
 
 
 @dataclass(eq=False)
-class Entry:
+class Candidate:
     """A finding as one part of the report gives it."""
 
     finding: Finding
@@ -97,14 +105,14 @@ class Entry:
 
 
 @dataclass(frozen=True)
-class Statement:
+class EntryText:
     """An entry's text: its first line, and all its other lines but code."""
 
     first: str
     rest: Sequence[str]
 
     @property
-    def head(self) -> Head:
+    def head(self) -> FirstLine:
         return head_of(self.first)
 
     def values(self, wanted: str) -> Iterator[str]:
@@ -130,15 +138,15 @@ class Statement:
         is_praise = _PRAISE.match(told) and not _BUT.search(told) and not self.head.state
         return bool(self.severity) or not (is_praise or says_none_of_a_kind(text))
 
-    def finding(self, setting: Setting, detail: str) -> Finding:
-        usual = Severity.UNRATED if setting.kind is FindingKind.DEFECT else Severity.MEDIUM
-        severity = self.severity or setting.severity or self.head.colour or usual
-        place, stated = self.place(setting), list(self.values("state"))
-        state = (state_of(stated[-1]) or State.OPEN) if stated else self.head.state or setting.state
+    def finding(self, context: HeadingContext, detail: str) -> Finding:
+        usual = Severity.UNRATED if context.kind is FindingKind.DEFECT else Severity.MEDIUM
+        severity = self.severity or context.severity or self.head.colour or usual
+        place, stated = self.place(context), list(self.values("state"))
+        state = (state_of(stated[-1]) or State.OPEN) if stated else self.head.state or context.state
         # "Fixed" at a title's end closes nothing, but it is reason enough to ask before making a task.
         is_in_doubt = self.head.hints_at_state and not stated and state is State.OPEN
         return Finding(
-            kind=setting.kind,
+            kind=context.kind,
             severity=Severity.UNRATED if is_in_doubt else severity,
             title=self.title or excerpt(self.first.replace("**", ""), _TITLE_WIDTH),
             detail=detail,
@@ -154,46 +162,46 @@ class Statement:
         titles = (_title(text) for texts in ([self.head.text], self.values("title"), told) for text in texts)
         return next(filter(None, titles), "")
 
-    def place(self, setting: Setting) -> Place:
+    def place(self, context: HeadingContext) -> CitedPlace:
         named = next((place for value in self.values("place") for place in places_in(value)), None)
         in_head = list(places_in(self.first))
         numbers = (f"line {value.strip('`L')}" for value in self.values("line"))
         lines = lines_in(" ".join([*numbers, self.first, *self.values("place")]))
-        lines = lines if lines.line else setting.place
+        lines = lines if lines.line else context.place
         cited = [*in_head, *(place for line in self.rest for place in places_in(line))]
         chosen = named or next((place for place in in_head if place.line), None)
-        if not chosen and setting.place.file and lines.line:
-            return lines._replace(file=setting.place.file)
+        if not chosen and context.place.file and lines.line:
+            return lines._replace(file=context.place.file)
         exact = (
             place
             for place in [chosen, *cited]
             if place and place.line and (not chosen or place.file == chosen.file)
         )
-        file = chosen.file if chosen else setting.place.file or (cited[0].file if cited else None)
+        file = chosen.file if chosen else context.place.file or (cited[0].file if cited else None)
         return next(exact, lines._replace(file=file))
 
 
-def statement_of(block: Block) -> Statement:
+def entry_text(block: ReportBlock) -> EntryText:
     """A wrapped item reads as one line. A title that ends in bold or with its place stands alone."""
     stands_alone = block.cells or re.search(r"(?:\*\*|\d[`)]*|\))\Z", block.head[-6:])
     first = block.lines[: 1 if stands_alone else _WRAPPED_LINES]
-    return Statement(" ".join(first), block.prose()[len(first) :])
+    return EntryText(" ".join(first), block.prose()[len(first) :])
 
 
-def own_statement(block: Block) -> Statement:
+def own_entry_text(block: ReportBlock) -> EntryText:
     """Without the sections and deeper items under it, whose fields are their own."""
-    near = [child for child in block.children if child.shape is not Shape.SECTION or field_of(child.head)]
-    lines = [child.lines if child.shape is Shape.ITEM else child.prose() for child in near]
-    return Statement(block.head, [*block.lines[1:], *(line for some in lines for line in some)])
+    near = [child for child in block.children if child.shape is not BlockKind.SECTION or field_of(child.head)]
+    lines = [child.lines if child.shape is BlockKind.ITEM else child.prose() for child in near]
+    return EntryText(block.head, [*block.lines[1:], *(line for some in lines for line in some)])
 
 
-def sort_out(entries: Sequence[Entry]) -> tuple[list[Finding], list[Finding]]:
+def without_repeats(entries: Sequence[Candidate]) -> tuple[list[Finding], list[Finding]]:
     """Each finding once, in the report's order, and those among them that stood outside the main list."""
     entries = list({each.finding.test or each.finding: each for each in entries}.values())
     main = _main_list(entries)
     kept, strays = set(main), list[Finding]()
     levels = {each.finding.severity for each in main}
-    index: dict[str, list[Entry]] = defaultdict(list)
+    index: dict[str, list[Candidate]] = defaultdict(list)
     others = sorted((each for each in entries if each not in kept), key=lambda each: each.in_summary)
     for entry in [*main, *others] if others else []:
         if entry not in kept:
@@ -222,7 +230,7 @@ def _title(text: str) -> str:
     return excerpt(text, _TITLE_WIDTH) if re.search(r"[^\W_]", text) else ""
 
 
-def _main_list(entries: Sequence[Entry]) -> list[Entry]:
+def _main_list(entries: Sequence[Candidate]) -> list[Candidate]:
     """The entries of the form that tells most."""
     listed = [each for each in entries if each.form != CHECK and not each.in_summary]
     weights: Counter[str] = Counter()
@@ -231,14 +239,14 @@ def _main_list(entries: Sequence[Entry]) -> list[Entry]:
     return [each for form, _ in weights.most_common(1) for each in listed if each.form == form]
 
 
-def _belongs(entry: Entry, levels: set[Severity]) -> bool:
+def _belongs(entry: Candidate, levels: set[Severity]) -> bool:
     """A list may change its form from one severity to the next. A rating with a line is a finding anywhere."""
     if entry.finding.test or (entry.is_rated and entry.finding.line):
         return True
     return not entry.in_summary and (entry.form == CHECK or entry.finding.severity not in levels)
 
 
-def _original(new: Entry, index: dict[str, list[Entry]]) -> Entry | None:
+def _original(new: Candidate, index: dict[str, list[Candidate]]) -> Candidate | None:
     keys = {new.number, new.finding.location, *new.ids, *new.title_words} & index.keys()
     rarest = sorted(keys, key=lambda key: (len(index[key]), key))[:6]
     candidates = (old for key in rarest for old in index[key] if old.group != new.group)
@@ -246,7 +254,7 @@ def _original(new: Entry, index: dict[str, list[Entry]]) -> Entry | None:
     return best if best and _likeness(best, new) >= 0.75 else None
 
 
-def _likeness(old: Entry, new: Entry) -> float:
+def _likeness(old: Candidate, new: Candidate) -> float:
     """The share of the new title's words that the old entry has, raised by a shared id, number or line."""
     one, other = old.finding, new.finding
     shared = len(new.title_words & old.words) / max(1, len(new.title_words))
@@ -266,7 +274,7 @@ def _likeness(old: Entry, new: Entry) -> float:
     return shared + 0.7 * bool(one.line and one.line == other.line)
 
 
-def _completed(finding: Finding, repeat: Entry) -> Finding:
+def _completed(finding: Finding, repeat: Candidate) -> Finding:
     """With what only the repeat tells. A state counts only from a field, never from a ticked to-do."""
     other = repeat.finding
     if finding.severity is Severity.UNRATED:

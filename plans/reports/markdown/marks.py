@@ -105,7 +105,7 @@ _PROBLEMS = _any_of(
 _GAP, _FAILURE = FindingKind.COVERAGE_GAP, FindingKind.TEST_FAILURE
 
 
-class Role(Enum):
+class HeadingRole(Enum):
     FINDINGS = auto()  # Each entry under it is a finding.
     CHECKLIST = auto()  # The entries that are marked as failed are findings.
     SUMMARY = auto()  # It mostly repeats findings.
@@ -114,8 +114,8 @@ class Role(Enum):
 
 
 @dataclass(frozen=True)
-class Meaning:
-    role: Role
+class HeadingMeaning:
+    role: HeadingRole
     severity: Severity | None = None
     kind: FindingKind | None = None
     state: State | None = None
@@ -123,28 +123,34 @@ class Meaning:
 
     @property
     def is_for_all_findings(self) -> bool:
-        return self.role is Role.FINDINGS and not self.severity
+        return self.role is HeadingRole.FINDINGS and not self.severity
 
 
 # Each is matched against the whole of a heading's words.
 _NAMED = {
-    r"(\w+ ){0,3}compliance( \w+)?": Meaning(Role.CHECKLIST, kind=_GAP, sums_up=True),
-    r"(test )?coverage gaps|missing (test )?coverage|uncovered \w+": Meaning(Role.FINDINGS, kind=_GAP),
+    r"(\w+ ){0,3}compliance( \w+)?": HeadingMeaning(HeadingRole.CHECKLIST, kind=_GAP, sums_up=True),
+    r"(test )?coverage gaps|missing (test )?coverage|uncovered \w+": HeadingMeaning(
+        HeadingRole.FINDINGS, kind=_GAP
+    ),
     r"((ac|acceptance criteri\w+|criteria|requirements?|spec)( test)?( coverage| status| verification| validation"
     r"| check\w*| results?)+|acceptance criteria|(test )?coverage|traceability)"
-    r"( matrix| summary| table| report| analysis| map)*": Meaning(Role.CHECKLIST, kind=_GAP),
-    r"tests?( run| execution)? (results?|summary|status|run)": Meaning(Role.CHECKLIST, kind=_FAILURE),
-    r"(test )?(quality issues( found)?|failures)|fail\w+ tests": Meaning(Role.FINDINGS, kind=_FAILURE),
-    r"comments suppressed .*|(what )?needs (work|fixing|improvement)": Meaning(Role.FINDINGS),
+    r"( matrix| summary| table| report| analysis| map)*": HeadingMeaning(HeadingRole.CHECKLIST, kind=_GAP),
+    r"tests?( run| execution)? (results?|summary|status|run)": HeadingMeaning(
+        HeadingRole.CHECKLIST, kind=_FAILURE
+    ),
+    r"(test )?(quality issues( found)?|failures)|fail\w+ tests": HeadingMeaning(
+        HeadingRole.FINDINGS, kind=_FAILURE
+    ),
+    r"comments suppressed .*|(what )?needs (work|fixing|improvement)": HeadingMeaning(HeadingRole.FINDINGS),
     r"(\w+ )?(strengths?|positives?|praise|kudos|highlights|good|questions?|assumptions?|verified)( \w+){0,3}"
     r"|(what .*|(\w+ )?done )(good|well|right|passed|works|liked?|delivered|changed|checked|reviewed|verified)"
     r"|well done|(severity|priority|rating) (guide|legend|scale|definitions?|levels|key)|legend|(\w+ ){0,2}scope"
     r"|method(ology)?|metrics|((files|changes|reviewed|changed) ?){2}|walkthrough|non (issues|findings)"
     r"|residual risks?.*|testing gaps|passed( checks)?|checks (run|passed)|additional comments|review info"
-    r"|prompt for .*|优点|亮点|良い点": Meaning(Role.ASIDE),
+    r"|prompt for .*|优点|亮点|良い点": HeadingMeaning(HeadingRole.ASIDE),
     r"(\w+ ){0,2}(summary|checklist|verdict|conclusions?|assessment|overview|recommendations|next steps|actions"
     r"|action (plan|items)|(fix|priority) order|follow ups?|notes)( (of|by|and|for)( \w+){1,2}| table)?"
-    r"|validation|verification|what failed|overall|tl dr|总结|结论": Meaning(Role.SUMMARY),
+    r"|validation|verification|what failed|overall|tl dr|总结|结论": HeadingMeaning(HeadingRole.SUMMARY),
 }
 _LONGEST = 90
 _ONE_FINDING = re.compile(r"(?i:finding|issue|bug|problem|defect|comment) ?#?\w?-?\d|[A-Z]{3}-\d")
@@ -155,7 +161,7 @@ _CLOSED = re.compile(
 
 
 @dataclass(frozen=True)
-class Head:
+class FirstLine:
     """The first line of a would-be finding, taken apart."""
 
     text: str
@@ -181,15 +187,6 @@ def field_of(line: str) -> tuple[str, str] | None:
 def is_advice(line: str) -> bool:
     """Inside a finding, "Suggestion: ..." is its mend, and no finding of its own."""
     return bool(re.match(r"\W*(?:Suggestion|Optional|Important|Warning)\W*:", line[:40]))
-
-
-def _gravest(text: str) -> Severity | None:
-    named = {match.lastgroup for match in _SEVERITY_WORD.finditer(text)}
-    return next((level for level in Severity if level in named), None)
-
-
-def _colour_of(text: str) -> Severity | None:
-    return next((level for level, colours in _COLOURS.items() if any(mark in text for mark in colours)), None)
 
 
 def rating(value: str) -> Severity | None:
@@ -221,6 +218,69 @@ def state_of(value: str) -> State | None:
     )
 
 
+@lru_cache(maxsize=4096)
+def head_of(line: str) -> FirstLine:
+    text = re.sub(r"\A\[[ xX]\] |~~|</?(?:sub|b|strong|em|code)>", "", line)
+    numbered = _NUMBER.match(text)
+    text, severities, leading, trailing = _without_marks(_after(numbered, text))
+    if not numbered and (numbered := _NUMBER.match(text)):
+        text = _after(numbered, text)
+    if not severities and (shouted := _SHOUTED.match(text)):
+        severities, text = [_gravest(shouted[0])], _after(shouted, text)
+    is_ticked = _TICKED.match(line) and not _STILL_OPEN.search(line)
+    return FirstLine(
+        text=text.strip(),
+        severity=next(filter(None, [*severities, _gravest(numbered[0]) if numbered else None]), None),
+        colour=_colour_of(line[:12] + line[-4:]),
+        state=next(iter(leading), State.FIXED if is_ticked else None),
+        hints_at_state=any(state is not State.OPEN for state in trailing),
+        number=(numbered["after"] or numbered["id"] or numbered["number"]) if numbered else "",
+        is_called_finding=bool(numbered and numbered["noun"]),
+    )
+
+
+@lru_cache(maxsize=4096)
+def meaning_of(heading: str) -> HeadingMeaning | None:
+    """None for a heading with a subject of its own, which may be a finding."""
+    # Designs and task lists have priorities too, and may be sent in a report's place by mistake.
+    if re.match(r"(?:Phase \d+: )?User Story \d", heading):
+        return HeadingMeaning(HeadingRole.TOPIC)
+    main = re.sub(r"\([^()]*\)|\A\W*\d+[.)\d]*\s", " ", heading)
+    if len(heading) > _LONGEST or "`" in heading or _ONE_FINDING.search(main):
+        return None
+    words, unrated = (
+        " ".join(re.findall(r"[^\W\d_]+", text.lower())) for text in (main, _SEVERITY_WORD.sub(" ", main))
+    )
+    named = next((meaning for pattern, meaning in _NAMED.items() if re.fullmatch(pattern, words)), None)
+    if _FILLER.sub("", _PROBLEMS.sub("", _TOPICS.sub("", unrated))).strip():
+        return named
+    # What is left has no subject of its own: "High", "Minor issues (3)", "Findings", "Security".
+    first = re.split(r"\s[-\u2013]\s|[—:]", main)[0]
+    severity = _gravest(first) or _gravest(main) or _gravest(heading) or _colour_of(heading)
+    if _gravest(main) or (_PROBLEMS.search(words) and words != "changes" and (severity or not named)):
+        return HeadingMeaning(
+            HeadingRole.FINDINGS, severity, state=State.FIXED if _CLOSED.match(heading.lower()) else None
+        )
+    return named or (
+        HeadingMeaning(HeadingRole.TOPIC, _colour_of(heading)) if _TOPICS.search(words) else None
+    )
+
+
+def group_of(heading: str) -> HeadingMeaning | None:
+    """For "Billing issues", which could also be one finding's title. Only a list under it can tell."""
+    state = State.FIXED if _CLOSED.match(heading.lower()) else None
+    return HeadingMeaning(HeadingRole.FINDINGS, state=state) if _GROUP.fullmatch(heading.lower()) else None
+
+
+def _gravest(text: str) -> Severity | None:
+    named = {match.lastgroup for match in _SEVERITY_WORD.finditer(text)}
+    return next((level for level in Severity if level in named), None)
+
+
+def _colour_of(text: str) -> Severity | None:
+    return next((level for level, colours in _COLOURS.items() if any(mark in text for mark in colours)), None)
+
+
 def _state_mark(piece: str) -> State | None:
     """For "Fixed" and "fixed in 3f2a1c9", but not for "Fixed timeout is too short"."""
     match = _STATE.match(piece)
@@ -232,27 +292,6 @@ def _severity_mark(piece: str) -> Severity | None:
     if said.lower().strip("*") in {"[error]", "[note]"}:
         return rating(said.strip("*[]"))
     return None if _BESIDE_SEVERITY.sub("", _SEVERITY_WORD.sub("", said)) else _gravest(said)
-
-
-@lru_cache(maxsize=4096)
-def head_of(line: str) -> Head:
-    text = re.sub(r"\A\[[ xX]\] |~~|</?(?:sub|b|strong|em|code)>", "", line)
-    numbered = _NUMBER.match(text)
-    text, severities, leading, trailing = _without_marks(_after(numbered, text))
-    if not numbered and (numbered := _NUMBER.match(text)):
-        text = _after(numbered, text)
-    if not severities and (shouted := _SHOUTED.match(text)):
-        severities, text = [_gravest(shouted[0])], _after(shouted, text)
-    is_ticked = _TICKED.match(line) and not _STILL_OPEN.search(line)
-    return Head(
-        text=text.strip(),
-        severity=next(filter(None, [*severities, _gravest(numbered[0]) if numbered else None]), None),
-        colour=_colour_of(line[:12] + line[-4:]),
-        state=next(iter(leading), State.FIXED if is_ticked else None),
-        hints_at_state=any(state is not State.OPEN for state in trailing),
-        number=(numbered["after"] or numbered["id"] or numbered["number"]) if numbered else "",
-        is_called_finding=bool(numbered and numbered["noun"]),
-    )
 
 
 def _after(match: re.Match[str] | None, text: str) -> str:
@@ -282,35 +321,6 @@ def _without_marks(text: str) -> tuple[str, list[Severity | None], list[State], 
     leading = [state for at, state in states if not _WORD.search(_NUMBER.sub("", text[:at], count=1))]
     text = " ".join(text.split()).replace("** **", "").replace("****", "")
     return text, severities, leading, [state for _, state in states if state not in leading]
-
-
-@lru_cache(maxsize=4096)
-def meaning_of(heading: str) -> Meaning | None:
-    """None for a heading with a subject of its own, which may be a finding."""
-    # Designs and task lists have priorities too, and may be sent in a report's place by mistake.
-    if re.match(r"(?:Phase \d+: )?User Story \d", heading):
-        return Meaning(Role.TOPIC)
-    main = re.sub(r"\([^()]*\)|\A\W*\d+[.)\d]*\s", " ", heading)
-    if len(heading) > _LONGEST or "`" in heading or _ONE_FINDING.search(main):
-        return None
-    words, unrated = (
-        " ".join(re.findall(r"[^\W\d_]+", text.lower())) for text in (main, _SEVERITY_WORD.sub(" ", main))
-    )
-    named = next((meaning for pattern, meaning in _NAMED.items() if re.fullmatch(pattern, words)), None)
-    if _FILLER.sub("", _PROBLEMS.sub("", _TOPICS.sub("", unrated))).strip():
-        return named
-    # What is left has no subject of its own: "High", "Minor issues (3)", "Findings", "Security".
-    first = re.split(r"\s[-\u2013]\s|[—:]", main)[0]
-    severity = _gravest(first) or _gravest(main) or _gravest(heading) or _colour_of(heading)
-    if _gravest(main) or (_PROBLEMS.search(words) and words != "changes" and (severity or not named)):
-        return Meaning(Role.FINDINGS, severity, state=State.FIXED if _CLOSED.match(heading.lower()) else None)
-    return named or (Meaning(Role.TOPIC, _colour_of(heading)) if _TOPICS.search(words) else None)
-
-
-def group_of(heading: str) -> Meaning | None:
-    """For "Billing issues", which could also be one finding's title. Only a list under it can tell."""
-    state = State.FIXED if _CLOSED.match(heading.lower()) else None
-    return Meaning(Role.FINDINGS, state=state) if _GROUP.fullmatch(heading.lower()) else None
 
 
 _TOPICS = _any_of(

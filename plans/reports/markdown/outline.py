@@ -14,7 +14,7 @@ from textwrap import dedent
 from markdown_it.token import Token
 
 from plans.limits import Limits
-from plans.reports.markdown.marks import Role, field_of, head_of, is_advice, meaning_of, rating
+from plans.reports.markdown.marks import HeadingRole, field_of, head_of, is_advice, meaning_of, rating
 from plans.reports.markdown.places import leading_place
 from plans.text import markdown
 from plans.text.markdown import opening_fence
@@ -43,7 +43,7 @@ _IDENTIFIER = re.compile(r"\W*(?:[A-Za-z]{1,6}[- ]?){0,2}\d[\d.]*[a-z]?\W*")
 _LABELS = {"severity": "Severity", "state": "Status", "place": "File", "line": "Line"}
 
 
-class Shape(Enum):
+class BlockKind(Enum):
     SECTION = auto()
     ITEM = auto()
     PARAGRAPH = auto()
@@ -52,13 +52,13 @@ class Shape(Enum):
 
 
 @dataclass(eq=False)
-class Block:
-    shape: Shape
+class ReportBlock:
+    shape: BlockKind
     start: int
     end: int
     lines: list[str] = field(default_factory=list)
     """Its own text: a heading, or the first paragraph of an item."""
-    children: list["Block"] = field(default_factory=list)
+    children: list["ReportBlock"] = field(default_factory=list)
     rows: list[list[str]] = field(default_factory=list)
     rank: float = 0
     number: str = ""
@@ -72,11 +72,11 @@ class Block:
 
     @property
     def is_heading(self) -> bool:
-        return self.shape is Shape.SECTION and self.rank < _LABEL
+        return self.shape is BlockKind.SECTION and self.rank < _LABEL
 
     @property
     def form(self) -> str:
-        if self.shape is Shape.SECTION:
+        if self.shape is BlockKind.SECTION:
             return "heading"
         return "|".join(self.cells) or ("checkbox" if re.match(r"\[[ xX]\] ", self.head) else "item")
 
@@ -84,15 +84,17 @@ class Block:
     def column_keys(self) -> list[str]:
         return [column_key(name.strip("*_` ")[:80]) for name in self.rows[0]]
 
-    def as_items(self) -> Iterator["Block"]:
+    def as_items(self) -> Iterator["ReportBlock"]:
         """A table's rows."""
         header = [name.strip("*_` ")[:80] or f"Column {at}" for at, name in enumerate(self.rows[0], 1)]
         for row in self.rows[1:]:
             lines = _row_lines(self.column_keys, [cell[:LOOKED_AT] for cell in row])
             cells = dict(zip(header, row, strict=True))
-            yield Block(Shape.ITEM, self.start, self.end, lines, number=_row_number(row), cells=cells)
+            yield ReportBlock(
+                BlockKind.ITEM, self.start, self.end, lines, number=_row_number(row), cells=cells
+            )
 
-    def walk(self) -> Iterator["Block"]:
+    def walk(self) -> Iterator["ReportBlock"]:
         yield self
         for child in self.children:
             yield from child.walk()
@@ -115,12 +117,12 @@ class Block:
         return (first + "\n" + dedent("\n".join(rest))).strip().removesuffix("\n---").strip()
 
 
-def outline(name: str, lines: Sequence[str], limits: Limits) -> Block:
+def outline(name: str, lines: Sequence[str], limits: Limits) -> ReportBlock:
     parser = markdown.parser(without=["code", "inline", "reference"], nesting=limits.nesting)
     tokens = parser.parse("\n".join(lines))
     if any(token.level > 2 * limits.nesting for token in tokens):
         raise limits.too_deep(name)
-    root = Block(Shape.SECTION, 0, 0)
+    root = ReportBlock(BlockKind.SECTION, 0, 0)
     stack = [root]
     for block in _blocks(iter(tokens)):
         _place(block, stack)
@@ -161,7 +163,7 @@ def column_key(name: str) -> str:
     return "title" if (key == "other" or rest) and _TEXT_COLUMN.search(name) else key
 
 
-def _blocks(tokens: Iterator[Token]) -> Iterator[Block]:
+def _blocks(tokens: Iterator[Token]) -> Iterator[ReportBlock]:
     """Up to the end of the list item that the tokens are in."""
     for token in tokens:
         start, end = token.map or (0, 0)
@@ -170,19 +172,21 @@ def _blocks(tokens: Iterator[Token]) -> Iterator[Block]:
         if token.type == "list_item_open":
             inner = list(_blocks(tokens))
             lines = (
-                inner.pop(0).lines if inner and inner[0].lines and inner[0].shape is not Shape.ITEM else []
+                inner.pop(0).lines
+                if inner and inner[0].lines and inner[0].shape is not BlockKind.ITEM
+                else []
             )
-            yield Block(Shape.ITEM, start, end, lines, inner, number=token.info)
+            yield ReportBlock(BlockKind.ITEM, start, end, lines, inner, number=token.info)
         elif token.type == "table_open":
-            yield Block(Shape.TABLE, start, end, rows=_rows(tokens))
+            yield ReportBlock(BlockKind.TABLE, start, end, rows=_rows(tokens))
         elif token.type == "fence":
-            yield Block(Shape.CODE, start, end)
+            yield ReportBlock(BlockKind.CODE, start, end)
         elif token.type in {"heading_open", "paragraph_open"}:
             lines = [line.strip()[:LOOKED_AT] for line in next(tokens).content.split("\n")]
             # A rule of dashes straight under a paragraph is seldom meant to make it a heading.
             is_ruled = token.markup == "-" and (len(lines) > 1 or re.search(r":|\.\Z", lines[0]))
             if token.type == "heading_open" and not is_ruled:
-                yield Block(Shape.SECTION, start, end, lines, rank=int(token.tag[1]))
+                yield ReportBlock(BlockKind.SECTION, start, end, lines, rank=int(token.tag[1]))
             else:
                 yield from _paragraphs(lines, start)
 
@@ -197,7 +201,7 @@ def _rows(tokens: Iterator[Token]) -> list[list[str]]:
     return rows
 
 
-def _paragraphs(lines: Sequence[str], start: int) -> Iterator[Block]:
+def _paragraphs(lines: Sequence[str], start: int) -> Iterator[ReportBlock]:
     """A field or a rated line starts afresh, even with no blank line before it."""
     lists_places = _starts_with_place(lines[0])
     starts = [
@@ -206,7 +210,7 @@ def _paragraphs(lines: Sequence[str], start: int) -> Iterator[Block]:
         if not at or field_of(line) or _is_marked(line) or (lists_places and _starts_with_place(line))
     ]
     for first, after in zip(starts, [*starts[1:], len(lines)], strict=True):
-        yield Block(Shape.PARAGRAPH, start + first, start + after, list(lines[first:after]))
+        yield ReportBlock(BlockKind.PARAGRAPH, start + first, start + after, list(lines[first:after]))
 
 
 def _is_marked(line: str) -> bool:
@@ -220,8 +224,8 @@ def _starts_with_place(line: str) -> bool:
     return bool((place := leading_place(line)) and place.line)
 
 
-def _place(block: Block, stack: list[Block]) -> None:
-    if block.shape is Shape.PARAGRAPH:
+def _place(block: ReportBlock, stack: list[ReportBlock]) -> None:
+    if block.shape is BlockKind.PARAGRAPH:
         if block.head.startswith("<details"):
             return
         if block.head == "</details>":
@@ -230,7 +234,7 @@ def _place(block: Block, stack: list[Block]) -> None:
             return
         if _adopter(block, stack[-1]) is stack[-1]:
             _promote(block, stack[-1])
-    if block.shape is not Shape.SECTION:
+    if block.shape is not BlockKind.SECTION:
         _adopter(block, stack[-1]).children.append(block)
         return
     if block.rank and field_of(block.head) == ("other", "") and not head_of(block.head).number:
@@ -242,7 +246,7 @@ def _place(block: Block, stack: list[Block]) -> None:
     stack.append(block)
 
 
-def _promote(block: Block, section: Block) -> None:
+def _promote(block: ReportBlock, section: ReportBlock) -> None:
     line = block.head
     if line.startswith("<summary>"):
         block.lines = [re.sub(r"</?\w+>|\(\d+\)(?=</summary>)", "", line).strip()]
@@ -261,13 +265,13 @@ def _promote(block: Block, section: Block) -> None:
         block.rank = _BOLD
     else:
         return
-    block.shape = Shape.SECTION
+    block.shape = BlockKind.SECTION
 
 
-def _adopter(block: Block, section: Block) -> Block:
+def _adopter(block: ReportBlock, section: ReportBlock) -> ReportBlock:
     """Writers often leave the body of a numbered title unindented, which ends the list for a parser."""
     last = section.children[-1] if section.children else None
-    if not last or not last.number or block.number or block.shape is Shape.TABLE:
+    if not last or not last.number or block.number or block.shape is BlockKind.TABLE:
         return section
     is_bare = len(last.lines) == 1 and not any(child.start < last.end for child in last.children[:1])
     if field_of(block.head) or is_advice(block.head):
@@ -287,7 +291,7 @@ def _is_label(line: str) -> bool:
     if re.search(r":[*\s]*\w|\A\W*\d|\b(?:suggestion|warning)\b", line, re.IGNORECASE):
         return False
     meaning = meaning_of(line.strip())
-    return meaning is not None and meaning.role is not Role.TOPIC
+    return meaning is not None and meaning.role is not HeadingRole.TOPIC
 
 
 def _set_apart(line: str) -> Iterator[str]:

@@ -25,22 +25,22 @@ _LINK = re.compile(r"\[([^\[\]]{1,300})\]\(<?([^()\s]{1,500}?)>?\)")
 _HOST = re.compile(r"(?:[\w-]+\.)+(?:com|org|net|io|dev|local)")
 
 
-class Place(NamedTuple):
+class CitedPlace(NamedTuple):
     file: str | None = None
     line: int | None = None
     end_line: int | None = None
 
 
-def places_in(text: str) -> Iterator[Place]:
+def places_in(text: str) -> Iterator[CitedPlace]:
     yield from (place for place, _, _ in _spans(_LINK.sub(_linked, text)))
 
 
-def lines_in(text: str) -> Place:
+def lines_in(text: str) -> CitedPlace:
     """Lines that are given with no file, which a heading above may name."""
     return _place(None, _LINES.search(text))
 
 
-def leading_place(text: str) -> Place | None:
+def leading_place(text: str) -> CitedPlace | None:
     place, start, _ = next(_spans(text := _LINK.sub(_linked, text[:600])), (None, 0, 0))
     return None if any(char.isalnum() for char in text[:start]) else place
 
@@ -69,7 +69,7 @@ def without_places(text: str) -> str:
 
 def _linked(link: re.Match[str]) -> str:
     """The label is often the short name, and the target the whole path or the line."""
-    label, target = (next(_spans(part), (Place(), 0, 0))[0] for part in link.groups())
+    label, target = (next(_spans(part), (CitedPlace(), 0, 0))[0] for part in link.groups())
     if not target.file:
         return link[1]
     file = label.file if label.file and is_absolute(target.file) else target.file
@@ -78,7 +78,7 @@ def _linked(link: re.Match[str]) -> str:
     return place if label.file else f"{link[1]} ({place})"
 
 
-def _spans(text: str) -> Iterator[tuple[Place, int, int]]:
+def _spans(text: str) -> Iterator[tuple[CitedPlace, int, int]]:
     for match in _PATH.finditer(text):
         written = match[0].rstrip(".!?")
         if "." not in written and "/" not in written and "file" not in written:
@@ -100,6 +100,6 @@ def _is_file(path: str, *, has_line: bool) -> bool:
     return bool(paths_in(f"folder/{name}" if is_absolute(path) or ".." in path else path))
 
 
-def _place(file: str | None, lines: re.Match[str] | None) -> Place:
+def _place(file: str | None, lines: re.Match[str] | None) -> CitedPlace:
     end = lines and (lines["end"] or lines["dashed"])
-    return Place(file, int(lines["line"]) if lines else None, int(end) if end else None)
+    return CitedPlace(file, int(lines["line"]) if lines else None, int(end) if end else None)

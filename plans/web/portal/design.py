@@ -20,7 +20,7 @@ from django.views.decorators.http import require_POST
 
 from plans.actions.documents import Uploaded, remove_document, upload_documents, upload_version
 from plans.actions.edits import reclass_element, set_link
-from plans.designs.source import Source, prepare
+from plans.designs.source import PreparedText, prepare
 from plans.domain.design import LANGUAGES, Document, Kind
 from plans.domain.plan import Status
 from plans.errors import BadInput, NotFound
@@ -147,11 +147,11 @@ class PageSection:
 
 
 @lru_cache(maxsize=4)
-def source_of(document: Document) -> Source:
+def source_of(document: Document) -> PreparedText:
     return prepare(document)
 
 
-def pages_of(source: Source, element_starts: Sequence[int]) -> list[range]:
+def pages_of(source: PreparedText, element_starts: Sequence[int]) -> list[range]:
     """The lines of each page, counted from 1. A page ends before an element if one comes soon enough."""
     elements, starts, weight = Counter(element_starts), [1], 0
     for number, line in enumerate(source.visible, 1):
@@ -163,7 +163,7 @@ def pages_of(source: Source, element_starts: Sequence[int]) -> list[range]:
     return [range(*ends) for ends in pairwise([*starts, len(source.visible) + 1])]
 
 
-def passages_of(source: Source, lines: range, notes: Sequence[Note]) -> Iterator[PageSection]:
+def passages_of(source: PreparedText, lines: range, notes: Sequence[Note]) -> Iterator[PageSection]:
     """Every line is in one passage. Elements that start on one line share theirs."""
     starting, cuts = defaultdict(list), {lines.start, lines.stop}
     for note in notes:
@@ -181,7 +181,7 @@ def passages_of(source: Source, lines: range, notes: Sequence[Note]) -> Iterator
             )
 
 
-def _html(source: Source, indexes: range, table_header: Sequence[str]) -> SafeString:
+def _html(source: PreparedText, indexes: range, table_header: Sequence[str]) -> SafeString:
     if PurePosixPath(source.name).suffix.lower() in LANGUAGES:
         # Its indentation and its blank lines are part of what it says.
         return format_html(
@@ -198,7 +198,7 @@ def _html(source: Source, indexes: range, table_header: Sequence[str]) -> SafeSt
     return mark_safe("".join(parts))
 
 
-def _code(source: Source, indexes: Sequence[int]) -> SafeString:
+def _code(source: PreparedText, indexes: Sequence[int]) -> SafeString:
     """An element may be one part of a fenced block, so the fences are not the parser's to find."""
 
     def is_fence(at: int) -> bool:
@@ -217,7 +217,7 @@ def _outdented(lines: Sequence[str]) -> str:
     return "\n".join(line[:indent].lstrip() + line[indent:] for line in lines)
 
 
-def _table_header(source: Source, at: int) -> Sequence[str]:
+def _table_header(source: PreparedText, at: int) -> Sequence[str]:
     """The two lines that head the table, if this line is one of its rows."""
     if at in source.fenced:
         return ()
