@@ -55,6 +55,10 @@ def test_a_restored_backup_gives_the_same_exports_and_history(source, stack, tmp
     held = api.post(f"{P}/tasks/claim", json={"agent": "返金"}).json()
     api.post(f"{P}/tasks/{held['task']['id']}/complete", json={"commit": "abc"}).raise_for_status()
     api.post(f"{P}/reports", files={"file": ("r.md", review("`a.py:1` drops cents"))}).raise_for_status()
+    held = api.post(f"{P}/tasks/claim").json()
+    offer = {"claim": held["claim"], "url": "https://example.com/pull/1", "branch": "fix"}
+    api.post(f"{P}/tasks/{held['task']['id']}/pull-request", json=offer).raise_for_status()
+    api.post(f"{P}/git-hook").raise_for_status()
     gone = api.post(f"{P}/tasks", json={"home": "P1.1", "title": "Soon gone"}).json()["id"]
     api.delete(f"{P}/tasks/{gone}").raise_for_status()
 
