@@ -40,7 +40,7 @@ class Command(click.Command):
 
 
 def read_given(given: str | Path, limit: int, what: str) -> bytes:
-    """At most one byte over the limit, which is enough to refuse it."""
+    """Reads a file, or stdin for `-`. It stops one byte past the limit, which lets the caller refuse it."""
     if given == STDIN:
         return sys.stdin.buffer.read(limit + 1)
     try:

@@ -1,4 +1,4 @@
-"""An export, to stdout or to the folder that `--out` names, which gets all of it or none."""
+"""Writes an export to stdout, or to the folder that `--out` names. The folder gets all of the files or none."""
 
 import os
 import tempfile
@@ -31,7 +31,7 @@ class OutFolder:
             )
 
     def write(self, files: Mapping[str, str]) -> None:
-        """Writes every file aside before it moves any into place."""
+        """Writes every file to a temporary folder first, and then moves them all into place."""
         self.require_room(files)
         try:
             for folder in {(self.path / name).parent for name in files}:

@@ -1,4 +1,4 @@
-"""The terminal. A design or a plan may hold any text, and none of it may drive the terminal or crash it."""
+"""Output to the terminal. Control characters in a design or a plan are escaped, and any encoding works."""
 
 import codecs
 import io
@@ -57,7 +57,7 @@ def write_data(text: str) -> None:
 
 
 def prepare_streams() -> None:
-    """What the terminal's encoding lacks is written in ASCII."""
+    """Makes stdout and stderr fall back to ASCII for characters that the terminal's encoding lacks."""
     codecs.register_error("planner.plain", _in_ascii)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):

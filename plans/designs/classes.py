@@ -1,4 +1,4 @@
-"""Gives each passage its kind, by rules. Where they cannot tell, a passage needs work."""
+"""Gives each passage its kind, by rules. When the rules cannot tell, the passage is taken to need work."""
 
 import re
 from collections.abc import Sequence
@@ -99,7 +99,7 @@ def classify(passages: Sequence[Passage], *, title: str) -> list[Kind]:
 
 
 def kind_of_part(part: Passage, whole: Kind, *, title: str) -> Kind:
-    """A part of work is work, unless it is undecided. Its lead-in may make it a constraint or a setting."""
+    """The kind of one part of a passage that was cut up. Its lead-in may make it a constraint or a setting."""
     own = _kind(part, _topics(part, title))
     if own is Kind.QUESTION or (own.usually_needs_work and part.quote == part.text):
         return own
@@ -190,7 +190,7 @@ def _kind_by_id(own_id: OwnId, settled: Kind | None, topics: list[Topic]) -> Kin
 
 
 def _is_question(passage: Passage) -> bool:
-    """One open point does not make a question of a table, a listing, or the rules beside it."""
+    """Whether the passage as a whole is an open question. One open point in a table or a list is not enough."""
     if passage.form in {BlockForm.CODE, BlockForm.TABLE} or not is_open(passage.text):
         return False
     sentences = re.split(r"(?<=[.。])\s+|\n\s*[-*+] ", passage.text)

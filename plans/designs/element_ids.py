@@ -18,7 +18,7 @@ _WORD = re.compile(r"[a-z]{3,}")
 
 
 def generated_id(text: str) -> str:
-    """Two words and a hash, from the text alone. No own id is in lower case with underscores."""
+    """An id made of two words of the text and its hash. Its lower case and underscores tell it from a design's own."""
     words = unicodedata.normalize("NFC", text).split()
     digest = hashlib.sha256(" ".join(words).encode()).hexdigest()[:4]
     opening = unicodedata.normalize("NFKD", _FENCE.sub("", text[:200])).lower()

@@ -1,4 +1,4 @@
-"""Uploads, files and folders into documents: one for most files, and many for a zip or a folder."""
+"""Reads uploads, files and folders into documents: one for most files, and several for a zip or a folder."""
 
 import os
 import re
@@ -69,7 +69,7 @@ class FileCollector:
 
     @contextmanager
     def leaving_out_faults(self) -> Iterator[None]:
-        """A file that merely lies among the others costs a notice. One past a limit refuses them all."""
+        """Turns an unreadable file in a folder or a zip into a notice. A file past a limit still refuses them all."""
         try:
             yield
         except TooLarge:
@@ -114,7 +114,7 @@ def read_version(old_name: str, name: str, content: bytes, limits: Limits = DEFA
 
 
 def is_hidden(part: str) -> bool:
-    """Word keeps a file that starts with ~$ beside each open document."""
+    """Whether a file or folder is hidden. That includes the ~$ lock file that Word keeps beside an open document."""
     return is_made_by_tools(part) or (part.startswith((".", "~$")) and part not in _HOLD_DESIGNS)
 
 

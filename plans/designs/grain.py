@@ -44,7 +44,7 @@ _REFERS_BACK = re.compile(
 
 
 def parts_of(passage: Passage, kind: Kind, source: PreparedText) -> list[Passage]:
-    """The passage itself, where it asks for one thing. An id of the design's own always names one thing."""
+    """Cuts a passage into its parts. One that asks for a single thing, or has the design's own id, stays whole."""
     if (
         passage.own_id
         or not kind.usually_needs_work
@@ -145,7 +145,7 @@ def _with_text(passage: Passage, lead_ins: Sequence[str], text: str) -> Passage:
 
 
 def _rule_starts(text: str) -> list[int]:
-    """A sentence that is no rule, or that leans on the one before it, stays with that one."""
+    """Where each rule of a paragraph starts. A sentence that is no rule, or refers back, joins the one before."""
     sentences = _sentence_starts(text)
     if len(sentences) == 1:
         return sentences

@@ -1,4 +1,4 @@
-"""The refusals for input that is past a limit."""
+"""The errors for a design that is past one of the limits."""
 
 from collections.abc import Sequence
 
@@ -39,7 +39,7 @@ def check_text_size(name: str, size: int, limits: Limits) -> None:
 
 
 def check_element_count(name: str, elements: int, limits: Limits) -> None:
-    """Parsed, an element of XML or HTML costs hundreds of bytes, however few it is written in."""
+    """Limits the tags in XML or HTML, since each costs hundreds of bytes once parsed, however short it is."""
     if elements > max(limits.file_bytes // _BYTES_FOR_AN_ELEMENT, _FEW_ELEMENTS):
         raise TooLarge(
             f"{name} has far more markup than a design needs, as a zip bomb does. "

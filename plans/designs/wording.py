@@ -1,4 +1,4 @@
-"""What a passage's own words say of it, once its inline markup is taken away."""
+"""Tests of a passage's wording, such as whether it states a requirement or an open question."""
 
 import html
 import re
@@ -114,7 +114,7 @@ def _without_markup(text: str) -> str:
 
 
 def normalised(words: str) -> str:
-    """With the hyphens, spaces, letters and digits of a keyboard, which are all that the rules know."""
+    """Replaces typographic hyphens, spaces, letters and digits with the ASCII ones that the rules expect."""
     if words.isascii():
         return words
     return _HYPHEN.sub("-", _INVISIBLE.sub("", unicodedata.normalize("NFKC", words)))
@@ -132,5 +132,5 @@ def label_of(text: str) -> str:
 
 
 def width(text: str) -> int:
-    """A length that is fair to Chinese and Japanese, where a character says about three letters' worth."""
+    """A text's length, with a Chinese or Japanese character counted as about three letters."""
     return len(text.encode())

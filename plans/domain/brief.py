@@ -65,7 +65,10 @@ class UnderReview:
 
 @dataclass(frozen=True, kw_only=True)
 class Handover:
-    """What the build has added to a brief. None of it is a term, so it never makes work out of date."""
+    """Notes, comments and failures that were added to a brief during the build.
+
+    They ask for nothing new, so a change to them never makes work out of date.
+    """
 
     deliveries: tuple[Delivery, ...] = ()
     remarks: tuple[Remark, ...] = ()
@@ -77,7 +80,7 @@ class Handover:
 
 @dataclass(frozen=True, kw_only=True)
 class Brief:
-    """What the sub-tasks cite, write and must show is gathered here with the task's own."""
+    """Everything that a builder is told about one task. The lists include those of its sub-tasks."""
 
     task: Task
     goal: str
@@ -134,7 +137,10 @@ class Brief:
 
 
 def brief_for(plan: Plan, task: Task) -> Brief:
-    """`plan` may be a slice: the task, its sub-tasks, their dependencies, and the elements that matter."""
+    """The brief of one task, with secrets masked.
+
+    `plan` may be a slice that holds only the task, its sub-tasks, their dependencies and the elements they cite.
+    """
     return _Index(plan).brief(masked_copy(task))
 
 
@@ -146,7 +152,7 @@ def briefs_of(plan: Plan, ids: Iterable[str] | None = None) -> Iterator[Brief]:
 
 
 def review_brief(plan: Plan, number: int, title: str, exit_criteria: Sequence[str]) -> str:
-    """`plan` may be a slice that holds the phase. Each line of the design is quoted once."""
+    """The brief for the reviewer of one phase, as Markdown. `plan` may be a slice that holds only that phase."""
     briefs = [brief for brief in briefs_of(plan) if brief.task.place.phase == number]
     built = [brief for brief in briefs if brief.task.status is not Status.SKIPPED]
     skipped = [brief.task for brief in briefs if brief.task.status is Status.SKIPPED]
@@ -172,6 +178,8 @@ def review_brief(plan: Plan, number: int, title: str, exit_criteria: Sequence[st
 
 
 class _Index:
+    """Lookups over one plan, built once and shared by all of its briefs."""
+
     def __init__(self, plan: Plan) -> None:
         self.plan = plan = masked_copy(plan)
         self.constraints: dict[str, list[str]] = defaultdict(list)
@@ -234,7 +242,7 @@ class _Index:
     def _repository(
         self, task: Task, files: Iterable[str], dependencies: Iterable[Task]
     ) -> Repository | None:
-        """A file is not new to this task if one that it waits for, or one of an earlier phase, writes it."""
+        """The repository as this task will find it, with the files that earlier tasks write marked as existing."""
         if not self.plan.repository:
             return None
         awaited = {each.place.top_id for each in dependencies}
@@ -247,7 +255,7 @@ class _Index:
         )
 
     def _patterns(self, parts: list[Task], design: Iterable[Element]) -> tuple[Pattern, ...]:
-        """Those with a keyword in what the task says, covers or works with. Only a builder needs them."""
+        """The team's patterns whose keywords appear in the task. Manual, test and validation tasks get none."""
         task = parts[0]
         if not self.plan.patterns or task.manual or task.is_test or task.is_validation:
             return ()
@@ -258,7 +266,7 @@ class _Index:
         return tuple(pattern for pattern in self.plan.patterns if pattern.is_about(text))
 
     def _elements(self, element_ids: Iterable[str], quoted: set[str]) -> tuple[Element, ...]:
-        """Those not yet quoted. Each brings its repeats, which have no task and may add a detail."""
+        """The elements that are not quoted yet, each followed by those that repeat it and may add a detail."""
         found = []
         waiting = list(element_ids)[::-1]
         while waiting:

@@ -28,7 +28,10 @@ def burn_up(
     finished: Sequence[datetime],
     added: Sequence[datetime],
 ) -> BurnUp:
-    """Counts back from today's figures, so a task with no time of its own counts from the start."""
+    """Draws a phase's burn-up chart, counting back from today's figures.
+
+    A task with no recorded time counts from the start.
+    """
     end = max([end, *finished, *added])
     moments = [start + (end - start) * step / WIDTH for step in range(WIDTH + 1)]
 

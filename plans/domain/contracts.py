@@ -196,7 +196,7 @@ class Endpoint:
 
     @property
     def key(self) -> tuple[str, str]:
-        """Equal for two that differ only in what they call their parameters."""
+        """Identifies an endpoint regardless of what its path parameters are called."""
         return self.method, PLACEHOLDER.sub("{}", self.path).rstrip("/")
 
     @property
@@ -291,7 +291,7 @@ def plain_path(path: str) -> str:
 
 
 def standing_for(endpoint: Endpoint, known: Mapping[tuple[str, str], Endpoint]) -> Endpoint | None:
-    """The known endpoint that this one is an example of: `GET /orders/42` is `GET /orders/{id}`."""
+    """The known endpoint that this one is an example of, if any: `GET /orders/42` is `GET /orders/{id}`."""
     method, path = endpoint.key
     steps = [("{}", step) if _AN_ID.fullmatch(step) else (step,) for step in path.split("/")]
     readings = map("/".join, islice(product(*steps), _MOST_READINGS))

@@ -15,9 +15,11 @@ class Coverage(NamedTuple):
 
 
 def covering_tasks(plan: Plan) -> Mapping[str, tuple[str, ...]]:
-    """For each covered element, its tasks: those that cite it, that it binds, or that cover its original.
+    """The ids of the tasks that cover each element. An element with no task is left out.
 
-    Constraints of one scope share one tuple, so that many constraints on many tasks cost little.
+    A task covers an element if it cites it, if the element is a constraint that applies to it, or if the element
+    repeats one that the task covers. Constraints with the same scope share one tuple, which keeps large plans
+    cheap.
     """
     tasks = list(_unskipped(plan))
     citing: dict[str, dict[str, None]] = defaultdict(dict)
@@ -56,11 +58,12 @@ def tasks_about(plan: Plan, element_ids: Set[str]) -> tuple[Task, ...]:
 
 
 def touched_tasks(plan: Plan, question: Question) -> tuple[Task, ...]:
+    """The tasks that an answer to this question could change."""
     return tasks_about(plan, set(question.elements))
 
 
 def _unskipped(plan: Plan) -> Iterator[Task]:
-    """A sub-task is skipped with any task above it."""
+    """The tasks that are not skipped. Skipping a task skips its sub-tasks too."""
     skipped = {task.id for task in plan.tasks if task.status is Status.SKIPPED}
     for task in plan.tasks:
         task_id = task.id if skipped else ""

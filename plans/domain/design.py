@@ -94,6 +94,6 @@ class Design:
 
 
 def source_of(element: Element) -> str:
-    """Where an element stands: `design.md:31-32`."""
+    """Where an element is in the design, such as `design.md:31-32`."""
     lines = line_range(element.lines)
     return f"{element.document}:{lines}" if element.document and lines else element.document

@@ -1,4 +1,4 @@
-"""What differs between two plans. Progress is no difference, and nor is a link that follows a new id."""
+"""Lists the differences between two plans. Changes of status, and links that only follow a new id, are ignored."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import fields, replace
@@ -82,7 +82,7 @@ def _only_follows(change: FieldChange, relinked: Task, new_ids: Mapping[str, str
 
 
 def _interfaces(relinked: Plan, after: Plan) -> Iterator[Change]:
-    """In `relinked`, a maker that only took a new id has it already."""
+    """Changes to interfaces. `relinked` is the old plan with the new task ids, so a moved maker is no change."""
     old, new = relinked.interfaces_by_name, after.interfaces_by_name
     for name in {**new, **old}:
         if old.get(name) == new.get(name):

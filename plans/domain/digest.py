@@ -1,4 +1,4 @@
-"""A hash of what a lead approves, by which an approval can name the plan that was read."""
+"""A hash of what a lead approves. An approval sends it, to show which version of the plan was read."""
 
 import hashlib
 import json
@@ -20,10 +20,10 @@ def digest_from(total: int) -> str:
 
 
 def tally(plan: Plan, *, with_statuses: bool) -> int:
-    """The sum of the hashes of a plan's parts, so that one part can be exchanged without reading the others.
+    """The sum of the hashes of a plan's parts. A sum lets one part be replaced without reading the others.
 
-    Answers, rulings, waivers and fix tasks leave it alone, since they come in while a lead is reading.
-    Statuses are progress once a plan is approved. Until then they are part of what is approved.
+    Answers, rulings, waivers and fix tasks are left out, because they can arrive while a lead is reading.
+    Statuses count only before the first approval. After that they are progress, and not content.
     """
     tasks = {task.id: task for task in plan.tasks if task.origin is not Origin.FINDING}
     groups = {group.id: group.title for phase in plan.phases for group in phase.groups}

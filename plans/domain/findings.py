@@ -43,7 +43,7 @@ class FindingKind(StrEnum):
 
 
 class Severity(StrEnum):
-    """Gravest first."""
+    """In order, from the most serious."""
 
     HIGH = "high"
     MEDIUM = "medium"
@@ -59,6 +59,8 @@ class State(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class Finding:
+    """One problem that a review, a test run or a scanner reported."""
+
     kind: FindingKind
     severity: Severity
     title: str
@@ -80,7 +82,10 @@ class Finding:
 
     @property
     def repository_file(self) -> str | None:
-        """None for an absolute path, an address, a dependency's file or a remark in a path's place."""
+        """Its file as a path inside the repository.
+
+        None if the report gave an absolute path, a URL, a dependency's file, or a remark in place of a path.
+        """
         if not self.file or len(self.file) > _LONGEST_PATH or not is_safe(self.file):
             return None
         path = self.file.strip().replace("\\", "/")
@@ -96,7 +101,7 @@ class Finding:
 
 
 def pair_up(known: Sequence[Finding], new: Sequence[Finding]) -> Mapping[int, int]:
-    """For each new finding that is a known one seen again, its index in `new` and that one's in `known`."""
+    """Matches new findings with known ones. Maps an index in `new` to an index in `known`."""
     files = _full_paths(known, new)
     olds, news = _by_subject(known, files), _by_subject(new, files)
     pairs: dict[int, int] = {}
@@ -106,7 +111,7 @@ def pair_up(known: Sequence[Finding], new: Sequence[Finding]) -> Mapping[int, in
 
 
 def located(findings: Sequence[Finding], planned_files: Iterable[str]) -> list[Finding]:
-    """A file that could be more than one of the plan's is left as the report has it."""
+    """Replaces each bare file name or absolute path with the planned file that it means, if exactly one fits."""
     if all(is_safe(each.file) and "/" in file_key(each.file) for each in findings if each.file):
         return list(findings)  # They are whole paths, so the plan's files need not be read.
     by_name: dict[str, dict[str, str]] = defaultdict(dict)
@@ -128,7 +133,7 @@ def located(findings: Sequence[Finding], planned_files: Iterable[str]) -> list[F
 
 
 def _full_paths(known: Sequence[Finding], new: Sequence[Finding]) -> Mapping[str, str]:
-    """One report may give a path in full, and the next only its end. An end that fits two paths fits neither."""
+    """Maps a shortened path in one report to the full path in the other, where exactly one fits."""
     olds, news = ({file_key(each.file) for each in side if each.file} for side in (known, new))
     ending_in = defaultdict(list)
     for path in olds | news:
@@ -154,7 +159,7 @@ def _by_subject(findings: Sequence[Finding], files: Mapping[str, str]) -> dict[H
 
 
 def _pair_by_fingerprints(olds: Mapping[int, Finding], news: Mapping[int, Finding]) -> dict[int, int]:
-    """Findings whose fingerprints differ are never the same. One that has none may be any of its namesakes."""
+    """Pairs findings of one subject. Different fingerprints never match, and a missing one matches any."""
     old_names, new_names = (
         {name for each in side.values() for name, _ in each.fingerprints} for side in (olds, news)
     )

@@ -13,7 +13,7 @@ _JUDGED = (*_FIRST, *task_fields.without(task_fields.EDITABLE, *_FIRST, *_IGNORE
 
 
 def fingerprint(plan: Plan) -> str:
-    """Working the plan leaves it alone: it ignores statuses, tasks made from findings, and tasks' ids."""
+    """Hashes the plan. Statuses, fix tasks and task ids are left out, so building the plan does not change it."""
     titles = {task.id: task.title for task in plan.tasks if task.origin is not Origin.FINDING}
 
     def judged(task: Task) -> str:

@@ -30,7 +30,11 @@ _TAKE_A_FILE = {"jest", "vitest", "mocha", "rspec", "phpunit"}
 
 
 def bundles(findings: Sequence[Finding]) -> list[list[int]]:
-    """The indexes of the findings that go into each task. The cases of one test stay together."""
+    """Groups findings into tasks, as lists of indexes.
+
+    The cases of one parametrised test share a task. If that leaves too many tasks, the findings of each file
+    share one.
+    """
     cases: dict[object, list[int]] = defaultdict(list)
     for at, finding in enumerate(findings):
         test = _without_parameters(finding.test)
@@ -45,7 +49,10 @@ def bundles(findings: Sequence[Finding]) -> list[list[int]]:
 
 
 def fix_task(findings: Sequence[Finding], test_command: str, related: Sequence[str] = ()) -> Task:
-    """`related` are the files that it may need beside those that the findings name. The caller gives it its id."""
+    """The task that fixes these findings. The caller gives it its id.
+
+    `related` lists files that the fix may need besides those that the findings name.
+    """
     named = [file for finding in findings if (file := finding.repository_file)]
     files = {file_key(file): file for file in [*related, *named]}
     gates = tuple(dict.fromkeys(gate_for(finding, test_command) for finding in findings if test_command))
@@ -67,7 +74,10 @@ def fix_task(findings: Sequence[Finding], test_command: str, related: Sequence[s
 
 
 def with_fixes(plan: Plan, phase: int, fixes: Sequence[tuple[str, Task]]) -> tuple[Plan, list[str]]:
-    """Each fix is its group's letter, F or T, and a task with no id yet. Returns the ids that they got."""
+    """Adds fix tasks to a phase, and returns the plan and their new ids.
+
+    Each fix is a pair of its group's letter, F or T, and a task with no id yet.
+    """
     numbers = IdAllocator(plan)
     added = [replace(task, id=numbers.take(f"P{phase}.{letter}")) for letter, task in fixes]
     again = _validation_again(plan, phase)
@@ -78,7 +88,10 @@ def with_fixes(plan: Plan, phase: int, fixes: Sequence[tuple[str, Task]]) -> tup
 
 
 def gate_for(finding: Finding, test_command: str) -> str:
-    """The whole suite, where the runner or the test's address is not known."""
+    """The command that runs only the failing test, so that other failures do not block its fix.
+
+    It is the whole suite if the test runner is not known, or the test cannot be selected.
+    """
     if not finding.test or _SHELL.search(test_command):
         return test_command
     test, words = _without_parameters(finding.test), {posixpath.basename(w) for w in test_command.split()}
@@ -117,7 +130,7 @@ def _shared_title(findings: Sequence[Finding]) -> str:
 
 
 def _within(location: str) -> str:
-    """A remark such as "no file for this alert" is kept for the objective."""
+    """ " in `path`" for a title. Empty if the location is too long, or is a remark such as "no file for this alert"."""
     is_remark = " " in location and "." not in location
     if not location or is_remark or len(location) > _PLACE_WIDTH:
         return ""
@@ -158,7 +171,7 @@ def _criterion(finding: Finding) -> str:
 
 
 def _validation_again(plan: Plan, phase: int) -> list[Task]:
-    """A validation that has begun says nothing of a later fix, so one more is due, unless one already is."""
+    """A new validation task, if the phase's validation began before this fix and no repeat is waiting yet."""
     checks = [t for t in plan.top_level_tasks if t.is_validation and t.place.phase == phase and not t.manual]
     begun = [task for task in checks if task.status in Status.started()]
     if not begun or any(task.origin is Origin.FINDING and task.status is Status.TODO for task in checks):

@@ -1,4 +1,4 @@
-"""A done task is never rewritten. When more is asked of it, a new task brings its work up to date."""
+"""Follow-up tasks. A done task is never rewritten, so when more is asked of it, a new task does the rest."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -24,6 +24,7 @@ class Owed:
 
 
 def owed_for(change: BriefChange) -> Owed:
+    """What a task still owes when its brief changed while it was being built."""
     criteria = [
         term.text if term.kind is TermKind.CRITERION else f"The work meets the new {term.kind}: {term.text}"
         for term in change.added
@@ -37,6 +38,7 @@ def owed_for(change: BriefChange) -> Owed:
 
 
 def with_follow_up(plan: Plan, done_id: str, owed: Owed, state: BuildState) -> tuple[Plan, str]:
+    """Adds a follow-up to a done task, and returns the plan and the new task's id."""
     done = plan.tasks_by_id[done_id]
     parts = parts_of(plan, done)
     task = Task(
@@ -64,6 +66,7 @@ def with_follow_up(plan: Plan, done_id: str, owed: Owed, state: BuildState) -> t
 
 
 def with_more_owed(plan: Plan, done_id: str, follow_up_id: str, owed: Owed) -> Plan:
+    """Adds further work to a follow-up that already exists."""
     task = plan.tasks_by_id[follow_up_id]
     task = replace(
         task,
@@ -91,7 +94,7 @@ def _made_by(plan: Plan, done: Task) -> list[str]:
 
 
 def _awaited(plan: Plan, done: Task, follow_up: Task) -> Plan:
-    """Work that has not begun, and would build on the old or write the same files, waits for the follow-up."""
+    """Makes unstarted tasks wait for the follow-up if they build on the done task or write the same files."""
     files, phase = set(map(file_key, follow_up.files)), follow_up.place.phase
     family = {done.id, *(sub.id for sub in plan.subtasks_of(done))}
     made = set(_made_by(plan, done))

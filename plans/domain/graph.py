@@ -12,9 +12,11 @@ Edges = Mapping[str, Sequence[str]]
 
 
 class Graph:
-    """A sub-task goes with its parent, so every edge joins two top-level tasks or two sibling sub-tasks.
+    """The dependencies between a plan's tasks.
 
-    V tasks wait for the rest of their phase through one gate node, which keeps the edges linear in number.
+    A sub-task's dependency on an outside task counts as its parent's, so every edge joins two top-level tasks or
+    two sibling sub-tasks. V tasks wait for the rest of their phase through one extra "gate" node, which keeps the
+    number of edges linear.
     """
 
     def __init__(self, plan: Plan) -> None:
@@ -53,7 +55,7 @@ class Graph:
         return ".".join(mine[:depth]), ".".join(theirs[:depth])
 
     def depends_on(self, task_id: str) -> tuple[str, ...]:
-        """The tasks that this one, or one of its sub-tasks, names."""
+        """The tasks that this task or one of its sub-tasks lists as dependencies."""
         return tuple(node for node in self._edges[task_id] if node in self._tasks)
 
     def waits_for(self, task_id: str) -> tuple[str, ...]:
@@ -145,7 +147,7 @@ class Graph:
 
     @cached_property
     def _rank(self) -> Mapping[str, int]:
-        """Rises along every edge but those that close a loop."""
+        """A topological order: each node ranks above those that it waits for, except along edges that close a loop."""
         return {node: rank for rank, node in enumerate(node for nodes in self._components for node in nodes)}
 
     @cached_property

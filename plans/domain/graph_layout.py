@@ -45,7 +45,10 @@ _Neighbours = Mapping[_Slot, Sequence[_Slot]]
 
 
 def lay_out(layers: Sequence[Sequence[str]], edges: Iterable[Edge]) -> GraphLayout:
-    """A wide layer takes several rows. An edge is left out if others imply it, or if it does not lead down."""
+    """Positions the nodes and routes the edges.
+
+    A wide layer takes several rows. An edge is not drawn if other edges imply it, or if it does not point down.
+    """
     kept = _essential(layers, edges)
     rows = _rows(layers, kept)
     routes = _routes({slot.node: slot for row in rows for slot in row}, kept)
@@ -105,7 +108,7 @@ def _rows(layers: Sequence[Sequence[str]], edges: Sequence[Edge]) -> list[list[_
 
 
 def _routes(slots: Mapping[str, _Slot], edges: Sequence[Edge]) -> dict[Edge, list[_Slot]]:
-    """Edges share a lane only if they share an end, so that no false edge can be read from it."""
+    """The slots that each edge passes through. Only edges with a common end share a lane, so none is misread."""
     leaving, arriving = Counter(source for source, _ in edges), Counter(target for _, target in edges)
     routes = {}
     for source, target in edges:
@@ -143,7 +146,7 @@ def _crossings(rows: Sequence[Sequence[_Slot]], below: _Neighbours, place: Mappi
 
 
 def _middles(rows: Sequence[Sequence[_Slot]], above: _Neighbours) -> dict[_Slot, int]:
-    """Each slot goes under what it waits for, if there is room. Leaning left suits a narrow screen."""
+    """The x of each slot: under what it waits for if there is room, and otherwise as far left as possible."""
     limit = _LEFT + max((sum(slot.width + _GAP for slot in row) for row in rows), default=0)
     middles: dict[_Slot, int] = {}
     for row in rows:

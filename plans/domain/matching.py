@@ -64,6 +64,7 @@ class DesignChanges:
 
 
 def match_elements(old: Sequence[Element], new: Sequence[Element]) -> DesignChanges:
+    """Compares two versions of a design: which elements are unchanged, renumbered, reworded, added or removed."""
     if old == new:
         return DesignChanges(unchanged=tuple(Match(element, element) for element in old))
     before, after = {e.id: e for e in old}, {e.id: e for e in new}
@@ -94,7 +95,10 @@ def match_elements(old: Sequence[Element], new: Sequence[Element]) -> DesignChan
 
 
 def as_planned(old: Sequence[Element], new: Sequence[Element]) -> tuple[Element, ...]:
-    """The new elements, but undivided where a document is just as it was when the old ones were read."""
+    """The new elements, with splits undone in documents that have not changed.
+
+    A newer Planner may cut a passage into more elements than an older one did. That alone must not change a plan.
+    """
     changes = match_elements(old, new)
     if not changes.splits:
         return tuple(new)
@@ -144,7 +148,7 @@ def is_withdrawn(element: Element) -> bool:
 
 
 def onto_design(plan: Plan, elements: Sequence[Element], changes: DesignChanges) -> Plan:
-    """The plan's own elements under their new ids. Those that were dropped become withdrawn."""
+    """Gives a plan's elements their ids in the new design. An element that was removed is marked as withdrawn."""
     plan, new_ids = with_splits(plan, changes.splits), dict(changes.new_ids)
     taken = {element.id for element in elements}
     for element in sorted(changes.removed, key=lambda element: not is_withdrawn(element)):
@@ -158,7 +162,7 @@ def onto_design(plan: Plan, elements: Sequence[Element], changes: DesignChanges)
 
 
 def without_dropped(plan: Plan) -> Plan:
-    """Withdrawn elements lose their links, but for those from done tasks. One with no link left goes."""
+    """Unlinks withdrawn elements from all but done tasks, and deletes those that no task cites any more."""
     withdrawn = {element.id for element in plan.elements if is_withdrawn(element)}
     if not withdrawn:
         return plan
@@ -170,7 +174,7 @@ def without_dropped(plan: Plan) -> Plan:
 
 
 def with_splits(plan: Plan, splits: Splits) -> Plan:
-    """The same plan, with the parts wherever it had the whole."""
+    """Replaces each split element with its parts, everywhere that the plan refers to it."""
     if not splits:
         return plan
 
@@ -216,7 +220,7 @@ def _withdrawn(element: Element) -> Element:
 
 
 def _find_splits(old: Collection[Element], new: Collection[Element]) -> Splits:
-    """Among elements that have no equal on the other side. A part says nothing that its whole did not."""
+    """Finds old elements whose sentences now appear in several new ones. Both lists hold only unmatched elements."""
     wholes = {element.id: element for element in old if element.lines and not element.own_id}
     said = {id_: _sentences(whole) for id_, whole in wholes.items()}
     holders = defaultdict(list)

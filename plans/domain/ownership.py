@@ -31,7 +31,7 @@ def parts_of(plan: Plan, task: Task) -> Sequence[Task]:
 
 
 def files_of(plan: Plan, task: Task) -> tuple[str, ...]:
-    """What a task and its sub-tasks write, once each."""
+    """The files that a task and its sub-tasks write, without duplicates."""
     files: dict[str, str] = {}
     for path in (path for part in parts_of(plan, task) for path in part.files):
         files.setdefault(file_key(path), path)

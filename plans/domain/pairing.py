@@ -15,7 +15,7 @@ _MOST_RIVALS = 8
 
 
 class Pairing(Generic[T]):
-    """Each rule pairs only what the rules before it left."""
+    """The state of a pairing. Call its methods in order: each pairs only what the earlier ones left."""
 
     def __init__(self, old: Mapping[str, T], new: Mapping[str, T]) -> None:
         self.old, self.new = dict(old), dict(new)
@@ -40,6 +40,7 @@ class Pairing(Generic[T]):
                 self.take([(queue.popleft(), new_id)])
 
     def by_votes(self, votes: Iterable[tuple[str, str]]) -> None:
+        """Pairs the most frequent candidates first."""
         self.take(pair for pair, _ in Counter(votes).most_common())
 
     def by_likeness(

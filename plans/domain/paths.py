@@ -1,4 +1,4 @@
-"""Files of the repository that a plan is for. Planner never opens them, so they are only ever text."""
+"""Paths in the repository that a plan is for. Planner compares them as text, and never opens them."""
 
 import fnmatch
 import posixpath
@@ -54,7 +54,7 @@ _LIBRARY = re.compile(
 
 @lru_cache(maxsize=65_536)
 def file_key(path: str) -> str:
-    """Equal for two spellings of one file, on any of the file systems that a team may use."""
+    """A normalised path, equal for two spellings of one file on Linux, macOS or Windows."""
     plain = unicodedata.normalize("NFC", path.strip()).replace("\\", "/")
     return posixpath.normpath(plain).casefold()
 
@@ -67,7 +67,7 @@ def is_safe(path: str) -> bool:
 
 
 def is_exempt(path: str, patterns: Sequence[str] = DEFAULT_EXEMPT) -> bool:
-    """A pattern is tried on the whole path and on the file's name, whatever their case."""
+    """Whether tasks may share this file. Patterns match the whole path or the file's name, ignoring case."""
     matcher, key = _matcher(tuple(patterns)), file_key(path)
     return bool(patterns) and bool(matcher.match(key) or matcher.match(posixpath.basename(key)))
 

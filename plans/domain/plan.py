@@ -130,7 +130,7 @@ class Task:
 
 
 def in_order(tasks: Iterable[Task]) -> tuple[Task, ...]:
-    """As they are read: by phase and group, with each sub-task after its parent."""
+    """Sorts tasks into reading order: by phase and group, with each sub-task after its parent."""
     return tuple(sorted(tasks, key=lambda task: task.place.order))
 
 
@@ -154,7 +154,7 @@ class Group:
 
 
 def groups_in_order(groups: Iterable[Group]) -> tuple[Group, ...]:
-    """Those of one phase: the numbered ones, then T, V and F."""
+    """Sorts the groups of one phase: the numbered ones, then T, V and F."""
     return tuple(sorted(groups, key=lambda group: ids.group_order(group.id.partition(".")[2])))
 
 
@@ -209,7 +209,7 @@ class Question:
 
     @property
     def followed(self) -> str:
-        """What its tasks are written to."""
+        """The answer or the assumption that its tasks currently follow."""
         return self.worked_in or self.assumption
 
     @property
@@ -298,7 +298,7 @@ class Plan:
 
     @cached_property
     def standard_phases(self) -> frozenset[int]:
-        """Those that build nothing but standard tasks. They follow the feature, and are not tested as it is."""
+        """The numbers of the last phases, if they hold only standard tasks. These need no T or V task."""
         work = [task for task in self.top_level_tasks if task.is_test or task.place.group.isdecimal()]
         feature = [task.place.phase for task in work if task.is_test or task.origin is not Origin.STANDARD]
         last = max(feature, default=None)
@@ -310,11 +310,11 @@ class Plan:
 
     @property
     def blocking_questions(self) -> Sequence[Question]:
-        """Those that approval still waits for."""
+        """The unanswered questions that hold up approval."""
         return [question for question in self.questions if question.blocking and not question.answer]
 
     def subtasks_of(self, task: Task) -> Sequence[Task]:
-        """All that lies under a top-level task, at any depth."""
+        """The sub-tasks of a top-level task, at any depth."""
         return self._subtasks.get(task.id, ())
 
     @cached_property

@@ -27,7 +27,7 @@ class Repository:
         return self._states.get(file_key(path), "")
 
     def with_made(self, paths: Iterable[str]) -> "Repository":
-        """As it stands once earlier tasks have written these files."""
+        """A copy in which these files exist, because earlier tasks write them."""
         made = [path for path in paths if self.state_of(path) != "existing"]
         return replace(self, existing=(*self.existing, *made)) if made else self
 
@@ -45,5 +45,5 @@ def marked_file(path: str, repository: Repository | None) -> str:
 
 
 def branch_name(ref: str) -> str:
-    """People also write `main` as `refs/heads/main` or `origin/main`."""
+    """The bare name of a branch: `main` for `refs/heads/main` or `origin/main`."""
     return re.sub(r"\A(?:refs/heads/|(?:refs/remotes/)?origin/)", "", ref)

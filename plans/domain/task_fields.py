@@ -37,7 +37,10 @@ _ALWAYS_HASHED = {
 
 
 def values_to_hash(task: Task, names: Iterable[str]) -> list[object]:
-    """A newer field counts only where it is set, so adding one changes no stored digest or version."""
+    """The values of these fields, for hashing.
+
+    A field that was added later counts only where it is set, so adding a field changes no stored digest.
+    """
     values = ((name, getattr(task, name)) for name in names)
     return [
         value if name in _ALWAYS_HASHED else {name: value}

@@ -1,4 +1,7 @@
-"""What a brief asks for, in a form that can be stored and compared. Ids and progress are no part of it."""
+"""The terms of a brief: each thing that it asks for, in a form that can be stored and compared.
+
+Comparing them shows whether a brief changed while its task was being built. Ids and progress are left out.
+"""
 
 import hashlib
 import json
@@ -45,7 +48,7 @@ class BriefChange:
 
     @property
     def lines(self) -> list[str]:
-        """For people and agents. A reworded term is one line of each sort."""
+        """The change as lines of text. A reworded term appears twice, as "Old" and as "New"."""
         return [
             f"{label} {term.kind}: {term.text}"
             for kind in TermKind

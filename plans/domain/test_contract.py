@@ -1,4 +1,4 @@
-"""A task's type, platform and test contract. They are derived, so editing the task mends them."""
+"""A task's type, platform and test contract. They are derived from the task, so they follow every edit to it."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -91,7 +91,7 @@ _ONLY_A_GATE = re.compile(
 
 
 def profile_of(plan: Plan, task: Task) -> Profile:
-    """A top-level task is taken together with its sub-tasks."""
+    """Derives a task's profile. A top-level task is considered together with its sub-tasks."""
     parts, files = parts_of(plan, task), files_of(plan, task)
     built = [file_key(path) for path in files if not is_test_file(path)]
     kind = _type(task, built)
@@ -153,7 +153,7 @@ def _rows(task: Task, behaviours: Sequence[str], test_files: Sequence[str]) -> I
 
 
 def _test_file(behaviour: str, test_files: Sequence[str]) -> str:
-    """The one that it names, or else the one whose name it shares most words with."""
+    """The test file that the behaviour names, or else the one whose name shares most words with it."""
     if named := [path for path in paths_in(behaviour) if is_test_file(path)]:
         return named[0]
     if len(test_files) < 2:

@@ -1,4 +1,4 @@
-"""What can honestly be said of a plan, and what stands between it and its approval."""
+"""The verdict on a plan: a headline, what was not checked, and what blocks its approval."""
 
 from dataclasses import dataclass
 
@@ -19,7 +19,7 @@ class Verdict:
 
 
 class Refused(WrongState):
-    """A change that the checks do not let through."""
+    """Raised when the checks do not allow a change."""
 
     def __init__(self, what: str, problems: tuple[Problem, ...]) -> None:
         more = f" ({count(len(problems) - 3, 'more reason')}.)" if len(problems) > 3 else ""
@@ -33,7 +33,7 @@ def verdict_of(plan: Plan, report: Report) -> Verdict:
 
 
 def headline_of(errors: int, warnings: int, engine: str | None) -> str:
-    """An outline's opens with what was not judged, since passing the checks says little of it."""
+    """One line on the result of the checks. For an outline, it first says that no model judged the tasks."""
     if errors:
         checked = f"{count(errors, 'error')} to mend" + (
             f", and {count(warnings, 'warning')}" if warnings else ""
@@ -46,6 +46,7 @@ def headline_of(errors: int, warnings: int, engine: str | None) -> str:
 
 
 def obstacles(plan: Plan, report: Report) -> tuple[Problem, ...]:
+    """Everything that blocks approval: errors, unanswered blocking questions and open objections."""
     questions = (
         Problem(
             "blocking-question",

@@ -27,7 +27,7 @@ def looks_like_json(name: str, text: str) -> bool:
 
 
 def load(name: str, text: str, limits: Limits) -> Any:
-    """Fractions stay as they are written, since 2.10 and 2.1 are different elements."""
+    """Parses JSON within the limits. Fractions stay as text, since 2.10 and 2.1 are different element ids."""
 
     def without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
         if len(fields := dict(pairs)) < len(pairs):

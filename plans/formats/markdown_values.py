@@ -152,7 +152,7 @@ def cells(row: str) -> list[str]:
 
 
 def folded(line: str) -> str:
-    """A list item or a heading. One that could end its comment early stays as it is."""
+    """Hides a list item or a heading in an HTML comment. A line that would end the comment early stays visible."""
     words = line.lstrip(" ")
     return line if "--" in words or "\n" in words else f"{line.removesuffix(words)}<!-- {words} -->"
 
@@ -185,7 +185,7 @@ def _place_of_generated(plan: Plan, element_id: str) -> tuple[str, tuple[int, in
 
 
 def _joined(spans: Iterable[tuple[int, int]]) -> list[tuple[int, int]]:
-    """Passages with no more than a heading between them read as one."""
+    """Merges line ranges that have at most a heading between them."""
     joined: list[tuple[int, int]] = []
     for first, last in sorted(spans):
         if joined and first - joined[-1][1] <= _LARGEST_GAP:

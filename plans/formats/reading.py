@@ -52,8 +52,10 @@ def with_phases(plan: Plan) -> Plan:
 
 
 def with_cited_elements(name: str, plan: Plan, known: Iterable[Element] = ()) -> ReadPlan:
-    """Stands in for the elements that a file cites but does not hold. They need no work, so that the
-    plan claims no coverage of a design that nobody has shown."""
+    """Adds a placeholder for each element that a file cites but does not hold.
+
+    Placeholders need no work, so the plan claims no coverage of a design that it was not given.
+    """
     if any(element.needs_work for element in plan.elements):
         return ReadPlan(plan)
     cited = [id_ for task in plan.tasks for id_ in (*task.covers, *task.references)]

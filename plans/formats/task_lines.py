@@ -141,7 +141,7 @@ def detail_list(plan: Plan, task: Task, assumptions: Iterable[str], makes: Itera
 
 
 def read_task(box: Checkbox, task_id: str, *, own: bool) -> Task:
-    """`own` says that Planner wrote the file, and so left out only what is usual."""
+    """Reads a task from its checkbox. `own` means that Planner wrote the file, and so omitted only default values."""
     labels, title = (
         Labels(box.notes, (*_LABELS, _ASSUMES, _MAKES, _DESIGN) if own else _LABELS),
         from_inline(box.text),
@@ -187,7 +187,10 @@ def interface_list(plan: Plan, interfaces: Iterable[Interface]) -> str:
 
 
 def read_interfaces(lines: Sequence[ChecklistLine], text: str) -> tuple[list[Interface], list[ChecklistLine]]:
-    """With the lines that belong to none. `text` is their file, which still has the blank lines and tabs."""
+    """Reads a list of interfaces, and also returns the lines that belong to none.
+
+    `text` is the whole file, which still has the blank lines and tabs that a definition needs.
+    """
     items: list[tuple[re.Match[str], list[ChecklistLine]]] = []
     rest = []
     for line in lines:

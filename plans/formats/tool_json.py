@@ -23,6 +23,8 @@ T = TypeVar("T")
 
 @dataclass(frozen=True, kw_only=True)
 class CarriedTask:
+    """Planner's own copy of a task, stored in another tool's file."""
+
     task: Task
     subtasks: tuple[Task, ...] = ()
     written: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
@@ -55,7 +57,7 @@ def prose_digest(prose: str) -> str:
 
 
 def parsed(name: str, kind: type[T], data: Mapping[str, Any]) -> T:
-    """Raises BadInput with the path of the first value that does not fit."""
+    """Validates `data` as a `kind`. Raises BadInput with the path of the first value that does not fit."""
     given = _without_nulls(data)
     hashable: type = kind
     try:

@@ -1,4 +1,4 @@
-"""From what an engine sketched to a plan with ids."""
+"""Turns an engine's sketch into a plan: assigns the ids, and adds a T and a V task to each phase that lacks them."""
 
 import re
 from collections import defaultdict
@@ -210,7 +210,7 @@ def _listed(titles: Sequence[str], say: Phrases) -> str:
 
 
 def _thing_in(title: str, say: Phrases) -> str:
-    """`LoanService`, for "Build LoanService: renew a loan". Any other order is quoted."""
+    """The subject of a title: `LoanService` for "Build LoanService: renew a loan". Other titles are quoted whole."""
     order = re.split(r"[:;] |[：；]", title.removeprefix(say("implement_that", text="")))[0]
     for verb in ("build", "define", "implement", "update", "address"):
         before, _, after = say.templates[verb].partition("{name}")

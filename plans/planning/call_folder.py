@@ -25,17 +25,17 @@ _ENDINGS = ("request.json", "answer.json", "outdated.json", "usage.json", "error
 
 
 class FolderLog:
-    """Finds a call by its name, and replays its answer only for what was asked then.
+    """A call log in a folder, with one set of files for each call's name.
 
-    The request beside an answer shows that. An answer that has none is vouched for by `inputs.json`, so a
-    recording of answers alone outlives the rewording of a prompt, and not a change of its design.
+    An answer is replayed only if its request is unchanged. If the request file is missing, `inputs.json` is
+    checked instead. So a recording of answers alone survives a reworded prompt, but not a changed design.
     """
 
     def __init__(self, path: Path, note: Callable[[str], None] = lambda message: None) -> None:
         self.path, self._note = Path(path), note
 
     def bind(self, job: Planning, plan: Plan | None = None) -> None:
-        """Call it before a job, with the plan that it works on. Refuses answers that were given for another."""
+        """Ties the folder to a job's inputs before it runs. Raises BadInput if its answers were for other inputs."""
         self._keep_private()
         inputs, file = _digests(job, plan), self.path / _INPUTS
         recorded = self._object(file)
@@ -103,15 +103,16 @@ class FolderLog:
         return None
 
     def _keep_private(self) -> None:
-        """Calls quote the design. The folder keeps its mode, since it may hold other things."""
+        """Makes the call files readable only by their owner, since they quote the design."""
         for file in filter(self.owns, self.path.glob("*")):
             with suppress(OSError):  # A folder that is only replayed may be another's.
                 file.chmod(file.stat().st_mode & 0o700)
 
     def _has_changed(self, request: Request) -> bool:
-        """The prompt holds all that comes from the user. The rest differs between a model's run and a relay's.
+        """Whether the stored request has a different prompt.
 
-        A repair quotes an answer as it came and not as it is kept, so it stands or falls with its first attempt.
+        Only the prompt is compared, since the rest differs between a model's run and a relayed one. A repair is
+        never compared: it is valid exactly when its first attempt is.
         """
         if request.attempt > 1:
             return False
@@ -119,7 +120,7 @@ class FolderLog:
         return earlier is not None and earlier.get("prompt") != request.prompt
 
     def _set_aside(self, request: Request) -> None:
-        """An old answer must never lie beside a new request. It may be a person's work, so it is not deleted."""
+        """Renames the answer to an outdated request. It may be a person's work, so it is not deleted."""
         if (old := self._read(self._file(request, "answer.json"))) is not None:
             self._write(self._file(request, "outdated.json"), old)
         repairs = self.path.glob(f"{glob.escape(request.name)}.repair-*")
@@ -130,7 +131,7 @@ class FolderLog:
             self._remove(file)
 
     def _object(self, file: Path) -> dict[str, object] | None:
-        """A damaged file is empty, and so vouches for nothing."""
+        """Reads a JSON object. None if the file is missing, and empty if it is damaged."""
         if (text := self._read(file)) is None:
             return None
         try:
@@ -154,7 +155,7 @@ class FolderLog:
             raise self._unusable(error) from None
 
     def _write(self, file: Path, text: str) -> None:
-        """Renames into place, so that a killed run leaves no half of a file."""
+        """Writes a temporary file and renames it, so that an interrupted run leaves no partial file."""
         unfinished = file.with_name(f".{file.name}.tmp")
         try:
             self.path.mkdir(mode=0o700, parents=True, exist_ok=True)

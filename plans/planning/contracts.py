@@ -22,7 +22,7 @@ _MOST_NAMED = 12
 
 
 def with_contracts(plan: Plan, design: Design, asker: "Asker | None") -> Plan:
-    """Running it again changes nothing. With a `relay` asker it may raise `calls.Waiting`."""
+    """Reads the design's contracts into the plan. It is idempotent. With `relay`, it may raise `calls.Waiting`."""
     design = replace(design, elements=tuple(_as_classed(plan, element) for element in design.elements))
     by_code, in_prose = contracts_in(design), Contracts()
     fallbacks = plan.fallbacks
@@ -39,7 +39,7 @@ def with_contracts(plan: Plan, design: Design, asker: "Asker | None") -> Plan:
 
 
 def _as_classed(plan: Plan, element: Element) -> Element:
-    """What a lead or a model has put out of scope is no contract."""
+    """The element with the kind that the plan gave it, so that one ruled out of scope yields no contract."""
     twin = plan.elements_by_id.get(element.id)
     if twin is None or twin is element or twin.text != element.text:
         return element
@@ -47,7 +47,7 @@ def _as_classed(plan: Plan, element: Element) -> Element:
 
 
 def _still_stated(earlier: Contracts, design: Design) -> Contracts:
-    """What a model once read stays while the design bears it out, or a run without one would drop tables."""
+    """The contracts that a model read earlier and the design still states. A run by rules would lose them."""
     meant = {element.id: element for element in design.elements if is_meant(element)}
     endpoints = (
         replace(each, sources=tuple(source_by_model(element) for element in cited))
@@ -67,7 +67,7 @@ def _still_stated(earlier: Contracts, design: Design) -> Contracts:
 
 
 def _passages(contract: Endpoint | Table, elements: Mapping[str, Element]) -> Iterator[Element]:
-    """Those that a model cited. A reworded passage may have a new id, and is then sought in its document."""
+    """The elements that a model cited for a contract. One that has a new id is looked for in its document."""
     for source in (source for source in contract.sources if source.by_model):
         if source.element in elements:
             yield elements[source.element]
@@ -85,7 +85,7 @@ def _evidence(contract: Endpoint | Table, element: Element) -> int:
 
 
 def _questions(plan: Plan, contracts: Contracts, design: Design) -> tuple[Question, ...]:
-    """An answer is a decision, and outlives its question."""
+    """The plan's questions, with those on open types brought up to date. An answered question is always kept."""
     say = phrases_for(element.text for element in design.elements)
     asked = {question.id: question for question in _open_types(contracts, say)} if plan.blueprint else {}
     kept = (
@@ -121,7 +121,7 @@ def _open_types(contracts: Contracts, say: Phrases) -> Iterator[Question]:
 
 
 def _has_response(endpoint: Endpoint) -> bool:
-    """A schema, the name of a type, or a status that has no body."""
+    """Whether a response is known: it has a schema, a type's name, or a status with no body."""
     return any(each.schema or each.status in {"", "204"} for each in endpoint.responses)
 
 

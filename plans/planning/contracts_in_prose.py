@@ -106,7 +106,7 @@ def _faults(listing: Listing, elements: Mapping[str, Element]) -> Iterator[str]:
 
 
 def _says(element: Element, method: str) -> bool:
-    """A sentence may inflect it: "the form posts to"."""
+    """Whether the element names the HTTP method, possibly inflected, as in "the form posts to"."""
     return any(mentions(element, method + ending) for ending in ("", "s", "es", "ed", "ing", "Mapping"))
 
 

@@ -57,6 +57,8 @@ _LONGEST_LINE = 300
 
 
 class FolderLayout:
+    """Where a repository keeps its tests, learnt from the tests that it has."""
+
     def __init__(self, snapshot: Snapshot, sources: Sequence[str]) -> None:
         self._snapshot = snapshot
         self.tests = [path for path in snapshot.files if is_source(path) and is_test_file(path)]
@@ -116,6 +118,8 @@ class FolderLayout:
 
 
 class Codebase:
+    """A repository's snapshot, with lookups from the names in a design to real files."""
+
     def __init__(self, snapshot: Snapshot) -> None:
         self.snapshot = snapshot
 
@@ -144,7 +148,7 @@ class Codebase:
         return {path: list(dict.fromkeys(map("".join, names))) for path, names in found}
 
     def real_path(self, path: str) -> str:
-        """The file or folder that ends so or, for a new file, its name in the folder that ends so."""
+        """Completes a partial path from the design to the real one. For a new file, it completes the folder."""
         if real := self.snapshot.find(path) or self._ending(path):
             return real
         folder, name = posixpath.split(path)
@@ -197,7 +201,7 @@ class _Terms(NamedTuple):
 
 
 class SourceIndex:
-    """A file is a candidate only if the passage has a word of its name. Rare words count most."""
+    """Finds source files by subject. A text must share a word with a file's name, and rare words count most."""
 
     def __init__(self, codebase: Codebase) -> None:
         self._terms: dict[str, _Terms] = {}
@@ -213,7 +217,10 @@ class SourceIndex:
         self._holders = Counter(term for terms in self._terms.values() for term in frozenset().union(*terms))
 
     def sources_of(self, subject: str, context: str = "", *, needs: str = "") -> list[str]:
-        """The best, and any about as good. `context` helps to choose, and a file must know each word of `needs`."""
+        """The best-matching files, or none if too many tie.
+
+        `context` only helps to rank them. A file must have every word of `needs`.
+        """
         wanted, needed = subjects(subject), subjects(needs)
         known = wanted | subjects(context)
         lists = (self._named.get(term, ()) for term in wanted)
@@ -244,7 +251,7 @@ class SourceIndex:
 
 
 def with_file_states(plan: Plan, codebase: Codebase | None) -> Plan:
-    """Each planned file as new or existing."""
+    """Records in the plan which of its files exist already, and which are new."""
     if codebase is None:
         return plan
     snapshot = codebase.snapshot
@@ -258,7 +265,7 @@ def with_file_states(plan: Plan, codebase: Codebase | None) -> Plan:
 
 
 def with_real_stack(plan: Plan, codebase: Codebase | None) -> Plan:
-    """The repository's versions and test command, in place of what was guessed. Finished tasks stay."""
+    """Replaces the guessed stack and test command with the repository's. Finished tasks are left alone."""
     if codebase is None:
         return plan
     guess = plan.overview.test_command
@@ -284,13 +291,13 @@ def with_real_stack(plan: Plan, codebase: Codebase | None) -> Plan:
 
 
 def real_stack(guessed: Sequence[str], codebase: Codebase) -> tuple[str, ...]:
-    """The repository's, and then whatever the design adds."""
+    """The repository's stack, followed by anything that only the design names."""
     known = set(map(_without_version, codebase.stack))
     return (*codebase.stack, *(name for name in guessed if _without_version(name) not in known))
 
 
 def tree_about(codebase: Codebase | None, about: str, tokens: int) -> str:
-    """Its stack, its top folders, and the files that have most to do with a text."""
+    """Describes the repository for a prompt: its stack, its top folders, and the files most related to a text."""
     if codebase is None:
         return ""
     tokens = min(tokens, _MOST_TREE)
@@ -313,7 +320,7 @@ def tree_about(codebase: Codebase | None, about: str, tokens: int) -> str:
 
 
 def files_touched(codebase: Codebase | None, tasks: Sequence[Task], tokens: int) -> str:
-    """The existing files that these tasks write. What a short file leaves of its share goes to the longer."""
+    """Quotes the existing files that these tasks write. Tokens that a short file does not use go to longer ones."""
     if codebase is None:
         return ""
     snapshot, tokens = codebase.snapshot, min(tokens, _MOST_FILES)

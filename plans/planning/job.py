@@ -1,4 +1,4 @@
-"""One job of planning: what it works from, whom it asks, and whom it tells."""
+"""The inputs of one planning job: the design, the engine and its model, the call log, and where progress goes."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -46,5 +46,5 @@ class Planning:
         return Codebase(self.repository) if self.repository else None
 
     def guidance_for(self, plan: Plan) -> str:
-        """All that a model is told in the team's name."""
+        """The team's guidance for a model: their own text, the matching patterns, and a note on standard tasks."""
         return blocks(self.guidance, as_guidance(plan.patterns), standard_guidance(plan))

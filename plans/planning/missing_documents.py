@@ -1,4 +1,4 @@
-"""Documents that the design leans on, and that did not come with it. Code finds these, for every engine."""
+"""Adds a question for each document that the design cites but does not include. Every engine uses this."""
 
 import re
 from collections import defaultdict
@@ -56,5 +56,5 @@ def _cited_in(text: str) -> Iterator[str]:
 
 
 def _stem(name: str) -> str:
-    """An upload may have lost its folder, or changed its format."""
+    """A name without its folder and suffix, since an upload may have lost the one and changed the other."""
     return PurePosixPath(name).stem.casefold()

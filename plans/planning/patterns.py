@@ -1,4 +1,4 @@
-"""Finds the patterns that bear on a plan."""
+"""Finds the team's patterns that apply to a plan."""
 
 import tomllib
 from collections.abc import Sequence
@@ -30,7 +30,7 @@ def starter_patterns() -> tuple[Pattern, ...]:
 def matching(
     library: Sequence[Pattern], stack: Sequence[str], elements: Sequence[Element]
 ) -> tuple[Pattern, ...]:
-    """Those with a keyword in the stack, in a heading, or in several of the passages that ask for work."""
+    """The patterns with a keyword in the stack, in a heading, or in several passages that need work."""
     if not library:
         return ()
     names = "\n".join([*stack, *stack_of(elements).names])
@@ -46,7 +46,7 @@ def matching(
 
 
 def with_patterns(plan: Plan, library: Sequence[Pattern]) -> Plan:
-    """One line among the decisions names them. It is written again only when other patterns match."""
+    """Stores the matching patterns in the plan, and names them in one line of its decisions."""
     patterns = matching(library, plan.overview.stack, plan.elements)
     say = phrases_for(element.text for element in plan.elements)
     old, new = (

@@ -1,7 +1,10 @@
-"""The jobs of planning. Running one again with the same log asks nothing that was answered.
+"""The planning jobs: making, challenging and revising a plan.
 
-Each raises a PlannerError or, with `relay`, `calls.Waiting`. The plan that it returns may have errors.
-The steps that ask a model are imported late: their answers' types take time that `builtin` should not pay.
+Running a job again with the same log replays the stored answers. A job raises a PlannerError or, with `relay`,
+`calls.Waiting`. The plan that it returns may have errors.
+
+The steps that ask a model are imported late, because their pydantic types are slow to build and `builtin` does
+not need them.
 """
 
 from collections.abc import Callable, Sequence
@@ -59,7 +62,7 @@ def draft_plan(job: Planning) -> Plan:
 
 
 def estimate(job: Planning) -> Estimate:
-    """What `make_plan` is likely to take, worked out from the design's size. It asks nothing and tells nobody."""
+    """Estimates the calls, tokens and cost of `make_plan` from the design's size, without calling a model."""
     if job.engine == Engine.BUILTIN:
         return Estimate(calls=0, input_tokens=0, output_tokens=0)
     asker = asker_for(job)
@@ -74,14 +77,14 @@ def estimate(job: Planning) -> Estimate:
 
 
 def challenge_plan(job: Planning, plan: Plan) -> Plan:
-    """With `builtin` the checks run alone, and the plan comes back as it was."""
+    """Has a model challenge the plan. With `builtin` only the checks run, and the plan comes back unchanged."""
     if job.engine == Engine.BUILTIN:
         return checked(job, plan)
     return checked(job, _challenged(job, plan, Budget(job.limits), must_review=True))
 
 
 def apply_answers(job: Planning, plan: Plan, question_ids: Sequence[str]) -> Plan:
-    """Changes only the tasks that these questions touch. An answer that they follow already costs no call."""
+    """Revises the tasks that these answered questions touch. An answer that they follow already costs no call."""
     from plans.planning.revising import with_answers
 
     known = {question.id: question for question in plan.questions}
@@ -110,7 +113,7 @@ def revise_plan(job: Planning, plan: Plan, instruction: str) -> Plan:
 
 
 def split_task(job: Planning, plan: Plan, task_id: str, instruction: str = "") -> Plan:
-    """Whatever element or file no part takes stays with the first."""
+    """Has a model split a task. An element or a file that no part takes stays with the first part."""
     from plans.planning.revising import split
 
     return _revising(
@@ -119,7 +122,7 @@ def split_task(job: Planning, plan: Plan, task_id: str, instruction: str = "") -
 
 
 def asker_for(job: Planning, budget: Budget | None = None, *, review: bool = False) -> "Asker":
-    """The askers of one run share one budget."""
+    """An `Asker` for this job. Pass one `budget` to all the askers of a run."""
     from plans.planning.llm.asking import Asker
 
     relay = job.engine == Engine.RELAY
@@ -135,7 +138,7 @@ def asker_for(job: Planning, budget: Budget | None = None, *, review: bool = Fal
 
 
 def checked(job: Planning, plan: Plan) -> Plan:
-    """The last step of every job."""
+    """Runs the checks and marks each file as new or existing. This is the last step of every job."""
     return checked_with_report(job, plan)[0]
 
 
@@ -179,7 +182,7 @@ def _plan_by_model(job: Planning, design: Design) -> Plan:
 
 
 def _with_additions_by_code(job: Planning, plan: Plan, design: Design, asker: "Asker | None") -> Plan:
-    """With all that code adds to a draft, so that the challenge sees it."""
+    """Adds patterns, contracts and standard tasks to a draft, so that the challenge sees them."""
     plan = with_contracts(with_patterns(replace(plan, blueprint=job.blueprint), job.patterns), design, asker)
     return with_standard_tasks(plan, job.codebase) if job.standard_tasks or job.blueprint else plan
 

@@ -1,4 +1,4 @@
-"""How the pipeline says where it is."""
+"""The steps of a run, and the interface through which the pipeline reports its progress."""
 
 from enum import StrEnum
 from typing import Protocol
@@ -36,7 +36,7 @@ _LABELS = {
 
 
 class Progress(Protocol):
-    """Only the thread that runs the pipeline calls these. Any of them may raise to stop the run."""
+    """Receives a run's progress, always on the pipeline's own thread. Any method may raise to stop the run."""
 
     def began(self, step: Step) -> None: ...
 

@@ -1,4 +1,4 @@
-"""Has a model read free prose, or the rest of a review. Code checks that all it lists stands in the report."""
+"""Has a model read a report that is free prose. Code checks that every finding it lists is in the report."""
 
 import re
 from collections.abc import Iterator
@@ -61,7 +61,10 @@ class _ReportAsk(Ask[ReportAnswer]):
 def read_prose(
     name: str, text: str, model: Model, log: CallLog, limits: Limits = DEFAULT_LIMITS
 ) -> ReadReport:
-    """Raises BadInput if the model's reading cannot be borne out, and ModelUnavailable or OverBudget."""
+    """Reads a report with a model. Raises BadInput if its answer cannot be verified against the text.
+
+    It may also raise ModelUnavailable or OverBudget.
+    """
     text = mask(text)  # The model can only quote what it is shown.
     ask = _ReportAsk(
         name="report",
@@ -90,7 +93,7 @@ def read_prose(
 def rate_strays(
     name: str, report: ReadReport, model: Model, log: CallLog, limits: Limits = DEFAULT_LIMITS
 ) -> ReadReport:
-    """Has the model rate what stands outside a review's main list. What it passes over still waits for triage."""
+    """Has a model rate the findings outside a review's main list. Any that it skips stay unrated."""
     passages = {each: mask(f"{each.title}\n{each.detail}") for each in report.strays}
     text = "\n\n".join(passages.values())
     listed = mask("\n".join(f"- {each.title}" for each in report.findings if each not in passages))
@@ -141,7 +144,7 @@ def _faults(reading: ReportAnswer, text: str) -> Iterator[str]:
 
 
 def _plain(text: str) -> str:
-    """Without what a faithful quotation may still change: wrapping, case, emphasis and the style of quotes."""
+    """Normalises text for comparing quotations, by dropping wrapping, case, emphasis and quote marks."""
     text = text.replace("&lt;", "<").replace("\\", "/")
     return " ".join(re.sub("[*`>\"'“”\u2018\u2019]", "", text).casefold().split()).rstrip(".")
 

@@ -1,4 +1,7 @@
-"""The changes that a person asks a model for: answers worked in, a revision, a split. All of it, or an error."""
+"""Revisions that a person asks a model for: working in answers, following an instruction, or splitting a task.
+
+Each one either applies in full or raises NotRevised.
+"""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -121,7 +124,7 @@ class _Answers:
 
 
 def _answer(asker: Asker, ask: Ask[S], written: Callable[[int], str]) -> S:
-    """`written` gives the prompt, with that many tokens of what is only helpful."""
+    """Asks one question. `written` builds the prompt, given how many tokens are free for optional context."""
     spare = max(0, asker.spare(replace(ask, prompt=written(0))))
     answer = asker.ask(replace(ask, prompt=written(spare)))
     if isinstance(answer, Unusable):

@@ -45,7 +45,7 @@ _TOOLING = r"\.pre-commit-config\.yaml|Makefile|scripts?/[^/]+"
 
 
 def with_standard_tasks(plan: Plan, codebase: Codebase | None = None) -> Plan:
-    """Code wrote them, so a review that was fresh stays fresh."""
+    """Adds the standard tasks as a last phase. A challenge that was up to date stays so."""
     if not plan.phases:
         return plan
     writer = _StandardTaskWriter(plan, codebase)
@@ -69,18 +69,20 @@ def with_standard_tasks(plan: Plan, codebase: Codebase | None = None) -> Plan:
 
 
 def standard_guidance(plan: Plan) -> str:
-    """Without it, a reviewer would take them for work that nobody asked for."""
+    """Tells a model about the standard tasks, which a reviewer would otherwise take for unrequested work."""
     title = phrases_for(element.text for element in plan.elements)("standard_group")
     has_them = any(group.title == title for phase in plan.phases for group in phase.groups)
     return prompt("standard", group=title) if has_them else ""
 
 
 def group_titles() -> list[str]:
-    """That of their group, in each language."""
+    """The title of the standard tasks' group, in each language."""
     return [phrases_in(language)("standard_group") for language in ("en", "ja", "zh")]
 
 
 class _ProjectFacts:
+    """What kind of program this is, and which standard things its design or repository already has."""
+
     def __init__(self, plan: Plan, codebase: Codebase | None) -> None:
         self._plan, self._codebase = plan, codebase
         self._work = [element for element in plan.elements if element.needs_work]
@@ -89,7 +91,7 @@ class _ProjectFacts:
 
     @cached_property
     def is_http_api(self) -> bool:
-        """A design that is about a command names the endpoints that the command calls."""
+        """Whether it serves HTTP. The design of a command-line tool may name endpoints that it only calls."""
         if _COMMAND_LINE.search(self._plan.title):
             return False
         names = (self._plan.title, *self._headings)
@@ -122,7 +124,7 @@ class _ProjectFacts:
 
     @cached_property
     def _said(self) -> str:
-        """Non-goals count: a design that rules a thing out has settled it."""
+        """The design's text, including non-goals: something that the design rules out must not be added."""
         told = (e for e in self._plan.elements if e.kind not in {Kind.RISK, Kind.QUESTION})
         planned = (text for task in self._plan.tasks for text in (task.title, *task.files))
         return "\n".join([*self._headings, *(element.text for element in told), *planned])

@@ -45,7 +45,7 @@ def read_report(name: str, content: bytes, limits: Limits = DEFAULT_LIMITS) -> R
 
 
 def format_of(text: str) -> str:
-    """Its start is enough, so this also works for a file that is cut off."""
+    """Detects a report's format from the start of its text, so it also works for a truncated file."""
     return "junit" if _XML.match(text) else "sarif" if _JSON.match(text) else "markdown"
 
 
@@ -55,7 +55,7 @@ def _unfenced(text: str) -> str:
 
 
 def fit_to_store(report: ReadReport) -> ReadReport:
-    """With no character and no line number that a database would refuse."""
+    """Replaces the characters, and drops the line numbers, that a database would refuse."""
     findings = tuple(map(_storable, report.findings))
     warnings, tools = tuple(map(marked, report.warnings)), tuple(map(marked, report.tools))
     return replace(

@@ -1,4 +1,4 @@
-"""Makes a path relative to the repository, from what a report lets on about where that was checked out."""
+"""Makes the paths in a report relative to the repository, using what the report shows of its checkout folder."""
 
 import re
 from collections.abc import Sequence
@@ -30,7 +30,7 @@ def is_absolute(path: str) -> bool:
 
 
 def relative(written: str, roots: Sequence[str] = ()) -> str:
-    """A path under no known root stays absolute: a guess could hand a task the wrong file."""
+    """Strips a known checkout folder from a path. Any other absolute path is kept, since a guess could be wrong."""
     path = plain_path(written)
     if usual := _USUAL_ROOT.match(path):
         return path[usual.end() :]

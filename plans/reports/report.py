@@ -1,4 +1,4 @@
-"""What reading a report gives."""
+"""The result of reading a report, and the errors for one that cannot be read."""
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
@@ -43,7 +43,7 @@ class ReadReport:
         return [*passed, *(finding.test for finding in self.findings if finding.test)]
 
     def passes(self, failure: Finding) -> bool:
-        """A namesake in another suite or file is another test."""
+        """Whether this report shows the failed test passing. One of the same name in another suite does not count."""
         failed_in = dict(failure.fingerprints)
         return any(
             all(failed_in.get(name, value) == value for name, value in passed_in)

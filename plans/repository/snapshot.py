@@ -62,7 +62,7 @@ _FILE = re.compile(
 
 
 class _IgnoreRules:
-    """Folders are written with a closing slash, and the top one is empty."""
+    """The rules of a repository's .gitignore files. A folder ends with a slash, and the top one is empty."""
 
     def __init__(self) -> None:
         self._rules: dict[str, GitIgnoreSpec] = {}
@@ -203,7 +203,7 @@ def _text_of(content: bytes) -> str:
 
 
 class _SnapshotBuilder:
-    """A snapshot in the making."""
+    """Collects a snapshot's files, and notes what was left out."""
 
     def __init__(self, source: str, limits: Limits) -> None:
         self._source, self._limits = source, limits

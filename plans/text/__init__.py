@@ -1,1 +1,1 @@
-"""Plain text, below everything that gives it a meaning."""
+"""Text handling that knows nothing of plans: decoding, escaping, comparing words and masking secrets."""

@@ -45,7 +45,7 @@ def storable(text: str) -> bool:
 
 
 def marked(text: str) -> str:
-    """Puts the replacement character where one of them stood, for text that there is nobody to refuse."""
+    """Replaces the characters that a database cannot hold. Use it where the text cannot be refused."""
     return _UNSTORABLE.sub("\ufffd", text)
 
 

@@ -30,7 +30,7 @@ _RARITY = (0.375, 1.0, 0.75, 0.5, 0.25, 0.125)
 
 
 def rarity(texts: int) -> float:
-    """The weight of a word that is in so many texts: 1 if it tells one from all others, less as it spreads.
+    """The weight of a word that appears in this many texts: 1 for one text, and less for more.
 
     It does not depend on the size of the collection, so adding an unrelated text changes no score.
     """

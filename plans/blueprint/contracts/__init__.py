@@ -33,7 +33,7 @@ _TABLE_OR_SCHEMA = re.compile(
 
 
 def contracts_in(design: Design) -> Contracts:
-    """Where sources disagree, OpenAPI and SQL stand, then Prisma, then tables and lines of Markdown."""
+    """Reads a design's contracts. In a conflict OpenAPI and SQL win, then Prisma, then Markdown."""
     pieces = _pieces(design)
     from_sql = _from_sql(pieces)
     schemas = [each for language, each in pieces.code if language == "prisma" or MODEL.search(each.text)]
@@ -47,7 +47,10 @@ def contracts_in(design: Design) -> Contracts:
 
 
 def contracts_of(plan: Plan) -> Contracts:
-    """Where an interface and the design disagree, the design stands."""
+    """The design's contracts, plus those that the plan's interfaces define. In a conflict the design wins.
+
+    Interfaces are read on each call, so the result follows every edit to them.
+    """
     return merged(plan.contracts, *map(_defined_by, plan.interfaces)) if plan.interfaces else plan.contracts
 
 

@@ -48,7 +48,7 @@ class Excerpt:
 
 
 def is_meant(element: Element) -> bool:
-    """Whether the design stands by what it says there: it is not withdrawn, out of scope or only asked."""
+    """Whether the design commits to this element. It does not if it is withdrawn, a non-goal, a question or a risk."""
     is_withdrawn = element.kind.usually_needs_work and not element.needs_work and not element.same_as
     return not is_withdrawn and element.kind not in {Kind.NON_GOAL, Kind.QUESTION, Kind.RISK}
 
@@ -58,14 +58,14 @@ def source_by_model(element: Element) -> Source:
 
 
 def mentions(element: Element, word: str) -> bool:
-    """As a whole word outside any path, in the passage or the heading above it."""
+    """Whether the passage or its heading has this word, whole and outside any path."""
     return bool(
         word and re.search(rf"(?<![\w/]){re.escape(word)}(?!\w)", _text(element), re.IGNORECASE | re.ASCII)
     )
 
 
 def states_path(element: Element, path: str) -> bool:
-    """As a path of its own: not as part of a longer one, or of another system's address."""
+    """Whether the passage has exactly this path, and not only as part of a longer path or a URL."""
     return plain_path(path) in map(plain_path, _PATH.findall(_text(element)))
 
 

@@ -74,7 +74,7 @@ class Catalog:
         self.unread.append(Unread(text=excerpt(text, 100), source=self.source))
 
     def table(self, name: str) -> Table:
-        """One that no statement has created exists already."""
+        """Finds a table. One that no statement has created is assumed to exist already."""
         return self._tables.get(name.casefold()) or Table(name=name, partial=True)
 
     def keep(self, table: Table) -> None:

@@ -1,6 +1,6 @@
-"""A web page as Markdown, with care for what Confluence, Google Docs and Word export. Nothing is fetched.
+"""Converts a web page to Markdown, including the exports of Confluence, Google Docs and Word. Nothing is fetched.
 
-Google Docs writes all three as classes, and nothing in the markup itself.
+Google Docs expresses formatting only through CSS classes, so the page's style sheet is read too.
 """
 
 import re

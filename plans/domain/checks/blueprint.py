@@ -1,4 +1,4 @@
-"""The checks that only a blueprint plan must pass, and the seven that a lead is shown."""
+"""The checks that only a blueprint plan must pass, and the list of seven checks that its lead is shown."""
 
 import hashlib
 import json
@@ -46,7 +46,7 @@ class BlueprintCheck(NamedTuple):
 
 
 def seven_checks(report: Report) -> tuple[BlueprintCheck, ...]:
-    """The first two are checks that every plan must pass."""
+    """Sorts a report's errors under the seven checks. The first two of them apply to every plan."""
     return tuple(
         BlueprintCheck(
             title, tuple(p for p in report.errors if p.code == code and p.subject.startswith(subject))
@@ -163,7 +163,7 @@ def invalid_handoff(survey: Survey) -> Iterator[Fault]:
 
 
 def schema_hash(tables: Iterable[Table]) -> str:
-    """It changes with the tables, and not with their order or their place in the design."""
+    """A hash of the tables' definitions. It ignores their order and their place in the design."""
     rare = {
         field.name for kind in (Table, Column) for field in fields(kind) if "exclude_if" in field.metadata
     }

@@ -64,7 +64,11 @@ def file_conflict(survey: Survey) -> Iterator[Fault]:
 
 
 def shared_file(survey: Survey) -> Iterator[Fault]:
-    """Spares complete phases, the standard tasks, and a task that extends a file through its writer's interface."""
+    """Warns of a file that is written in several phases.
+
+    Complete phases and standard tasks do not count, nor does a task that uses an interface made by another writer
+    of the file.
+    """
     unfinished = {work.task.place.phase for work in survey.open_work if not work.task.manual}
     unfinished -= survey.plan.standard_phases
     makers = {interface.name: interface.made_by for interface in survey.plan.interfaces}
@@ -132,7 +136,7 @@ def _files_to_change(text: str) -> tuple[str, ...]:
 
 
 def _declares(work: TaskWithSubtasks, key: str) -> bool:
-    """A text may give only the end of a path, and `files` may give a whole folder."""
+    """Whether `files` lists this path, a longer path that ends with it, or a folder that holds it."""
     return key in work.files or any(
         own.endswith(f"/{key}") or key.startswith(f"{own}/") for own in work.files
     )

@@ -141,7 +141,7 @@ def _is_telling(word: str) -> bool:
 
 
 def _echoes(text: str, other: str) -> bool:
-    """The stemmer knows only English. The start of a word also finds other inflections, and compounds."""
+    """Whether the start of a long word of `text` appears in `other`. This catches what the English stemmer misses."""
     folded = other.casefold()
     return any(
         _is_telling(word[0]) and word[0][:5] in folded for word in _LONG_WORD.finditer(text.casefold())

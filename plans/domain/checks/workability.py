@@ -61,7 +61,7 @@ def is_vague(criterion: str) -> bool:
 
 
 def oversized_task(survey: Survey) -> Iterator[Fault]:
-    """By what it must write and show. One file of types may cover any number of elements."""
+    """Judges size by files and criteria, and not by elements, since one file of types may cover many."""
     for work in survey.open_work:
         excess = []
         if len(work.files) > MOST_FILES:

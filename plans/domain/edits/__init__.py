@@ -1,7 +1,7 @@
 """Every edit to a plan, as a function from one plan to the next. docs/reference/changes.md gives the rules.
 
-An edit refuses what is wrong in itself. What it does to the whole, such as closing a cycle, is for
-`new_unwaivable` to tell.
+An edit refuses input that is wrong in itself. To learn whether it broke the plan as a whole, say by closing a
+cycle, call `new_unwaivable` afterwards.
 """
 
 from plans.domain.edits.elements import link_element, reclass_element, unlink_element

@@ -21,7 +21,7 @@ def reclass_element(
     needs_work: bool | None = None,
     applies_to: Literal["all"] | tuple[str, ...] | None = None,
 ) -> Plan:
-    """What is not given stays, except that a new kind brings its usual need of work."""
+    """Changes an element's kind, need of work or scope. A new kind also resets `needs_work` to its default."""
     old = find_element(plan, element_id)
     kind = kind or old.kind
     if needs_work is None:
@@ -37,7 +37,7 @@ def reclass_element(
 
 
 def link_element(plan: Plan, task_id: str, element_id: str) -> Plan:
-    """The task covers an element that needs work, and quotes one that needs none."""
+    """Adds the element to the task's `covers` if it needs work, and otherwise to its `references`."""
     task, element = open_task(plan, task_id), find_element(plan, element_id)
     if not element.needs_work:
         return with_tasks(plan, [replace(task, references=once((*task.references, element.id)))])

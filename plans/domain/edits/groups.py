@@ -30,7 +30,7 @@ def remove_group(plan: Plan, group_id: str) -> Plan:
 
 
 def find_group(plan: Plan, group_id: str) -> Group:
-    """Every phase has its T, V and F groups, whether it lists them yet or not."""
+    """Finds a group, or raises BadInput. A phase's T, V and F groups are found even if it does not list them yet."""
     if match := ids.GROUP_ID.fullmatch(group_id):
         for group in find_phase(plan, int(match[1])).groups:
             if group.id == group_id:
@@ -41,13 +41,16 @@ def find_group(plan: Plan, group_id: str) -> Group:
 
 
 def landing_group(plan: Plan, group_id: str, state: BuildState) -> tuple[Plan, str]:
-    """The group that receives new work meant for this one, and a plan that lists that group."""
+    """The group that new work should go to, and the plan with that group in it.
+
+    It is the given group, unless its phase is complete. Then it is a group of the same title in the active phase.
+    """
     group = find_group(plan, group_id)
     return group_like(plan, group, state.landing(plan, phase_of(group.id)))
 
 
 def group_like(plan: Plan, group: Group, phase: int) -> tuple[Plan, str]:
-    """The group's counterpart in a phase, which is added if there is none. Constraints bind it alike."""
+    """Finds or adds a group of the same title in another phase. The same constraints apply to it."""
     name = name_of(group.id)
     if name in ids.STANDARD_GROUPS or phase == phase_of(group.id):
         twin = find_group(plan, f"P{phase}.{name}")
@@ -75,7 +78,7 @@ def with_phase(plan: Plan, phase: Phase) -> Plan:
 
 
 def groups_of(plan: Plan) -> dict[str, Group]:
-    """By id, with those that hold a task but that no phase lists."""
+    """All groups by id, including any that holds a task but is not listed by its phase."""
     held = {task.place.group_id: task.place.group for task in plan.top_level_tasks}
     unlisted = {id_: Group(id=id_, title=ids.STANDARD_GROUPS.get(name, "")) for id_, name in held.items()}
     return unlisted | {group.id: group for phase in plan.phases for group in phase.groups}
@@ -86,7 +89,7 @@ def phase_of(group_id: str) -> int:
 
 
 def name_of(group_id: str) -> str:
-    """Its number, or T, V or F."""
+    """The last part of a group's id: its number, or T, V or F."""
     return group_id.rpartition(".")[2]
 
 

@@ -26,13 +26,13 @@ def add_interface(plan: Plan, interface: Interface) -> Plan:
 
 
 def change_interface(plan: Plan, interface: Interface) -> Plan:
-    """Where an import defined the name several times, this definition takes the place of them all."""
+    """Replaces the interface of this name. If an import defined the name several times, all are replaced."""
     new = _checked(plan, interface, find_interface(plan, interface.name).made_by)
     return replace(plan, interfaces=once(new if old.name == new.name else old for old in plan.interfaces))
 
 
 def remove_interface(plan: Plan, name: str) -> Plan:
-    """Open tasks no longer use it."""
+    """Removes an interface, and takes it out of the `uses` of every open task."""
     find_interface(plan, name)
     finished = finished_ids(plan)
     users = (task for task in plan.tasks if name in task.uses and task.id not in finished)

@@ -58,7 +58,7 @@ def change_phase(
     reason: str | None = None,
     exit_criteria: tuple[str, ...] | None = None,
 ) -> Plan:
-    """What is not given stays."""
+    """Changes a phase's title, reason or exit criteria. A value that is not given stays as it is."""
     old = find_phase(plan, number)
     new = replace(
         old,
@@ -70,7 +70,7 @@ def change_phase(
 
 
 def remove_phase(plan: Plan, number: int, state: BuildState = NOT_APPROVED) -> Plan:
-    """Its work joins the phase before it or, where that is complete or there is none, the next."""
+    """Removes a phase. Its tasks move to the open phase before it or, if there is none, to the next."""
     phase = find_phase(plan, number)
     _refuse_started(plan, [number], state)
     earlier = [p for p in plan.phases if p.number < number and p.number not in state.complete]
@@ -97,7 +97,7 @@ def remove_phase(plan: Plan, number: int, state: BuildState = NOT_APPROVED) -> P
 
 
 def reorder_phase(plan: Plan, number: int, to: int, state: BuildState = NOT_APPROVED) -> Plan:
-    """The phase takes the number `to`, and those between make room."""
+    """Moves a phase to the number `to`, and renumbers the phases in between."""
     numbers = sorted(phase.number for phase in plan.phases)
     order = [n for n in numbers if n != find_phase(plan, number).number]
     order.insert(numbers.index(find_phase(plan, to).number), number)
@@ -130,7 +130,7 @@ def _renumbered(plan: Plan, new: Mapping[int, int], state: BuildState) -> tuple[
 
 
 def _retitled(task: Task, number: int) -> Task:
-    """The titles of T and V tasks name their phase."""
+    """Updates the phase number in the title of a T or V task."""
     if not (task.is_test or task.is_validation):
         return task
     own_phase = rf"(?i)((?:phase|フェーズ|阶段|第) ?){task.place.phase}(?!\d)"

@@ -15,6 +15,8 @@ _ABOUT_A_FILE = "file-conflict"
 
 
 class IdAllocator:
+    """Hands out ids that the plan has never used, not even for a task that was moved or removed."""
+
     def __init__(self, plan: Plan) -> None:
         self.used: set[str] = set()
         self._highest: dict[str, int] = defaultdict(int)
@@ -38,6 +40,7 @@ class IdAllocator:
 
 
 def once(items: Iterable[T]) -> tuple[T, ...]:
+    """The items in order, without duplicates."""
     return tuple(dict.fromkeys(items))
 
 
@@ -78,9 +81,10 @@ def with_task_ids(plan: Plan, new_ids: Mapping[str, str]) -> Plan:
 
 
 def without_mentions(plan: Plan, gone: Collection[str]) -> Plan:
-    """Objections, waivers and scopes no longer name these tasks, groups or phases.
+    """Removes references to these tasks, groups or phases from objections, waivers and constraints.
 
-    An interface goes with its maker. One that is still used stays without a maker, for the checks to report.
+    An interface is removed with its maker. If a task still uses it, it stays without a maker, and the checks
+    report that.
     """
     used = {name for task in plan.tasks for name in task.uses}
     return replace(
@@ -136,7 +140,7 @@ def next_id(plan: Plan, group_id: str) -> str:
 
 
 def home_of(id_: str) -> str:
-    """What holds it: a sub-task's parent, a task's group, or a group's phase."""
+    """The id of the container: a sub-task's parent, a task's group, or a group's phase."""
     return id_.rpartition(".")[0]
 
 

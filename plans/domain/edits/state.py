@@ -9,6 +9,8 @@ from plans.text.phrases import excerpt
 
 @dataclass(frozen=True)
 class BuildState:
+    """How far the build has got, which limits what an edit may change."""
+
     worked: frozenset[str] = frozenset()
     """The tasks that anyone has ever claimed or finished."""
     started: frozenset[int] = frozenset()
@@ -20,13 +22,13 @@ class BuildState:
         return ran or not self.worked.isdisjoint((task.id, *task.former_ids))
 
     def landing(self, plan: Plan, phase: int) -> int:
-        """The phase that receives new work meant for this one."""
+        """The phase that new work should go to: the given one, or the active one if that is complete."""
         if phase not in self.complete:
             return phase
         return max(phase.number for phase in plan.phases) if self.active is None else self.active
 
     def pinned(self, plan: Plan) -> frozenset[int]:
-        """The phases that keep their numbers."""
+        """The phases that have started, and so cannot be renumbered."""
         busy = {task.place.phase for task in plan.tasks if task.status in Status.started()}
         return self.started | self.complete | busy | ({self.active} if self.active is not None else set())
 
@@ -59,7 +61,7 @@ def family(plan: Plan, task: Task) -> list[Task]:
 
 
 def find_task(plan: Plan, task_id: str) -> Task:
-    """By its id, or by one that it had before."""
+    """Finds a task by its id or a former id, or raises BadInput."""
     found = plan.tasks_by_id.get(task_id) or next((t for t in plan.tasks if task_id in t.former_ids), None)
     if found is None:
         cause = "was removed" if task_id in plan.retired_ids else "is no task of this plan"
@@ -68,6 +70,7 @@ def find_task(plan: Plan, task_id: str) -> Task:
 
 
 def open_task(plan: Plan, task_id: str) -> Task:
+    """As `find_task`, but raises WrongState if the task or one above it is done."""
     task = find_task(plan, task_id)
     for id_ in lineage(task.id):
         if id_ in plan.tasks_by_id and plan.tasks_by_id[id_].status is Status.DONE:
@@ -76,6 +79,7 @@ def open_task(plan: Plan, task_id: str) -> Task:
 
 
 def movable_task(plan: Plan, task_id: str) -> Task:
+    """As `open_task`, but also raises WrongState if the task or a sub-task is started or done."""
     task = open_task(plan, task_id)
     for part in family(plan, task):
         if part.status is Status.DONE:

@@ -42,7 +42,10 @@ _EVERY_PART_NEEDS = ("covers", "references", "uses", "acceptance", "gates", "own
 
 
 def add_task(plan: Plan, home: str, task: Task, state: BuildState = NOT_APPROVED) -> tuple[Plan, str]:
-    """`home` is a group or, for a sub-task, its parent. The id and status of `task` are ignored."""
+    """Adds a task to the group or parent task `home`. Returns the plan and the new id.
+
+    The id and status of `task` are ignored.
+    """
     if ids.TASK_ID.fullmatch(home):
         parent = open_task(plan, home)
         if parent.status is Status.SKIPPED:
@@ -58,14 +61,14 @@ def add_task(plan: Plan, home: str, task: Task, state: BuildState = NOT_APPROVED
 
 
 def change_task(plan: Plan, task: Task) -> Plan:
-    """The task with this id takes the other fields of `task`, but for its status and its former ids."""
+    """Replaces the task that has this id. Its status and its former ids are kept."""
     old = open_task(plan, task.id)
     new = replace(_checked(plan, task, old), id=old.id, status=old.status, former_ids=old.former_ids)
     return with_tasks(plan, [new])
 
 
 def mend_task(plan: Plan, task: Task) -> Plan:
-    """As `change_task`, before approval: a task that was imported as done may then have its links corrected."""
+    """As `change_task`, for a plan that is not approved yet. A task imported as done may have its links fixed."""
     old = find_task(plan, task.id)
     if old.id not in finished_ids(plan):
         return change_task(plan, task)
@@ -77,7 +80,7 @@ def mend_task(plan: Plan, task: Task) -> Plan:
 
 
 def move_task(plan: Plan, task_id: str, group_id: str, state: BuildState = NOT_APPROVED) -> tuple[Plan, str]:
-    """A sub-task becomes a task of the group."""
+    """Moves a task to a group, and returns the plan and its new id. A sub-task becomes a top-level task."""
     task = movable_task(plan, task_id)
     if home_of(task.id) == group_id:
         return plan, task.id
@@ -99,7 +102,7 @@ def remove_task(plan: Plan, task_id: str, state: BuildState = NOT_APPROVED) -> P
 
 
 def redirected(plan: Plan, old: Collection[str], new: Sequence[str]) -> Plan:
-    """Open tasks that waited for one of `old` wait for `new` instead."""
+    """Makes open tasks that waited for one of `old` wait for `new` instead."""
     finished = finished_ids(plan)
 
     def waits(task: Task) -> Iterable[str]:
@@ -113,9 +116,10 @@ def redirected(plan: Plan, old: Collection[str], new: Sequence[str]) -> Plan:
 def split_task(
     plan: Plan, task_id: str, parts: Sequence[Task], state: BuildState = NOT_APPROVED
 ) -> tuple[Plan, tuple[str, ...]]:
-    """The first part keeps the id, the sub-tasks, and whatever no part takes.
+    """Splits a task into parts, and returns the plan and their ids.
 
-    A part's own `id` is a key, by which a later part may wait for it.
+    The first part keeps the id, the sub-tasks, and anything that no part takes. A part's own `id` is only a key,
+    which a later part may list in `depends_on`.
     """
     whole = _unskipped(open_task(plan, task_id))
     if len(parts) < 2:
@@ -141,7 +145,7 @@ def split_task(
 def merge_tasks(
     plan: Plan, task_ids: Sequence[str], title: str = "", state: BuildState = NOT_APPROVED
 ) -> Plan:
-    """The first task keeps its id, and takes all that the others held. They are removed, and their ids lead to it."""
+    """Merges tasks into the first one, which keeps its id. The ids of the others become its former ids."""
     tasks = once(_unskipped(open_task(plan, id_)) for id_ in task_ids)
     if len(tasks) < 2:
         raise BadInput("A merge needs two tasks or more. Name another task.")
@@ -192,7 +196,7 @@ def _checked(plan: Plan, task: Task, old: Task = _NEW) -> Task:
 
 
 def _discarded(plan: Plan, parts: Sequence[Task], state: BuildState) -> Plan:
-    """Without these tasks. They stay, as skipped, if there was work on them or finished work names them."""
+    """Removes these tasks. They are skipped instead if they were worked on, or if a finished task waits for them."""
     inside = {part.id for part in parts}
     finished = finished_ids(plan)
     named = any(id_ in inside for t in plan.tasks if t.id not in inside for id_ in t.depends_on)
@@ -204,7 +208,7 @@ def _discarded(plan: Plan, parts: Sequence[Task], state: BuildState) -> Plan:
 
 
 def _tested_where_it_is(plan: Plan, moved: Task) -> Plan:
-    """A task that changes phase is tested in its new one."""
+    """After a task moves to a later phase, makes that phase's T task wait for it in place of the old one's."""
     inside, phase = {part.id for part in family(plan, moved)}, moved.place.phase
     closing = [t for t in plan.top_level_tasks if (t.is_test or t.is_validation) and t.id != moved.id]
     testers = [t for t in closing if t.status is not Status.DONE and inside.intersection(t.depends_on)]

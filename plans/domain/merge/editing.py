@@ -15,7 +15,7 @@ Fields = Mapping[str, Any]
 
 @dataclass(frozen=True)
 class Seen:
-    """What an edit was made from. Without either part, the last to save wins."""
+    """What the editor saw before editing. If both fields are empty, the last save wins."""
 
     version: str = ""
     """The number of events that the project had when it was read."""
@@ -27,7 +27,7 @@ UNSEEN = Seen()
 
 
 class Stale(WrongState):
-    """The request was made from something that no longer stands. Nothing is saved."""
+    """Raised when a request was made from a page that is out of date. Nothing is saved."""
 
     def __init__(self, message: str, theirs: Fields | None = None, yours: Fields | None = None) -> None:
         super().__init__(message)
@@ -44,7 +44,10 @@ class Stale(WrongState):
 
 
 class EditConflict(Stale):
-    """Both changed one field. `yours` is their version with the edit on top, so it can be saved as it is."""
+    """Raised when two people changed the same field.
+
+    `yours` is the other person's version with this edit applied, so it can be saved as it is.
+    """
 
     def __init__(self, subject: str, theirs: Fields, yours: Fields) -> None:
         message = f"Someone changed {subject} while you were editing. Compare the two, then save again."
@@ -103,7 +106,7 @@ def _frozen(value: Any) -> Any:
 
 
 def _words(value: Any) -> Any:
-    """A form does not give white space back as it got it."""
+    """Splits text into words for comparing, because a form does not preserve white space."""
     return value.split() if isinstance(value, str) else value
 
 

@@ -11,7 +11,7 @@ T = TypeVar("T")
 
 @dataclass(frozen=True, slots=True)
 class Clash:
-    """A part of a proposal that was not applied as it stood, or work of people's that it would lose."""
+    """A part of a proposal that could not be applied, or someone's work that applying it would lose."""
 
     subject: str
     """The id of a task, group, phase (`P2`), element, question or objection. Empty for the plan itself."""
@@ -30,7 +30,11 @@ def names_of(kind: Any, *, but: Iterable[str] = ()) -> tuple[str, ...]:
 def merged_fields(
     base: T, proposed: T, live: T, names: Iterable[str], subject: str, clashes: list[Clash]
 ) -> T:
-    """`live`, with what the proposal changed in these fields."""
+    """Applies to `live` what changed in these fields between `base` and `proposed`.
+
+    Lists are merged item by item. If both sides changed any other field, the live value stays and a clash is
+    added.
+    """
     if base == proposed:
         return live
     changed = {}
@@ -52,7 +56,7 @@ def merged_fields(
 
 
 def merged_items(base: tuple[T, ...], proposed: tuple[T, ...], live: tuple[T, ...]) -> tuple[T, ...]:
-    """What either side added is in, and what either side removed is out."""
+    """Merges lists three ways: an item that either side added is kept, and one that either removed is dropped."""
     old, kept = set(base), set(proposed)
     staying = (item for item in live if item in kept or item not in old)
     return tuple(dict.fromkeys((*staying, *(item for item in proposed if item not in old))))

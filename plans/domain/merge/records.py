@@ -100,7 +100,7 @@ def on_one_design(base: Plan, proposed: Plan, live: Plan, clashes: list[Clash]) 
 
 
 def merged_elements(sides: Sides, is_proposed: bool, clashes: list[Clash]) -> tuple[Element, ...]:
-    """The version's elements in their merged classes, and behind them those that it dropped."""
+    """The elements of the chosen version of the design with their merged kinds, followed by the withdrawn ones."""
     base, proposed, live = (side.plan.elements_by_id for side in (sides.base, sides.proposed, sides.live))
     elements = dict(proposed if is_proposed else live)
     for id_, element in elements.items():
@@ -119,7 +119,7 @@ def _merged(
     sign: Callable[[Record], Hashable],
     join: Callable[[Record, Record, Record], Record],
 ) -> Iterator[Record]:
-    """Records are known by what they say, since a new run numbers its own from 1."""
+    """Merges lists of records, matched by `sign`. Ids cannot be used, since each run numbers its records from 1."""
     base, proposed, live = (_by_sign(records, sign) for records in sides)
     for key in {**proposed, **live}:
         if key not in base:
@@ -140,7 +140,7 @@ def _by_sign(records: Sequence[Record], sign: Callable[[Record], Hashable]) -> d
 
 
 def _numbered(records: Iterator[Numbered], live: Sequence[Numbered]) -> tuple[Numbered, ...]:
-    """Where two have one id, the live one keeps it."""
+    """Makes ids unique. If two records have the same id, the live one keeps it."""
     merged: list[Numbered] = list(records)
     standing = {(record.id, record.text) for record in live}
     given = {record.id for record in merged if (record.id, record.text) in standing}

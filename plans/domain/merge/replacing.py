@@ -28,7 +28,10 @@ _KEPT_IF_UNSAID = task_fields.without(
 
 
 def is_untouched(live: Plan, work: Handwork, new: Plan, state: BuildState) -> bool:
-    """Whether `live` holds nothing of anyone's for `new` to keep. Only another import may replace an import."""
+    """Whether `new` can simply replace `live`, because nobody has edited or worked it.
+
+    An imported plan counts as someone's work, unless `new` is an import too.
+    """
     return (
         state == NOT_APPROVED
         and live == work.base == _undecided(live)
@@ -39,7 +42,7 @@ def is_untouched(live: Plan, work: Handwork, new: Plan, state: BuildState) -> bo
 
 
 def as_proposal(new: Plan, live: Plan, work: Handwork, state: BuildState) -> tuple[Plan, Plan]:
-    """The base and the proposal, for a plan that was not made from the live one."""
+    """Builds the base and the proposal with which to merge a plan that was not made from the live one."""
     base = work.base
     proposed = aligned(new, base, with_progress=state == NOT_APPROVED)
     twins = proposed.tasks_by_any_id
@@ -68,7 +71,7 @@ def as_proposal(new: Plan, live: Plan, work: Handwork, state: BuildState) -> tup
 
 
 def with_decisions(new: Plan, earlier: Plan) -> Plan:
-    """`new` takes the place of a draft, with the answers and rulings that people gave on that draft."""
+    """Copies people's answers and rulings from an earlier draft to the plan that replaces it."""
     answers = {question.text: question for question in earlier.questions if question.answer}
     rulings = {objection.text: objection for objection in earlier.objections if _is_ruled(objection)}
     questions = [
@@ -101,9 +104,10 @@ def _undecided(plan: Plan) -> Plan:
 def restored(
     revision: Plan, live: Plan, state: BuildState = NOT_APPROVED, skipped_by_hand: Collection[str] = ()
 ) -> Merged:
-    """The content of `revision`. Progress, fix tasks, answers, rulings and waivers stay as they are now.
+    """Restores the content of an old revision. Progress, fix tasks, answers, rulings and waivers stay as they are.
 
-    A skip by hand is progress. Any other skip is how a task with work on it is removed, and so is content.
+    A task that a person skipped stays skipped, since that is progress. Any other skip stands for the removal of a
+    task that had been worked on, and so is undone.
     """
     pairs = _paired_with_revision(revision, live)
     twins = {live_id: revision.tasks_by_id[id_] for id_, live_id in pairs.items()}
@@ -160,12 +164,12 @@ def aligned(imported: Plan, live: Plan, *, with_progress: bool = False) -> Plan:
 
 
 def _is_ruled(objection: Objection) -> bool:
-    """By a person, and not by a reviewer of the challenge."""
+    """Whether a person, and not one of the challenge's reviewers, ruled on the objection."""
     return objection.verdict is not Ruling.OPEN and objection.decided_by not in {"", *Reviewer}
 
 
 def _follow_ups(base: Plan, twins: Mapping[str, Task]) -> Iterator[str]:
-    """Tasks that hold what the new plan gives to a done one. Removed, they would only be made again."""
+    """The follow-ups that cover what the new plan gives to a done task. If removed, they would be made again."""
     finished = finished_ids(base)
     for task in base.top_level_tasks:
         given = {id_ for done in finished & twins.keys() & {*task.depends_on} for id_ in twins[done].covers}
@@ -184,7 +188,10 @@ def _owing_less(base: Plan, twins: Mapping[str, Task], kept: set[str]) -> Iterat
 
 
 def _paired_with_revision(revision: Plan, live: Plan) -> dict[str, str]:
-    """An untouched plan is replaced with its ids, so imported work is not known by its id alone."""
+    """Pairs a revision's tasks with the live ones.
+
+    Imported work must also have the same `source_id`, because replacing an untouched plan reuses its ids.
+    """
     imported = {task.id for task in revision.tasks if task.source_id and task.status is not Status.TODO}
     return {
         id_: twin

@@ -60,6 +60,8 @@ def _phases_of(plan: Plan) -> dict[str, Phase]:
 
 
 class MergedStructure:
+    """The phases and groups after a merge, and the final id for each key."""
+
     def __init__(self, sides: Sides, state: BuildState, homes: Mapping[str, str], order_veto: str) -> None:
         self._base, self._proposed, self._live = sides.base, sides.proposed, sides.live
         self._state, self._order_veto = state, order_veto
@@ -247,7 +249,7 @@ def _counterparts(old: Plan, new: Plan) -> dict[str, str]:
 
 
 def _woven(leading: Sequence[str], other: Sequence[str]) -> list[str]:
-    """The order of `leading`, with what only `other` has put behind its neighbour there."""
+    """The order of `leading`. An item that only `other` has goes after the item that precedes it there."""
     order = list(leading)
     for at, key in enumerate(other):
         if key not in order:

@@ -1,4 +1,4 @@
-"""Decides which tasks there are after a merge, what each says, and what holds it."""
+"""Merges the tasks: decides which ones exist afterwards, what each says, and which group or parent it is in."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
@@ -29,6 +29,8 @@ class Vetoes:
 
 
 class TaskMerge:
+    """One attempt at merging the tasks. The results are `tasks`, `homes` and `clashes`, all by key."""
+
     def __init__(self, sides: Sides, state: BuildState, design: OneDesign, vetoes: Vetoes) -> None:
         self._base, self._proposed, self._live = sides.base, sides.proposed, sides.live
         self._reworded, self._vetoes = design.reworded, vetoes
@@ -112,7 +114,7 @@ class TaskMerge:
         return self._vetoes.tasks.get(key, "")
 
     def _release(self, key: str) -> None:
-        """A task that stays does not hold back all the removed ones that a run once had it wait for."""
+        """Drops a kept task's planned dependencies on removed tasks, so that it does not keep them all alive."""
         task, planned = self.tasks[key], self._base.tasks[key].depends_on
         waits = tuple(id_ for id_ in task.depends_on if id_ in self.tasks or id_ not in planned)
         self.tasks[key] = replace(task, depends_on=waits)
@@ -140,7 +142,7 @@ class TaskMerge:
             self.clashes.append(Clash(key, "It is done, so the draft's changes to it are left out."))
 
     def _await_follower(self, done: str, follower: str) -> None:
-        """What was to write a file after the done task must now write it after its follow-up."""
+        """Makes tasks that wait for the done task, and share a file with its follow-up, wait for that too."""
         files, awaited = set(map(file_key, self.tasks[follower].files)), self.tasks[follower].depends_on
         for key, task in self.tasks.items():
             is_next = (
@@ -150,7 +152,7 @@ class TaskMerge:
                 self.tasks[key] = replace(task, depends_on=(*task.depends_on, follower))
 
     def _follow_constraint(self, rule: Element) -> None:
-        """The draft took some tasks to be open, and so to be built under this new wording, but they are done."""
+        """Adds a follow-up when a constraint changed and the tasks that it applies to were finished meanwhile."""
 
         def missed(key: str, task: Task) -> bool:
             base = self._base.tasks.get(key)

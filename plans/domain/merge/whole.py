@@ -26,7 +26,7 @@ class Merged:
 
 
 def merge(base: Plan, proposed: Plan, live: Plan, state: BuildState = NOT_APPROVED) -> Merged:
-    """`live`, with the changes that lead from `base` to `proposed`. Where they disagree, `live` stands."""
+    """Applies to `live` the changes from `base` to `proposed`. In a conflict `live` wins, and a clash is reported."""
     clashes: list[Clash] = []
     design = on_one_design(base, proposed, live, clashes)
     sides = keyed(design.base, design.proposed, design.live)
@@ -53,6 +53,8 @@ def merge(base: Plan, proposed: Plan, live: Plan, state: BuildState = NOT_APPROV
 
 
 class _VetoFinder:
+    """Finds what a merge attempt broke, such as a cycle, and vetoes the proposed changes that caused it."""
+
     def __init__(self, live: Side, merged: TaskMerge, layout: MergedStructure, vetoes: Vetoes) -> None:
         self._live, self._merged, self._layout, self._vetoes = live, merged, layout, vetoes
         self._ids = layout.ids

@@ -1,4 +1,4 @@
-"""The challenge: code checks, three reviews made apart, and then triage and revision until nothing is open."""
+"""The challenge: the checks, three independent reviews, and then rounds of revision until no objection is open."""
 
 from plans.domain.plan import Plan
 from plans.errors import ModelUnavailable
@@ -15,7 +15,7 @@ MOST_ROUNDS = 3
 def challenge_with_model(
     plan: Plan, guidance: str, asker: Asker, codebase: Codebase | None = None, *, must_review: bool = False
 ) -> Plan:
-    """With `must_review`, for a run that does nothing else, having no usable review is an error."""
+    """Challenges a plan and returns it revised. With `must_review`, raises if no review could be used."""
     asker.progress.began(Step.CHALLENGE)
     state = ChallengeState(plan, guidance, asker)
     review(state, codebase)

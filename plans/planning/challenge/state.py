@@ -1,4 +1,4 @@
-"""One challenge as it goes: the plan so far, its objections, and every turn taken."""
+"""The state of a challenge in progress, and the shapes of the reviewers' answers."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -42,6 +42,8 @@ class ObjectionAnswer(Shape):
 
 
 class ChallengeState:
+    """The plan so far, its objections, and every turn taken."""
+
     def __init__(self, plan: Plan, guidance: str, asker: Asker) -> None:
         self.plan, self.asker, self.round = plan, asker, 1
         self.session = session_on(plan, guidance, asker)
@@ -69,7 +71,7 @@ class ChallengeState:
 
     @property
     def resolved(self) -> list[Objection]:
-        """By this challenge."""
+        """The objections that this challenge has accepted or dismissed."""
         before = {objection.id for objection in self.earlier if objection.verdict is not Ruling.OPEN}
         return [o for o in self.plan.objections if o.verdict is not Ruling.OPEN and o.id not in before]
 
@@ -90,7 +92,10 @@ class ChallengeState:
     def raise_objections(
         self, reviewer: Reviewer, raised: Iterable[ObjectionAnswer], known: Sequence[Objection]
     ) -> list[str]:
-        """Returns a line on each. One that repeats an open or dismissed one of `known` is not raised again."""
+        """Adds objections to the plan, and returns a line about each.
+
+        One that repeats an open or dismissed objection in `known` is not added.
+        """
         findings = []
         for answer in raised:
             objection = Objection(
@@ -126,7 +131,10 @@ class ChallengeState:
         decisions: Sequence[str] = (),
         done: str = "",
     ) -> None:
-        """`done` is for a turn that shares its call with the next, whose summary and note the answer holds."""
+        """Records a turn.
+
+        Pass `done` when two turns share a call. The answer's own summary and note then belong to the second turn.
+        """
         self.handoffs.append(
             Handoff(
                 sender=sender.value,
@@ -160,7 +168,7 @@ class ChallengeState:
         return [f"Note from the {turn.sender}: {turn.pass_forward}" for turn in turns if turn.pass_forward]
 
     def closed(self) -> Plan:
-        """With no usable review, the plan does not claim to have been challenged."""
+        """The final plan. It is marked as challenged only if at least one review could be used."""
         fallbacks = self.plan.fallbacks
         plan = replace(self.plan, questions=tuple(self.session.questions))
         if self.was_reviewed:

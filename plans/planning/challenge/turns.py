@@ -96,7 +96,7 @@ class _Review:
         self.state.fell_back(self.reviewer, _REPORTS_TO[self.reviewer], name, instead, reason)
 
     def _evidence(self, tasks: Sequence[Task], spare: int) -> str:
-        """What only this role needs. It follows what the three share, which a provider can then cache."""
+        """The text that only this reviewer needs. It comes after the shared text, so that a provider can cache that."""
         plan_text, cited, files = self.state.plan_text, [], ""
         if self.reviewer is Reviewer.ARCHITECT:
             cited = plan_text.passages(tasks)
@@ -181,7 +181,7 @@ def _dismiss(state: ChallengeState, answer: Dismissals) -> list[str]:
 
 
 def settle(state: ChallengeState) -> None:
-    """The architect's triage and the product manager's rulings need the same text, so they share a call."""
+    """Asks for the architect's triage and the product manager's rulings, in one call since both need the same text."""
     work_through([_Settling(state, [objection.id for objection in state.open])], state.asker)
 
 
@@ -249,7 +249,10 @@ class _Settling:
 
 
 def _settled(plan: Plan, answer: SettlingAnswer) -> Plan:
-    """A patch that is wrong is worth a repair. One that does harm leaves its objection open."""
+    """Applies the rulings.
+
+    An invalid patch raises Unreadable to get a repair. A harmful one leaves its objection open.
+    """
     patched, was_refused = Patched(seen=plan, plan=plan), False
     for ruling in answer.rulings:
         objection = next(each for each in patched.plan.objections if each.id == ruling.objection)
@@ -279,7 +282,7 @@ def _ruled(patched: Patched, objection: Objection, ruling: RulingAnswer) -> tupl
 
 
 def _still_naming(before: Plan, after: Plan) -> Plan:
-    """An objection whose only task was removed goes on naming it, or it would be about nothing."""
+    """Restores the task ids of an objection that would name nothing, because its patch removed its only task."""
     pairs = zip(before.objections, after.objections, strict=True)
     return replace(
         after, objections=tuple(n if n.tasks or n.elements else replace(n, tasks=o.tasks) for o, n in pairs)

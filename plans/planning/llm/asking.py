@@ -36,6 +36,8 @@ Item = TypeVar("Item")
 
 @dataclass(frozen=True, kw_only=True)
 class Ask(Generic[S]):
+    """One question for a model: its prompt, the shape of the answer, and a function that vets the answer."""
+
     name: str
     """Unique in the run, and fit to be a file's name."""
     step: Step
@@ -55,16 +57,20 @@ class Ask(Generic[S]):
 
 @dataclass(frozen=True)
 class Unusable:
+    """Stands for an answer that could not be used, even after repairs."""
+
     reason: str
     cut_off: bool = False
 
 
 class Batch(Protocol[Item, S]):
+    """A list of items to ask a model about. It is cut into several calls if it does not fit in one."""
+
     @property
     def items(self) -> Sequence[Item]: ...
 
     def ask(self, items: Sequence[Item], spare: int) -> Ask[S]:
-        """`spare` is the tokens that may go on what is helpful but not needed."""
+        """Builds the question for some of the items. `spare` is the number of tokens free for optional context."""
 
     def keep(self, items: Sequence[Item], answer: S) -> None: ...
 
@@ -72,6 +78,8 @@ class Batch(Protocol[Item, S]):
 
 
 class Asker:
+    """Sends questions to one model, or replays their answers from the log."""
+
     def __init__(
         self,
         *,
@@ -94,7 +102,7 @@ class Asker:
         return self.context * 6 // 10
 
     def spare(self, ask: Ask[Any]) -> int:
-        """Below zero, the prompt does not fit."""
+        """The tokens that are left after this prompt. Negative if the prompt does not fit."""
         return self.room - tokens_in(ask.system + ask.prompt)
 
     def ask(self, ask: Ask[S]) -> S | Unusable:
@@ -104,7 +112,7 @@ class Asker:
         return outcome
 
     def ask_all(self, asks: Sequence[Ask[S]]) -> list[S | Unusable | Request]:
-        """Side by side. With `relay`, a request with no usable answer yet stands in its answer's place."""
+        """Asks in parallel. With `relay`, the result for a call that has no answer yet is its Request."""
         outcomes: dict[int, S | Unusable | Request] = {}
         tries = {}
         for at, ask in enumerate(asks):
@@ -221,9 +229,9 @@ def ask_side_by_side(
 
 
 def work_through(works: Sequence[Batch[Item, S]], asker: Asker) -> None:
-    """The works go side by side, and one that waits for `relay` holds up none of the others.
+    """Runs the batches in parallel, and the parts of each in order, so a prompt can show what earlier parts made.
 
-    A work's parts are asked in order, so each prompt can tell what the parts before it made.
+    A batch that waits for `relay` does not hold up the others.
     """
     queues = [(work, deque([_Part(work.items)])) for work in works]
     waiting = []
@@ -245,7 +253,7 @@ def work_through(works: Sequence[Batch[Item, S]], asker: Asker) -> None:
 
 
 def work_apart(works: Sequence[Batch[Item, S]], asker: Asker) -> None:
-    """For works with short answers. Every part is asked at once, and no answer is kept until all have come."""
+    """Asks every part of every batch at once, and keeps no answer until all have come. Use it for short answers."""
     unasked = [(at, _Part(work.items)) for at, work in enumerate(works)]
     outcomes: list[tuple[int, _Part, str, S | Unusable | Request]] = []
     while unasked:
@@ -266,7 +274,7 @@ def work_apart(works: Sequence[Batch[Item, S]], asker: Asker) -> None:
 
 
 def _shared_start(request: Request, requests: Sequence[Request]) -> int:
-    """The paragraphs that all calls of its kind start with. A call alone has none: writing a cache costs extra."""
+    """The opening paragraphs that similar calls share, for the provider to cache. A lone call caches nothing."""
     prompts = [
         other.prompt.rstrip().split("\n\n")[:-1] for other in requests if other.system == request.system
     ]

@@ -41,7 +41,7 @@ class Request:
 
     @property
     def key(self) -> str:
-        """Equal for two requests exactly when one's answer can stand for the other's."""
+        """A hash of the request. Two requests with the same key can share an answer."""
         asked = [self.system, self.prompt, self.schema, self.model, self.attempt]
         return hashlib.sha256(json.dumps(asked, sort_keys=True).encode()).hexdigest()
 
@@ -81,27 +81,27 @@ class Model(Protocol):
 
 
 class CallLog(Protocol):
-    """Only the thread that runs the pipeline calls these. Any of them may raise to stop the run."""
+    """Stores a run's calls. It is used only on the pipeline's own thread, and any method may raise to stop the run."""
 
     def replay(self, request: Request) -> Answer | None:
         """The stored answer, if this was asked before."""
 
     def asked(self, request: Request) -> None:
-        """The request is on its way to the model or, with `relay`, waits. It may be told more than once."""
+        """Records that a request was sent or, with `relay`, is waiting. It may be called twice for one request."""
 
     def answered(self, request: Request, answer: Answer) -> None:
         """Stores the answer, before anything is made of it."""
 
     def rejected(self, request: Request, reason: str) -> None:
-        """A relayed answer cannot be used, and the request waits for another. Never said of a model's own."""
+        """Records why a relayed answer cannot be used. The request then waits for another answer."""
 
 
 @runtime_checkable
 class Recording(Protocol):
-    """A log that matches calls by name. Its replay must split the work alike, to ask for the same names."""
+    """A log that finds calls by name. A replay must cut the work into the same parts to get the same names."""
 
     def recorded_context(self, *, review: bool) -> int | None:
-        """The context that the challenge, or else the rest of the run, was split for."""
+        """The context size that was used to cut up the challenge or, without `review`, the other steps."""
 
 
 class Waiting(Exception):
@@ -161,7 +161,7 @@ class Budget:
 
 
 def tokens_in(text: str) -> int:
-    """Errs on the high side. A character outside ASCII counts for much more than one inside."""
+    """Estimates the tokens in a text, on the high side. Characters outside ASCII count for much more."""
     return (len(text.encode(errors="replace")) * 2 - len(text)) * 2 // 7 + 1
 
 
@@ -170,7 +170,7 @@ def tokens_of(lines: Iterable[str]) -> int:
 
 
 def fewest_tokens_in(text: str) -> int:
-    """No tokenizer makes less of a text than about one token for each word."""
+    """A lower bound on the tokens in a text: about one for each word."""
     return len(_WORD.findall(text)) * 9 // 10
 
 

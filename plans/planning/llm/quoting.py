@@ -17,7 +17,7 @@ _OUR_TAG = re.compile(rf"<(?=\s*/?\s*(?:{_TAGS})(?![\w-]))", re.IGNORECASE)
 
 
 def quoted(tag: str, text: str) -> str:
-    """Nothing, for no text."""
+    """Wraps text in a tag, so that a model reads it as data. Empty text gives an empty string."""
     return f"<{tag}>\n{_defused(text)}\n</{tag}>" if text.strip() else ""
 
 
@@ -33,12 +33,12 @@ def quoted_elements(tag: str, elements: Iterable[Element]) -> str:
 
 
 def in_pieces(elements: Iterable[Element], tokens: int) -> list[Element]:
-    """An element that is longer than `tokens` becomes several with the same id."""
+    """Cuts each element that is longer than `tokens` into several with the same id."""
     return [replace(element, text=piece) for element in elements for piece in _pieces(element.text, tokens)]
 
 
 def elements_within(ranked: Iterable[Element], tokens: int) -> list[Element]:
-    """Those that fit, taken in the order given."""
+    """The elements that fit in `tokens`, taken in the order given."""
     taken, places = [], set()
     for element in ranked:
         place = (element.document, *element.section)
@@ -82,7 +82,7 @@ def _element_line(element: Element) -> str:
 
 
 def _defused(text: str) -> str:
-    """Text cannot close the tag that holds it, or open another of ours. All else stays as it is written."""
+    """Escapes our own tags in a text, so that it cannot close the tag that holds it or open another."""
     return _OUR_TAG.sub("&lt;", text)
 
 

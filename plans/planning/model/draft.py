@@ -122,6 +122,8 @@ def _drafters(session: Session, layout: Layout) -> Iterator["_Drafter"]:
 
 @dataclass(kw_only=True)
 class _Drafter:
+    """The `Batch` that drafts the tasks of some areas of one phase."""
+
     session: Session
     layout: Layout
     name: str
@@ -272,7 +274,7 @@ def _joined(layout: Layout, drafts: Sequence[_Draft], base: Plan) -> Plan:
 
 
 def _interfaces_of(layout: Layout, drafts: Sequence[_Draft]) -> dict[str, Interface]:
-    """Each with the key of its maker. Where two drafters chose one name, the later one's is renamed."""
+    """All interfaces, each with the key of its maker. If two drafters chose one name, the later is renamed."""
     interfaces = dict(layout.interfaces)
     owing = {name: area.key for area in layout.areas for name in area.makes}
     for draft in drafts:
@@ -319,7 +321,7 @@ class _Join:
             yield AreaSketch(key=area.key, title=area.title, tasks=tuple(tasks))
 
     def tests(self, phase: int) -> tuple[TaskSketch, ...]:
-        """They also wait for the drafts that their own drafter could not see."""
+        """A phase's T tasks. They also wait for the drafts that their own drafter could not see."""
         *others, last = (draft for draft in self._drafts if draft.phase == phase)
         unseen = [key for draft in others for key in _loose_ends(draft.tasks)]
         return tuple(
@@ -350,14 +352,14 @@ class _Join:
 
 
 def _loose_ends(tasks: Sequence[Task]) -> list[str]:
-    """Waiting for these is waiting for all. A manual task is left out, since it would hold the phase open."""
+    """The tasks that no other waits for, so that waiting for them is waiting for all. Manual tasks are left out."""
     automatic = [task for task in tasks if not task.manual]
     awaited = {key for task in automatic for key in task.depends_on}
     return [task.id for task in automatic if task.id not in awaited]
 
 
 def _tasks_by_rules(session: Session, key: str, area: Area, elements: Sequence[Element]) -> list[TaskSketch]:
-    """For a part of an area. An area that has no elements at all gets one task, from the layout."""
+    """Plans part of an area by rules, when the model's answer was unusable. An empty area gets one task."""
     if elements:
         sketches = sketch_area(session.design, key, area.title, elements, session.codebase).tasks
     else:

@@ -1,4 +1,4 @@
-"""How the work is cut into calls, and what a run is likely to take. Effort follows the size of the design."""
+"""Decides from a design's size how many calls planning it takes, and estimates their cost."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -48,7 +48,7 @@ def fits_one_draft(elements: Sequence[Element]) -> bool:
 
 
 def most_areas(elements: Sequence[Element], room: int) -> int:
-    """Ten for a design of 40 KB, and slowly more for a longer one."""
+    """How many areas a model may lay out: ten for a design of 40 KB, and slowly more for a longer one."""
     return max(2, min(40, 1 + round((_size(elements) / 140) ** 0.5), room // 900))
 
 

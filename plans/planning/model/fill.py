@@ -43,7 +43,7 @@ _LIKELY_HOMES = 2
 
 
 def fill_gaps(session: Session, layout: Layout, plan: Plan) -> tuple[Plan, str]:
-    """The plan, and a few words on what was done."""
+    """Fixes the draft's errors in up to two rounds. Returns the plan and a short summary."""
     found = problems = _worth_mending(plan) if check(plan).errors else ()
     for number in range(1, ROUNDS + 1):
         if not problems:

@@ -1,7 +1,7 @@
-"""The kick-off, with the intake's questions.
+"""The kick-off, in which a model lays out the phases and areas, and asks the intake's questions.
 
-A small design's tasks come in the same answer. A design too long to show is laid out from a digest, and then
-sorted part by part.
+For a small design the same answer holds the tasks too. A design that is too long for one prompt is laid out from
+a digest, and its elements are then sorted into areas in several calls.
 """
 
 from collections import Counter
@@ -83,7 +83,7 @@ class WholeAnswer(SortingAnswer, OverviewAnswer):
 
 
 def kick_off(session: Session) -> tuple[Layout, Sequence[PhaseWork]]:
-    """The layout and, where they came with it, each phase's tasks."""
+    """Returns the layout and, for a small design, each phase's tasks."""
     elements = session.design.elements
     if fits_one_answer(elements, session.asker.context):
         if whole := _unless_too_long(session, _ask_for_whole(session)):

@@ -98,7 +98,7 @@ class Repeat(Shape):
 
 
 def _reclassed(element: Element, kind: Kind | None) -> Element:
-    """An element with the design's own id stays as the design has it, whatever a model says."""
+    """Applies a model's correction. An element with one of the design's own ids cannot be reclassed."""
     if kind is None or kind is element.kind or element.own_id:
         return element
     scope = element.applies_to if kind is Kind.CONSTRAINT else ()
@@ -115,6 +115,8 @@ class SortingAnswer(Shape):
 
 @dataclass
 class Sorting:
+    """A model's decisions on each element: its kind, its areas, and which element it repeats."""
+
     kinds: dict[str, Kind] = field(default_factory=dict)
     areas: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
     readers: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
@@ -123,7 +125,7 @@ class Sorting:
 
     @classmethod
     def read(cls, answer: SortingAnswer, shown: Sequence[Element], area_keys: Collection[str]) -> Self:
-        """Raises Unreadable."""
+        """Expands the ranges in an answer. Raises Unreadable if it names an unknown element or area."""
         order = {id_: at for at, id_ in enumerate(dict.fromkeys(element.id for element in shown))}
         sorting = cls()
         for change in answer.reclassed:
@@ -150,14 +152,14 @@ class Sorting:
         return sorting
 
     def vet_homes(self, shown: Sequence[Element]) -> None:
-        """A few elements may be left out: they go with their neighbours."""
+        """Raises Unreadable if over a quarter of the work has no area. A few elements can go with their neighbours."""
         work = list(dict.fromkeys(element.id for element in self.applied_to(shown) if needs_task(element)))
         homeless = [id_ for id_ in work if id_ not in self.areas]
         if len(homeless) > len(work) / 4:
             raise Unreadable(f"`assignments` gives no area to these, which need work: {listing(homeless)}.")
 
     def add(self, other: Self) -> None:
-        """The pieces of a long element are sorted apart. If any of them is work, the element is."""
+        """Merges in another part's sorting. If any piece of a long element needs work, the whole element does."""
         self.kinds |= {id_: kind for id_, kind in other.kinds.items() if id_ not in self.areas}
         self.repeats |= other.repeats
         for id_, keys in other.readers.items():

@@ -16,7 +16,10 @@ _TOP_ID = re.compile(rf"(?<![\w.]){ids.GROUP_ID.pattern}\.[0-9]+")
 
 
 def waiting_for_makers(plan: Plan, before: Plan | None = None) -> Plan:
-    """Each task names the makers of what it uses. Given `before`, only for the uses that are new since."""
+    """Makes each task depend on the makers of the interfaces that it uses.
+
+    Given `before`, only uses that are new since that plan count.
+    """
     known = set(_uses(before)) if before else set()
     makers = defaultdict(list)
     for user, maker in _uses(plan):
@@ -32,7 +35,7 @@ def waiting_for_makers(plan: Plan, before: Plan | None = None) -> Plan:
 
 
 def _uses(plan: Plan) -> Iterator[tuple[str, str]]:
-    """A maker in a later phase is left for the checks to report."""
+    """Pairs of a task and the maker of an interface that it uses. A maker in a later phase is left to the checks."""
     for task in plan.tasks:
         for name in task.uses if task.status is Status.TODO else ():
             interface = plan.interfaces_by_name.get(name)
@@ -42,8 +45,9 @@ def _uses(plan: Plan) -> Iterator[tuple[str, str]]:
 
 
 def in_building_order(plan: Plan) -> Plan:
-    """For a plan that nobody has seen yet. Where a task stands above one that it waits for, the tasks of
-    that group trade ids, and every mention of them follows.
+    """Renumbers the tasks in each group so that each comes after those it waits for.
+
+    Ids are swapped, and every mention of them is updated. So use it only on a plan that nobody has seen yet.
     """
     wave = {id_: number for number, tasks in enumerate(Graph(plan).waves) for id_ in tasks}
     groups = defaultdict(list)

@@ -1,4 +1,7 @@
-"""The changes that a model may propose to a plan with ids. No field reaches a waiver, a status or approval."""
+"""The patches that a model may propose to a plan, and how they are applied.
+
+A patch has no way to change a waiver, a status or an approval.
+"""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -146,12 +149,12 @@ class Harmful(Unreadable):
 
 
 def mended(plan: Plan, patch: Patch) -> Plan:
-    """Raises Unreadable for a patch that is wrong, and its subclass Harmful for one that does harm."""
+    """Applies a patch. Raises Unreadable if it is invalid, and its subclass Harmful if it makes the plan worse."""
     return Patched(seen=plan, plan=plan).after(patch).plan
 
 
 def _state_of(plan: Plan) -> edits.BuildState:
-    """As far as statuses tell, so that new work does not land in a phase that is over."""
+    """Infers the build's state from the statuses, so that new work does not go into a finished phase."""
     begun = {task.place.phase for task in plan.top_level_tasks if task.status is Status.DONE}
     unfinished = {t.place.phase for t in plan.top_level_tasks if not t.status.settled and not t.manual}
     return edits.BuildState(complete=frozenset(begun - unfinished), active=min(unfinished, default=None))
@@ -268,7 +271,7 @@ class _Editor:
         self.plan = with_tasks(self.plan, [changed])
 
     def _rewritten(self, task: Task, name: str, given: Sequence[str]) -> tuple[str, ...]:
-        """What earlier patches of the same answer added stays, though this list may not repeat it."""
+        """The new value of a list. Items that earlier patches in the same answer added are kept."""
         shown = (self.seen.tasks_by_id.get(id_) for id_ in (task.id, *task.former_ids))
         seen = self._items(name, getattr(next(filter(None, shown), task), name))
         return self._items(name, [*given, *(item for item in getattr(task, name) if item not in seen)])

@@ -36,7 +36,7 @@ def open_tasks(plan: Plan) -> list[Task]:
 
 @dataclass(frozen=True)
 class PlanText:
-    """In each method, `spare` is the tokens that may go on what is helpful but not needed."""
+    """Renders parts of a plan for a prompt. `spare` is always the number of tokens free for optional context."""
 
     session: Session
     plan: Plan
@@ -64,7 +64,7 @@ class PlanText:
         )
 
     def passages(self, tasks: Iterable[Task], elements: Iterable[str] = ()) -> list[Element]:
-        """In reading order. Where one task's are too long for any prompt, their text says what was cut."""
+        """The elements that these tasks cite, in reading order. Any that do not fit are shortened, and marked so."""
         known, room = self.plan.elements_by_id, self.session.asker.room // 4
         cited: set[str] = set()
         whole: set[str] = set()
@@ -146,7 +146,7 @@ class PlanText:
 
 
 def overview_lines(goal: str, overview: Overview, questions: Iterable[Question]) -> list[str]:
-    """With what matters most first, in case the room runs out."""
+    """The overview as lines for a prompt. The most important come first, in case the rest are cut."""
     return [
         f"Goal: {goal}",
         f"Stack: {'; '.join(overview.stack)}",

@@ -1,4 +1,4 @@
-"""What the steps of one run share, and what they gather for the lead."""
+"""The state that a run's steps share, including the questions and fallbacks that they collect for the lead."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -58,7 +58,7 @@ class Session:
         return blocks(self.quoted_guidance, tree)
 
     def pieces(self, elements: Iterable[Element]) -> list[Element]:
-        """Small enough that any one of them fits a prompt."""
+        """Cuts long elements into pieces, each small enough for a prompt."""
         return in_pieces(elements, self.asker.room // 6)
 
     def closest(self, about: str, candidates: Iterable[Element], tokens: int) -> list[Element]:

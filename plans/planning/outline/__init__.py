@@ -1,4 +1,4 @@
-"""The `builtin` engine. It makes an outline: the design's own words, arranged by rules and judged by nobody."""
+"""The `builtin` engine. It makes an outline by arranging the design's own words by rules, with no model."""
 
 from plans.planning.outline.engine import plan_design, sketch_area
 from plans.planning.outline.overview import overview_of

@@ -161,7 +161,7 @@ def _area_key(number: int, layer: Layer) -> str:
 
 
 def _with_setup(phase: PhaseSketch, writer: TaskWriter) -> PhaseSketch:
-    """The phase with the test framework first, since every task brings its own tests."""
+    """Puts a task that sets up the test framework first, since every other task brings its own tests."""
 
     def after_setup(sketch: TaskSketch) -> TaskSketch:
         return replace(sketch, task=replace(sketch.task, depends_on=sketch.task.depends_on or (SETUP,)))
@@ -177,7 +177,10 @@ def _is_rule(element: Element) -> bool:
 
 
 def _scoped(rules: Sequence[Element], phases: Sequence[Sequence[WorkItem]]) -> Iterator[Element]:
-    """A rule in a part's own section binds that part. One that is about nothing in particular binds everything."""
+    """Decides which areas each constraint applies to.
+
+    One in a part's own section applies to that part, and one that matches no work applies to everything.
+    """
     areas = {work: _area_key(at, work.layer) for at, phase in enumerate(phases) for work in phase}
     index = index_of(areas if rules else ())
     beside = {(e.document, e.section): work for work in areas for e in work.elements if len(e.section) > 2}

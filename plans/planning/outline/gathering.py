@@ -1,4 +1,4 @@
-"""From sections to work: requirements join the parts that serve them, and what is one job is merged."""
+"""Turns sections into work items. Requirements join the parts that implement them, and duplicates are merged."""
 
 import re
 from collections import defaultdict
@@ -51,7 +51,7 @@ _DOER = re.compile(r"\b(?:the|THE|The) ([\w`]+(?: [\w`]+){0,3}) (?:SHALL|MUST|SH
 def gather(
     sections: Sequence[WorkItem], elements: Sequence[Element], catalogue: FileCatalogue
 ) -> list[WorkItem]:
-    """Work that covers each element once, but for those of tests and surveys."""
+    """Work items that cover each element once. Sections of tests, and surveys of the whole, are left out."""
 
     def having(*roles: SectionRole) -> list[WorkItem]:
         return [_described(work) for section in sections if section.role in roles for work in _jobs(section)]
@@ -95,7 +95,7 @@ def _described(work: WorkItem) -> WorkItem:
 def _merged(
     works: Iterable[WorkItem], key: Callable[[WorkItem], Hashable], *, most: float = inf
 ) -> list[WorkItem]:
-    """Work of one key becomes one, with up to `most` names. Work whose key is None stays as it is."""
+    """Merges work items with the same key, up to `most` names in each. An item whose key is None stays apart."""
     merged, hosts = [], dict[Hashable, WorkItem]()
     for work in works:
         identity = key(work) or work
@@ -110,7 +110,7 @@ def _merged(
 
 
 def _same_name(work: WorkItem) -> Hashable:
-    """A design often names one thing twice: as a component, and again among the data models."""
+    """The key for items with one name. A design often names a thing twice, as a component and as a data model."""
     name = words("part" if work.layer is Layer.DATA else "tier").sub("", bare_name(" ".join(work.names)))
     return (identity, work.rank) if (identity := name_key(name)) else None
 
@@ -124,14 +124,14 @@ def _same_resource(work: WorkItem) -> Hashable:
 
 
 def _same_file(work: WorkItem, catalogue: FileCatalogue) -> Hashable:
-    """Parts that are written in one file are one task. Apart, they could only take turns."""
+    """The key for items that write the same file. As separate tasks they could not run in parallel anyway."""
     if not work.files or is_exempt(work.files[0]):
         return None
     return file_key(catalogue.in_full(work.files[0])), work.rank[:2]
 
 
 def _folded(works: list[WorkItem], most: int) -> list[WorkItem]:
-    """Where there is too much to read, neighbours with no file of their own share a task."""
+    """If there are more than `most` items, merges neighbours that have no file of their own."""
     loose = [work for work in works if not work.files]
     if len(works) <= most or not loose:
         return works
@@ -147,7 +147,7 @@ def _folded(works: list[WorkItem], most: int) -> list[WorkItem]:
 
 
 def _citations(parts: Sequence[WorkItem], elements: Sequence[Element]) -> Mapping[str, WorkItem]:
-    """For each requirement, the first part that cites it, shares a table's row with it, or is obliged by it."""
+    """For each requirement, the first part that cites it, shares its table row, or is the subject of its SHALL."""
     by_name = {name_key(bare_name(name)): part for part in parts for name in part.names}
     labels: dict[str, WorkItem] = {}
     for part in sorted(parts, key=lambda part: part.layer is Layer.DATA):
@@ -183,7 +183,7 @@ def _in_tables(
 
 
 def _without_cited(features: Sequence[WorkItem], cited: Mapping[str, WorkItem]) -> list[WorkItem]:
-    """Gives each cited requirement to its part, or makes it wait for a full one. Returns what is left."""
+    """Moves each cited requirement to its part. If the part is full, the requirement's feature waits for it instead."""
     for feature in features:
         by_home = defaultdict(list)
         for element in feature.elements:
@@ -197,13 +197,13 @@ def _without_cited(features: Sequence[WorkItem], cited: Mapping[str, WorkItem]) 
 
 
 def _unserved(guests: Sequence[WorkItem], hosts: Sequence[WorkItem]) -> list[WorkItem]:
-    """Gives each guest, whole, to the host that it is about. Returns those that are about none."""
+    """Adds each of `guests` to the item in `hosts` that it is about. Returns those that match none."""
     index = index_of(hosts if guests else ())
     return [guest for guest in guests if not _join(guest, index)]
 
 
 def _is_story(work: WorkItem) -> bool:
-    """A story's scenarios tell again what the requirements ask for, so they join those where they can."""
+    """Whether it is a user story. Its scenarios repeat the requirements, so it joins them where it can."""
     return bool(re.search(r"US-?\d", work.elements[0].id))
 
 

@@ -19,7 +19,7 @@ terms_of = lru_cache(maxsize=65_536)(subjects)
 
 
 class SimilarityIndex(Generic[T]):
-    """An inverted index. A term's weight depends on its own holders alone, so distant edits move no score."""
+    """An inverted index. A word's weight depends only on what contains it, so unrelated edits change no score."""
 
     def __init__(self, entries: Iterable[tuple[T, str, Iterable[str]]]) -> None:
         """Each entry is a thing, its name and its texts."""
@@ -53,7 +53,7 @@ class SimilarityIndex(Generic[T]):
         return found
 
     def like(self, *texts: str, least: float) -> list[T]:
-        """Best first."""
+        """The things that score at least `least`, best first."""
         return ranked(self.scores(*texts), least)
 
 

@@ -76,7 +76,7 @@ def phases_of(works: Sequence[WorkItem]) -> list[list[WorkItem]]:
 
 
 def ends(phase: Sequence[WorkItem], *, below: Layer) -> list[WorkItem]:
-    """The work under a layer that nothing there waits for. To wait for these is to wait for it all."""
+    """The items below a layer that no other item there waits for. Waiting for them is waiting for all."""
     works = [work for work in phase if work.layer < below]
     needed = {other for work in works for other in work.after}
     return [work for work in works if work not in needed][-_MOST_ENDS:]
@@ -129,7 +129,10 @@ def _words(text: str) -> tuple[str, ...]:
 
 
 def _uses(work: WorkItem) -> str:
-    """Its text, but for the lines that list its own users. Data needs other data only by a key or a type."""
+    """The text to search for an item's dependencies.
+
+    Lines that list the item's own users are left out. For data, only foreign keys and type names count.
+    """
     if work.layer is Layer.DATA:
         text = "\n".join(element.text for element in work.elements)
         return "\n".join(
@@ -146,7 +149,7 @@ def _uses(work: WorkItem) -> str:
 def _beneath(
     work: WorkItem, named: Sequence[WorkItem], lower: dict[Layer, SimilarityIndex[WorkItem]]
 ) -> list[WorkItem]:
-    """The most alike work in the nearest layer below that has any, unless it names some there."""
+    """The most similar item in the nearest lower layer, unless this item already names one there."""
     for layer in reversed(lower) if work.layer < Layer.QUALITY else ():
         if layer < work.layer:
             if any(other.layer is layer for other in named):
@@ -158,7 +161,7 @@ def _beneath(
 
 
 def _without_loops(works: Sequence[WorkItem]) -> list[WorkItem]:
-    """Depth first. Of two parts that name each other, the one that is described first is built first."""
+    """Sorts items by dependency and breaks cycles. Of two that name each other, the one described first comes first."""
     done: dict[WorkItem, None] = {}
     seen: set[WorkItem] = set()
     position = {work: at for at, work in enumerate(works)}

@@ -106,7 +106,7 @@ def questions_of(elements: Sequence[Element], say: Phrases) -> tuple[Question, .
 
 
 def stack_of(elements: Sequence[Element], codebase: Codebase | None = None) -> Stack:
-    """What the repository shows counts before what the design says."""
+    """The technologies and the test command. What the repository shows overrides what the design says."""
     stack = _as_designed(elements)
     if codebase is None:
         return stack

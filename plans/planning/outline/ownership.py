@@ -1,4 +1,4 @@
-"""Shares out the files that the design names, or that the repository has, among the work."""
+"""Decides which work item writes each file that the design names or the repository has."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -89,7 +89,7 @@ class FileCatalogue:
 
 
 def share_files(works: Sequence[WorkItem], catalogue: FileCatalogue) -> None:
-    """From the surest sign to the weakest: a requirement's own words, a name, and then the subject."""
+    """Gives files to work items, using the strongest evidence first: a requirement's text, a name, then the subject."""
     for work in works:
         if not work.files:
             work.files = [
@@ -112,7 +112,7 @@ def share_files(works: Sequence[WorkItem], catalogue: FileCatalogue) -> None:
 
 
 def locate_by_subject(works: Sequence[WorkItem], codebase: Codebase) -> None:
-    """Work with no file takes the sources that are named for what its heading and its passages speak of."""
+    """Gives each item that still has no file the existing sources whose names match its subject."""
     lost = [work for work in works if not work.files and work.layer < Layer.QUALITY]
     if not lost:
         return
@@ -140,7 +140,7 @@ def _named_for(path: str) -> str:
 
 
 def _give_namesakes(works: Sequence[WorkItem], free: Sequence[FileMention]) -> None:
-    """The Offer Engine is in `offer_engine.py`, or else in `offers/engine.py`."""
+    """Gives an item the file that is named after it: `offer_engine.py` or `offers/engine.py` for Offer Engine."""
     called = defaultdict(list)
     for mention in free:
         name = _named_for(mention.path)
@@ -193,7 +193,7 @@ def _may_write(work: WorkItem, path: str) -> bool:
 
 
 def _locate_by_name(works: Sequence[WorkItem], codebase: Codebase) -> None:
-    """A name counts in a heading, or in a sentence that changes something. Any other is only used."""
+    """Gives an item the existing files of the names in its heading, or in its sentences that ask for a change."""
     for work in works:
         headed = [
             name

@@ -103,6 +103,7 @@ class FileMention(NamedTuple):
 
 @lru_cache(maxsize=32_768)
 def parse_passage(text: str) -> ParsedPassage:
+    """Splits a passage into its lines of prose and its code blocks."""
     if (
         "\n" not in text
         and (item := _ITEM.match(text))
@@ -164,7 +165,7 @@ def bare_name(name: str) -> str:
 
 
 def name_key(name: str) -> str:
-    """Equal for "Offer Engine", `OfferEngine` and `offer_engine`."""
+    """A key that is equal for "Offer Engine", `OfferEngine` and `offer_engine`."""
     return "".join(filter(str.isalnum, name.casefold()))
 
 
@@ -204,7 +205,7 @@ def mentions_in(text: str) -> tuple[FileMention, ...]:
 
 
 def spoken_of(text: str) -> Iterator[str]:
-    """The source files that a passage names in passing, but for those that it uses or takes as examples."""
+    """The source files that a passage mentions, except those that it only uses or gives as examples."""
     for statement in parse_passage(text).statements if "/" in text and paths_in(text) else ():
         said = words("likens").split(statement.text)[0]
         paths = [

@@ -78,6 +78,8 @@ _MAIN_SECTION = {SectionRole.ASPECT: "aspect", SectionRole.ROLLOUT: "rollout"}
 
 @dataclass(eq=False, kw_only=True)
 class WorkItem:
+    """A section of the design, with whatever has joined it, that will become one task."""
+
     role: SectionRole
     path: tuple[str, ...]
     """The headings above it."""
@@ -111,7 +113,7 @@ class WorkItem:
         return is_finishing, 1 if is_finishing else self.milestone, self.layer
 
     def takes(self, elements: list[Element], notes: list[Element]) -> bool:
-        """Serves these too, if it has room. A file is written by one task, however much that has to do."""
+        """Adds these elements if there is room, and says whether it did. An item that owns files always has room."""
         if not self.files and len(self.covered) + len(elements) > MOST_ELEMENTS:
             return False
         self.joined += elements
@@ -154,7 +156,7 @@ def layer_of(work: WorkItem) -> Layer:
 
 @lru_cache(maxsize=32_768)
 def layer_named(name: str) -> Layer | None:
-    """The last telling word decides, since it is the head of the phrase: a "model picker" is no model."""
+    """The layer that a name suggests. The last keyword decides, so a "model picker" is a screen and not a model."""
     if resource_in(name):
         return Layer.INTERFACE
     spaced = _HUMP.sub(" ", name)
@@ -216,7 +218,7 @@ def is_numbered_requirement(heading: str) -> bool:
 
 
 def is_about_release(heading: str) -> bool:
-    """A "Deployment plan" is, but in a product that deploys things a "Deploy command" is work like any other."""
+    """Whether a heading is about releasing, as "Deployment plan" is. A "Deploy command" is ordinary work."""
     return says("rollout", heading) and says_only("rollout_heading", name_in(heading))
 
 
@@ -322,7 +324,7 @@ def _main_section(path: Path, role: SectionRole) -> Path:
 
 
 def _settle_roles(sections: Sequence[WorkItem]) -> None:
-    """Where requirements say what to build, other prose mostly says more about the same."""
+    """Revises roles once all sections are known. If the design has requirements, general prose only adds detail."""
     parts = [section for section in sections if section.role is SectionRole.PART]
     if any(section.role is SectionRole.FEATURE for section in sections):
         for part in parts:

@@ -133,7 +133,7 @@ class TaskWriter:
         return (suite_file("success criteria", self.language),) if is_outcome else ()
 
     def _source(self, work: WorkItem) -> str:
-        """Where the design describes it. Line numbers would change every task below an edit."""
+        """Names the design's section. Line numbers are avoided, since an edit would change every task below it."""
         document = work.elements[0].document or self.say("design")
         heading = name_in(work.path[-1]) if work.path else ""
         return self.say("source", document=document, heading=heading) if heading else document
@@ -244,7 +244,7 @@ def _purpose(work: WorkItem) -> str:
 
 
 def _cut(text: str, most: int = _LONGEST_SENTENCE) -> str:
-    """Without a full stop. What is too long is cut between words, and marked as cut."""
+    """Shortens a title between words, marking the cut, and drops its full stop."""
     text = text.rstrip(".。") or text
     if len(text) <= most:
         return text

@@ -25,7 +25,7 @@ _BY_RULES = "replan: rules planned the changes to the design. No model was asked
 
 
 def replan(job: Planning, current: Plan, state: BuildState = NOT_APPROVED) -> Plan:
-    """A proposal in the ids of `current`. Raises as `make_plan` does."""
+    """Returns a proposal that uses the ids of `current`. Raises the same errors as `make_plan`."""
     job.progress.began(Step.READ)
     design = read_design(job.documents, job.limits)
     # Only a first snapshot sets the stack and the test command. After that they are the lead's to edit.

@@ -1,6 +1,6 @@
-"""Finds the open places in a plan that still hold a value which the design has changed.
+"""Finds places in a plan that still hold a value, such as a limit, which the design has changed.
 
-A place is mended only where it is plainly about the same thing. One that may be is put to the lead as a question.
+A place is updated only if it is clearly about the same thing. If it only might be, the lead is asked.
 """
 
 import re
@@ -42,7 +42,7 @@ _TASK_TEXTS = ("title", "objective", *task_fields.SENTENCES, "gates")
 
 
 def with_new_values(version: DesignVersion, plan: Plan, state: BuildState) -> tuple[Plan, Sequence[Question]]:
-    """With the questions that it has added."""
+    """Updates old values in the plan's open parts. Returns the plan, and the questions added for doubtful places."""
     search = _Search(version)
     if not search.changed:
         return plan, ()
@@ -170,7 +170,7 @@ class _Search:
 
 
 def _may_be(value: _Value, old: _Value) -> bool:
-    """The same number, or its neighbour in the same unit, as a test of a limit has it."""
+    """Whether a value may stand for the old one: it is the same, or differs by one, as in a test of a limit."""
     if value.said == old.said:
         return True
     is_whole = all(each.said.isdecimal() and len(each.said) < 20 for each in (value, old))

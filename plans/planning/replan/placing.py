@@ -33,6 +33,8 @@ _LEAST_FIT = 0.45
 
 
 class ChangePlacer:
+    """Gives each new or reworded element to an existing task, a follow-up or a new task."""
+
     def __init__(self, version: DesignVersion, state: BuildState) -> None:
         self._version, self._state = version, state
         self._plan = version.relinked
@@ -53,7 +55,7 @@ class ChangePlacer:
         return updated(self._version, self._plan, self._joining, self._state)
 
     def _homeless(self) -> list[Element]:
-        """What had no task before, and says the same, is left as people left it."""
+        """The elements that need a task. One that had none before, and is unchanged, is left as it was."""
         new_ids, reworded = self._version.changes.new_ids, self._version.reworded
         left = {new_ids.get(element.id) for element in uncovered(self._version.current)} - reworded.keys()
         lacking = [element for element in uncovered(self._plan) if element.id not in left]
@@ -96,7 +98,7 @@ class ChangePlacer:
                 self._add_own(None, [element])
 
     def _join(self, element: Element, fresh: Task | None) -> bool:
-        """Whoever holds a task has read its brief already, so a task in progress takes nothing new."""
+        """Gives an element to a matching task, if there is one. A task that is full or started gets a follow-up."""
         task = self._fitting.task_for(element, fresh)
         if task is None:
             return False
@@ -145,7 +147,7 @@ class ChangePlacer:
         self._add(self._group_for(fresh, waits), replace(task, depends_on=tuple(waits)), steps)
 
     def _group_for(self, fresh: Task | None, waits: Sequence[str]) -> str:
-        """That of the work which rules put beside it, in a phase no earlier than what it waits for."""
+        """The group for a new task: that of related work, in a phase no earlier than its dependencies."""
         numbers = [phase.number for phase in self._plan.phases]
         phases = [number for number in numbers if number not in self._plan.standard_phases] or numbers
         earliest = max((place_of(id_).phase for id_ in waits), default=phases[0])
@@ -191,6 +193,8 @@ class ChangePlacer:
 
 
 class TaskFinder:
+    """Finds the task of the existing plan that a new element belongs with."""
+
     def __init__(self, version: DesignVersion) -> None:
         self._version, self._plan = version, version.relinked
         self._tasks = [
@@ -213,7 +217,7 @@ class TaskFinder:
         return [self.fresh.tasks_by_id[id_] for wave in Graph(self.fresh).waves for id_ in wave]
 
     def task_for(self, element: Element, fresh: Task | None) -> Task | None:
-        """None where the element is a piece of work of its own."""
+        """The best task for an element. None if the element needs a task of its own."""
         mates = self.counterparts([fresh] if fresh else [])
         if fresh and not mates and self._version.current.elements:
             return None
@@ -273,7 +277,7 @@ def fitted_in(version: DesignVersion, plan: Plan, state: BuildState, exempt_file
 
 
 def _tested(version: DesignVersion, plan: Plan, task: Task) -> Plan:
-    """The T task that tests what it follows waits for it too."""
+    """Makes one of the phase's T tasks wait for a new task, preferring the one that tests its dependencies."""
     tests = [t for t in plan.top_level_tasks if t.is_test and t.place.phase == task.place.phase]
     waiting = [test for test in tests if test.status is Status.TODO and not test.manual]
     if not waiting or any(task.id in test.depends_on for test in tests):
@@ -299,7 +303,7 @@ def _validated(plan: Plan, phase: int, state: BuildState) -> Plan:
 
 
 def _without_stale_criteria(version: DesignVersion, plan: Plan) -> Plan:
-    """A T task's criteria name the tasks that it tests."""
+    """Updates the criteria of T tasks, which quote the titles of the tasks that they test."""
     renamed = {}
     for was in version.current.top_level_tasks:
         now = plan.tasks_by_id.get(was.id)

@@ -63,9 +63,10 @@ def updated(
 
 
 class TaskRewriter:
-    """The difference between what rules make of a task's old passages and of its new ones is its change.
+    """Updates a task whose passages have changed.
 
-    So whatever a person or a model wrote stays, unless it quotes words that are gone.
+    It plans the old passages and the new ones by rules, and applies only the difference. So what a person or a
+    model wrote stays, unless it quotes words that are gone.
     """
 
     def __init__(self, version: DesignVersion, old: Sequence[Element], new: Sequence[Element]) -> None:
@@ -145,12 +146,12 @@ def task_by_rules(design: Design, elements: Sequence[Element], codebase: Codebas
 
 
 def title_for(elements: Sequence[Element], read: Task) -> str:
-    """Rules title a task by its section, which says too little of one passage in it."""
+    """The title for a task with these elements. A single passage gives a better title than its section does."""
     return (title_of_passage(elements[0]) if len(elements) == 1 else "") or read.title
 
 
 def with_new_overview(plan: Plan, version: DesignVersion) -> Plan:
-    """What rules would now say differently is changed. What a person or a model wrote stays."""
+    """Updates the goal, overview and questions where rules wrote them. What a person or a model wrote stays."""
     if not version.touched:
         return plan
     old_goal, old = overview_of(version.old_design) if version.old_design.elements else ("", Overview())
@@ -177,7 +178,7 @@ def _needless(version: DesignVersion, was: Task, task: Task, state: BuildState) 
 
 
 def _with_element(covers: tuple[str, ...], element_id: str, plan: Plan) -> tuple[str, ...]:
-    """It stands before the first element that follows it in its document."""
+    """Inserts an element into `covers`, in the order of its document."""
     new = plan.elements_by_id[element_id]
     for other in _elements(plan, covers):
         if other.document == new.document and other.lines and new.lines and other.lines > new.lines:
@@ -191,7 +192,7 @@ def _elements(plan: Plan, ids: Sequence[str]) -> list[Element]:
 
 
 def _emptied(plan: Plan, task: Task, state: BuildState) -> Plan:
-    """What a person or a finding added is theirs to remove, and a phase keeps its last T and V tasks."""
+    """Removes a task that covers nothing any more. People's tasks, fix tasks and a phase's last T or V task stay."""
     if task.origin in {Origin.PERSON, Origin.FINDING}:
         return plan
     group_id = task.place.group_id
@@ -217,7 +218,7 @@ def _with_steps(plan: Plan, task: Task, rewriting: TaskRewriter, state: BuildSta
 
 
 def _renumbered(version: DesignVersion, task: Task) -> Task:
-    """The task's text names its elements by the ids that they have now."""
+    """Updates the element ids that a task's text mentions."""
     new_ids = version.moved_labels
     lists: dict[str, Any] = {
         name: tuple(with_citations(line, new_ids) for line in getattr(task, name))
@@ -236,7 +237,7 @@ def _words(texts: Iterable[str]) -> str:
 
 
 def _questions(plan: Plan, version: DesignVersion) -> tuple[Question, ...]:
-    """An answer is a decision, and outlives its passage."""
+    """Adds the questions that the new design raises, and drops unanswered ones that it settles."""
     names = tuple(Document(name=name, text="") for name in version.current.documents)
     was, marked = (
         with_missing_documents(questions_of(design.elements, version.say), design)

@@ -1,4 +1,4 @@
-"""A new version of the design, held against the plan that was made from an earlier one."""
+"""A new version of the design, compared with the plan that was made from an earlier one."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
@@ -38,7 +38,7 @@ class DesignVersion:
 
     @cached_property
     def old_design(self) -> Design:
-        """A plan holds no documents. So that the two compare, rules are given none for the new design either."""
+        """The old design, rebuilt from the plan's elements. It has no documents, since a plan stores none."""
         return Design(
             title=self.design.title,
             documents=(),

@@ -45,7 +45,7 @@ def read_markdown(name: str, text: str, limits: Limits) -> ReadReport:
 
 
 def _paragraphs(block: ReportBlock) -> Iterator[str]:
-    """A verdict may close the last finding's section. There, "Status: rejected" is about that finding alone."""
+    """The lines that may hold a verdict. "Status:" lines are left out, since each is about one finding."""
     for child in block.children:
         if child.shape in {BlockKind.PARAGRAPH, BlockKind.SECTION}:
             yield from (line for line in child.lines if not re.match(r"\W*status\b", line, re.IGNORECASE))
@@ -53,7 +53,7 @@ def _paragraphs(block: ReportBlock) -> Iterator[str]:
 
 
 def _is_clean(search: FindingSearch) -> bool:
-    """It must say so, and hold nothing that says otherwise."""
+    """Whether the report says that it found nothing, and holds nothing that contradicts that."""
     remarks = search.remarks
     if search.unread or any(map(results.raises_alarm, remarks)) or any(results.stated_totals(remarks)):
         return False

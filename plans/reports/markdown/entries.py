@@ -124,13 +124,13 @@ class EntryText:
 
     @property
     def severity(self) -> Severity | None:
-        """In words, on the entry itself."""
+        """The severity that the entry itself states in words."""
         stated = (rating(value) for value in self.values("severity"))
         return self.head.severity or next(filter(None, stated), None)
 
     @property
     def names_a_problem(self) -> bool:
-        """Unlike praise, "None" or "High: 6"."""
+        """Whether it describes a problem, and is not praise, "None" or a count such as "High: 6"."""
         text = self.head.text
         if not self.title or says_none(text) or _ONLY_A_COUNT.match(text):
             return False
@@ -182,7 +182,7 @@ class EntryText:
 
 
 def entry_text(block: ReportBlock) -> EntryText:
-    """A wrapped item reads as one line. A title that ends in bold or with its place stands alone."""
+    """A block's text. A wrapped first line is joined, unless it ends in bold or with a place, as a title does."""
     stands_alone = block.cells or re.search(r"(?:\*\*|\d[`)]*|\))\Z", block.head[-6:])
     first = block.lines[: 1 if stands_alone else _WRAPPED_LINES]
     return EntryText(" ".join(first), block.prose()[len(first) :])
@@ -231,7 +231,7 @@ def _title(text: str) -> str:
 
 
 def _main_list(entries: Sequence[Candidate]) -> list[Candidate]:
-    """The entries of the form that tells most."""
+    """The entries of the dominant form, such as headings or table rows, weighted by how much they say."""
     listed = [each for each in entries if each.form != CHECK and not each.in_summary]
     weights: Counter[str] = Counter()
     for each in listed:
@@ -240,7 +240,11 @@ def _main_list(entries: Sequence[Candidate]) -> list[Candidate]:
 
 
 def _belongs(entry: Candidate, levels: set[Severity]) -> bool:
-    """A list may change its form from one severity to the next. A rating with a line is a finding anywhere."""
+    """Whether an entry outside the main list still counts as a rated finding.
+
+    A list may change its form from one severity to the next, and an entry with a rating and a line counts
+    anywhere.
+    """
     if entry.finding.test or (entry.is_rated and entry.finding.line):
         return True
     return not entry.in_summary and (entry.form == CHECK or entry.finding.severity not in levels)
@@ -275,7 +279,7 @@ def _likeness(old: Candidate, new: Candidate) -> float:
 
 
 def _completed(finding: Finding, repeat: Candidate) -> Finding:
-    """With what only the repeat tells. A state counts only from a field, never from a ticked to-do."""
+    """Fills gaps in a finding from an entry that repeats it. A state is taken only from a field, never a checkbox."""
     other = repeat.finding
     if finding.severity is Severity.UNRATED:
         finding = replace(finding, severity=other.severity)

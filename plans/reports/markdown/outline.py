@@ -269,7 +269,7 @@ def _promote(block: ReportBlock, section: ReportBlock) -> None:
 
 
 def _adopter(block: ReportBlock, section: ReportBlock) -> ReportBlock:
-    """Writers often leave the body of a numbered title unindented, which ends the list for a parser."""
+    """The block that this one belongs under. Writers often do not indent the body of a numbered item."""
     last = section.children[-1] if section.children else None
     if not last or not last.number or block.number or block.shape is BlockKind.TABLE:
         return section
@@ -295,7 +295,7 @@ def _is_label(line: str) -> bool:
 
 
 def _set_apart(line: str) -> Iterator[str]:
-    """With no blank line before them, these would run on into the list item above."""
+    """Puts blank lines round labels and HTML folds, which would otherwise join the list item above."""
     if line.startswith(("<details", "</details", "<summary")):
         for piece in filter(str.strip, _FOLD_TAG.split(line)):
             yield from ("", piece.strip(), "")

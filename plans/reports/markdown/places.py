@@ -91,7 +91,7 @@ def _spans(text: str) -> Iterator[tuple[CitedPlace, int, int]]:
 
 
 def _is_file(path: str, *, has_line: bool) -> bool:
-    """A line number vouches for a kind of file that is not otherwise known."""
+    """Whether the text is a file's path. An unknown suffix is accepted if a line number follows."""
     name = path.rpartition("/")[2]
     if "//" in path or _HOST.fullmatch(name):
         return False

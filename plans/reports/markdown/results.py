@@ -159,7 +159,7 @@ def says_none(text: str) -> bool:
 
 
 def says_no_findings(text: str) -> bool:
-    """Away from a heading for findings, a bare "None" or "N/A" could be about anything."""
+    """As `says_none`, outside a findings section. A bare "None" or "N/A" there could be about anything."""
     said = re.sub(r"\A\W*(?:findings|issues|verdict|result)[*\s]*:", "", text, flags=re.IGNORECASE)
     return says_none(said) and (
         said != text or not re.match(r"\W*(?:n[oi][nlt]|n/a|0\W*\Z)", text, re.IGNORECASE)

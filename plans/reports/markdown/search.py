@@ -43,6 +43,8 @@ _WORDS_OF_A_TOPIC = 3
 
 
 class FindingSearch:
+    """Walks the outline once, and collects the candidates, the checked rows and the remaining text."""
+
     def __init__(self, root: ReportBlock, lines: Sequence[str]) -> None:
         self._lines = lines
         openings = [block.head for block in root.walk() if block.is_heading][:2]
@@ -87,7 +89,7 @@ class FindingSearch:
             self._prose(parent, context)
 
     def _prose(self, parent: ReportBlock, context: HeadingContext) -> None:
-        """A section for findings that lists none says so, or is itself one, or cannot be made out."""
+        """Handles a findings section with no entries. It says "None", is itself one finding, or is unreadable."""
         for block in parent.children:
             text = " ".join(block.lines)
             if says_none(text) or says_none_of_a_kind(text):
@@ -196,7 +198,7 @@ class FindingSearch:
 
 
 def _meaning_in(block: ReportBlock, context: HeadingContext) -> HeadingMeaning | None:
-    """A heading such as "3. Error handling" is a finding for all that, if it has a severity, a place or prose."""
+    """What a block means as a heading. None if it is a finding, as "3. Error handling" is with a severity or prose."""
     is_label = block.shape is not BlockKind.ITEM or (block.children and len(block.lines) == 1)
     if not is_label or not (meaning := meaning_of(block.head)):
         is_group = (
@@ -253,7 +255,7 @@ def _is_rated(block: ReportBlock) -> bool:
 
 
 def _only_sorts(block: ReportBlock) -> bool:
-    """Whether it names an area of the code. A list stands under that, where a finding has prose or fields."""
+    """Whether a heading only names an area of the code. A list follows such a heading, and prose follows a finding."""
     first = block.children[0] if block.children else None
     if (
         block.shape is BlockKind.ITEM
