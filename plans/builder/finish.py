@@ -1,13 +1,11 @@
 """`planner finish`: the builder's proof, for work that a person or an editor's agent has committed."""
 
-from datetime import datetime, timedelta
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from plans.builder.commands import Failure, Stopped
-from plans.builder.config import FILE
 from plans.builder.git import Branch, Repository
-from plans.builder.landing import Work, complete, done_as, land, prove, require_change
+from plans.builder.landing import Work, complete, done_as, land, prove, require_change, start_of
 from plans.builder.project import Assignment, Project
 from plans.builder.site import Display, Job, Site, config_at
 from plans.errors import BadInput, WrongState
@@ -51,9 +49,7 @@ def finish_task(
     try:
         if base and not (base := repository.commit_at(base)):
             raise BadInput("--base names no commit of this repository.")
-        start = base or (
-            _start_of(site, task, head) if is_landed else repository.git("merge-base", tip, head)
-        )
+        start = base or (start_of(site, task, head) if is_landed else repository.git("merge-base", tip, head))
         config = config_at(repository, start if is_landed else tip, branch.name)
         work = Work(start, repository.commit(repository.tree_of(head), start, task.id), note)
         require_change(repository, task, work)
@@ -68,15 +64,3 @@ def finish_task(
         if isinstance(error, Stopped):
             raise WrongState(f"{error} Read it again.") from error
         raise
-
-
-def _start_of(site: Site, task: Assignment, head: str) -> str:
-    """The newest commit that cannot be this task's: another task's, one from before its claim, or the set-up."""
-    git = site.repository.git
-    history = git("rev-list", "--first-parent", head).split()
-    marks = {done["commit"] for done in site.project.items("tasks", status="done")}
-    marks.add(git("log", "-1", "--first-parent", "--diff-filter=A", "-s", "--format=%H", head, "--", FILE))
-    if task.started_at:
-        before = datetime.fromisoformat(task.started_at) - timedelta(seconds=1)
-        marks.add(git("rev-list", "-1", "--first-parent", f"--before={before.isoformat()}", head))
-    return next((commit for commit in history if commit in marks), history[-1])

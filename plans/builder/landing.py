@@ -7,10 +7,12 @@ by side. If one ahead fails, those behind it are checked again without it.
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict
+from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from plans.builder import checks
 from plans.builder.commands import Failure, Ran, Results, Stopped, shown
+from plans.builder.config import FILE
 from plans.builder.description import BREAK, inert, title_of
 from plans.builder.git import Conflict, Repository
 from plans.builder.project import Assignment, Json, is_among
@@ -128,6 +130,18 @@ def work_for(repository: Repository, task: Assignment, head: str) -> Work | None
             commit, base, *_ = commits.split()
             return Work(base, commit, note.replace(BREAK, ""))
     return None
+
+
+def start_of(site: Site, task: Assignment, head: str) -> str:
+    """The newest commit that cannot be this task's: another task's, one from before its claim, or the set-up."""
+    git = site.repository.git
+    history = git("rev-list", "--first-parent", head).split()
+    marks = {done["commit"] for done in site.project.items("tasks", status="done")}
+    marks.add(git("log", "-1", "--first-parent", "--diff-filter=A", "-s", "--format=%H", head, "--", FILE))
+    if task.started_at:
+        before = datetime.fromisoformat(task.started_at) - timedelta(seconds=1)
+        marks.add(git("rev-list", "-1", "--first-parent", f"--before={before.isoformat()}", head))
+    return next((commit for commit in history if commit in marks), history[-1])
 
 
 @contextmanager

@@ -11,7 +11,7 @@ from itertools import count
 from zlib import crc32
 
 from plans.builder import checks, landing
-from plans.builder.commands import Failure, Stopped, fenced, shown
+from plans.builder.commands import Failure, Results, Stopped, fenced, shown
 from plans.builder.description import description_of, reply_of, title_of
 from plans.builder.forges import Forge, LineComment, PullRequest
 from plans.builder.git import Conflict, RemoteBranch
@@ -44,7 +44,8 @@ class PullRequestTry(Try):
             if not self.repository.contains(self.site.branch.tip(), merge):
                 raise Failure(f"{pull_request.url} was merged, but not into {self.site.branch.name}.")
             self._keep_try()
-            return self._complete(landing.prove(self.job, self.task, f"{merge}^", merge), "")
+            results = checks.run_checks(self.job, merge, self.task)
+            return self._complete(_judge_merge(self.job, self.task, merge, results), "")
         if pull_request and pull_request.state == "closed":
             return self._hold(
                 f"{pull_request.url} is closed, but the git hook has not said so. Redeliver it."
@@ -230,18 +231,25 @@ def check_merge(job: Job, journal: Journal, task: Assignment, merge: str, tip: s
 def _proof_at(job: Job, task: Assignment, merge: str) -> Proof:
     site = job.site
     job.show("checking the merge")
-    parent = site.repository.commit_at(f"{merge}^") or merge
-    changes, results = site.repository.changes(parent, merge), checks.run_checks(job, merge, task)
+    results = checks.run_checks(job, merge, task)
     try:
-        checks.judge_gates(results)
-        checks.judge_tests(job, task, parent, changes, results)
-        return landing.proof_of(site, task, merge, list(changes), results)
+        return _judge_merge(job, task, merge, results)
     except Failure as failure:
         site.display.say(f"{task.id} fails as it was merged. {excerpt(str(failure).splitlines()[0], 300)}")
     # Only what failed is sent, so that the server cannot take it for a pass.
     failed = [ran for ran in (results.setup, *results.gates, results.tests) if ran and ran.exit]
     commands = tuple(landing.result_of(ran, is_old=False) for ran in failed)
     return Proof(commit=merge, branch=site.branch.name, commands=commands)
+
+
+def _judge_merge(job: Job, task: Assignment, merge: str, results: Results) -> Proof:
+    """After a rebase the merge's parent is part of the same pull request, so its failures are not old ones."""
+    site, repository = job.site, job.site.repository
+    parent = repository.commit_at(f"{merge}^") or merge
+    start = landing.start_of(site, task, parent)
+    checks.judge_gates(results)
+    checks.judge_tests(job, task, start, repository.changes(start, merge), results)
+    return landing.proof_of(site, task, merge, list(repository.changes(parent, merge)), results)
 
 
 def waiting_lines(project: Project, forge: Forge) -> Iterator[str]:

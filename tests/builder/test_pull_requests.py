@@ -82,9 +82,9 @@ class Origin:
         self.review(text, **more)
         wait_for(lambda: self.shop.task()["pull_request"]["changes_requested"], "the review's delivery")
 
-    def squash(self, number):
+    def merge(self, number, how="squash"):
         # Gitea refuses while it works out whether the branch can be merged.
-        wait_for(lambda: self.send("POST", f"pulls/{number}/merge", Do="squash").is_success, "the merge")
+        wait_for(lambda: self.send("POST", f"pulls/{number}/merge", Do=how).is_success, "the merge")
         return self.get(f"pulls/{number}")["merge_commit_sha"]
 
     def build(self, **options):
@@ -134,14 +134,14 @@ def test_a_task_goes_through_review_to_a_squash_and_its_dependent_starts_from_th
     assert theirs in [commit["sha"] for commit in origin.get("pulls/1/commits")]
     assert "It says two now." in origin.get("issues/1/comments")[-1]["body"]
 
-    merge = origin.squash(1)
+    merge = origin.merge(1)
     wait_for(lambda: shop.task()["status"] == "done", "the merge's delivery")
     origin.build()
     assert (shop.task()["commit"], shop.task()["proof"]["state"]) == (merge, "verified")
     assert origin.text(origin.branch(2), "b.txt") == "two\ntheirs\n"
     assert [commit["parents"][0]["sha"] for commit in origin.get("pulls/2/commits")] == [merge]
 
-    origin.squash(2)
+    origin.merge(2)
     wait_for(lambda: shop.task("P1.1.2")["status"] == "done", "the merge's delivery")
     shop.script("review", "cat .planner/phase.diff > $SCRIPTS/diff; printf '## Findings\\n\\nNone.\\n'")
     origin.build()
@@ -171,7 +171,7 @@ def test_kills_and_a_silent_webhook_open_one_pull_request_and_build_nothing_twic
     assert shop.task()["pull_request"]["url"] == origin.pull_requests()[0]["html_url"]
     assert (len(origin.get("pulls/1/commits")), shop.task()["failures"]) == (1, 0)
 
-    merge = origin.squash(1)
+    merge = origin.merge(1)
     assert "is merged, but the git hook has not said so" in origin.build()
     shop.post("tasks/P1.1.1/release", json={})
     origin.build()
@@ -217,7 +217,8 @@ def test_a_closed_pull_request_is_not_built_on_and_a_merge_that_fails_is_not_ver
     assert origin.text(origin.branch(2), "a.txt") == "one\n"
 
     origin.add_file(origin.branch(2), "tests/test_late.sh", "false\n")
-    origin.squash(2)
+    origin.add_file(origin.branch(2), "harmless.txt", "harmless\n")
+    origin.merge(2, "rebase")
     wait_for(lambda: shop.statuses() == ["done"], "the merge's delivery")
     assert "P1.1.1 fails as it was merged" in origin.build()
     assert (shop.task()["proof"]["state"], shop.task()["pull_request"]["needs_check"]) == ("reported", False)
