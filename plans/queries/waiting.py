@@ -10,6 +10,7 @@ from django.urls import reverse
 from plans.domain.plan import Status
 from plans.models import Draft, Phase, Project, Question, Revision, Role, Run, SchemaReport, Task, User
 from plans.models.projects import bulk_of
+from plans.queries.pull_requests import waiting_merges
 from plans.text.phrases import count, excerpt
 
 Projects = Mapping[int, Project]
@@ -20,6 +21,7 @@ class Kind(StrEnum):
     DRAFT = auto()
     SCHEMA_CHANGE = auto()
     PHASE = auto()
+    MERGE = auto()
     FAILED_RUN = auto()
     RELAYED_RUN = auto()
     QUESTIONS = auto()
@@ -49,6 +51,7 @@ def errands_of(user: User) -> list[Errand]:
     led = projects.keys() & set(_projects(user, Role.LEAD).values_list("pk", flat=True))
     return [
         *_decisions(projects, led),
+        *_merges(projects, led),
         *_runs(projects),
         *_questions(projects),
         *_stuck_tasks(projects, led, user),
@@ -85,6 +88,13 @@ def _decisions(projects: Projects, led: set[int]) -> Iterator[Errand]:
     phases = Phase.objects.filter(project__in=led, status=Phase.Status.IN_REVIEW).order_by("-project")
     for pk, number in phases.values_list("project", "number"):
         yield Errand(Kind.PHASE, projects[pk], f"Phase {number} waits for its review", "board")
+
+
+def _merges(projects: Projects, led: set[int]) -> Iterator[Errand]:
+    merges = waiting_merges().filter(pull_request__project__in=led)
+    for pk, key, problem in merges.values_list("pull_request__project", "key", "problem"):
+        text = f"{key} is merged, but not done: {excerpt(problem, 120)}"
+        yield Errand(Kind.MERGE, projects[pk], text, "board", anchor="#merges")
 
 
 def _runs(projects: Projects) -> Iterator[Errand]:

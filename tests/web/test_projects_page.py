@@ -21,6 +21,7 @@ from plans.domain.plan import Status
 from plans.store.loading import load_plan
 from tests.builders import sound_plan, task
 from tests.cast import Api, work_queued_runs
+from tests.hooked import Hooked
 from tests.scenes import QUESTION, approved, drafted, plan_file, work_all
 
 
@@ -80,6 +81,12 @@ def test_a_draft_a_risky_schema_and_a_phase_in_review_wait_for_a_lead(lead, memb
     report = project.schema_reports.get(state="pending")
     assert waiting_for(lead) == [("draft", None), ("schema_change", report.pk), ("phase", None)]
     assert waiting_for(member) == []
+
+
+def test_a_merge_that_could_not_complete_its_task_waits_for_a_lead(lead, member):
+    Hooked(lead).github("merged", body="Closes P1.1.2")
+    assert (waiting_for(lead), waiting_for(member)) == ([("merge", None)], [])
+    assert "P1.1.2 is merged, but not done: P1.1.2 waits for P1.1.1" in portal_of(lead).get("/").text
 
 
 def test_a_stuck_task_waits_for_its_assignee_and_the_leads_or_else_for_any_member(lead, member):

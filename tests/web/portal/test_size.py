@@ -21,7 +21,7 @@ from tests.web.portal.test_markup import DOWNLOADS
 
 # The most queries that each page of a project may take.
 BUDGETS = {
-    "../../": 20,
+    "../../": 21,
     ".": 36,
     "?q=refund": 36,
     "tasks/P1.1.2/": 51,
