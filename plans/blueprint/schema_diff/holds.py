@@ -1,7 +1,7 @@
 """The schema changes that need a lead's approval, and the tasks that wait for it."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from plans.blueprint.schema_diff.comparing import schema_changes
 from plans.blueprint.schema_diff.risks import ChangeKind, MigrationReport, Risk, SchemaChange
@@ -39,7 +39,7 @@ def tasks_touched(plan: Plan, report: MigrationReport) -> tuple[str, ...]:
     drops_table = any(change.change is ChangeKind.DROP_TABLE for change in risky)
     tables = (table for table in plan.contracts.tables if drops_table or table.name in names)
     defining = {source.element for table in tables for source in table.sources}
-    mention = re.compile("|".join(sign for change in risky for sign in _signs(change)), re.IGNORECASE)
+    mention = _mention_of(risky)
     return tuple(
         task.id
         for task in plan.top_level_tasks
@@ -51,18 +51,18 @@ def tasks_touched(plan: Plan, report: MigrationReport) -> tuple[str, ...]:
     )
 
 
-def _signs(change: SchemaChange) -> Iterator[str]:
+def _mention_of(changes: Sequence[SchemaChange]) -> re.Pattern[str]:
     """A table called `refund` is not touched by every task about refunds: a plain word must be marked as a name.
 
     A column's name counts wherever it stands, since whoever uses a column seldom names its table.
     """
-    table = _spellings(change.table)
-    yield rf"`{table}[`.]|\b{table} (?:table|model)\b|\btable {table}\b"
-    if "_" in change.table:
-        yield rf"\b{table}\b"
-    if change.column:
-        words = re.split(r"_|(?<=[a-z])(?=[A-Z])", change.column)
-        yield rf"\b{'[_ ]?'.join(map(re.escape, words))}\b"
+    tables = "|".join({_spellings(change.table) for change in changes})
+    columns = (re.split(r"_|(?<=[a-z])(?=[A-Z])", change.column) for change in changes if change.column)
+    names = {_spellings(change.table) for change in changes if "_" in change.table}
+    names |= {"[_ ]?".join(map(re.escape, words)) for words in columns}
+    # One branch for each kind of sign, since a branch for each name would be tried at every character.
+    marked = rf"`(?:{tables})[`.]|\b(?:{tables}) (?:table|model)\b|\btable (?:{tables})\b"
+    return re.compile(rf"{marked}|\b(?:{'|'.join(names)})\b" if names else marked, re.IGNORECASE)
 
 
 def _spellings(name: str) -> str:
