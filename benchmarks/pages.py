@@ -19,6 +19,7 @@ from django.test import Client
 
 MOST_MS, MOST_BYTES = 100, 300_000
 WARM_UP = 2
+SECONDS_A_PAGE = 8  # A page that has used these up is far too slow, and is timed on the requests so far.
 # An address with no leading slash is within the project. A test holds that no page of the portal is left out.
 PAGES = """
     / /projects/new/ /projects/new/import/ /settings/ /settings/teams/ /settings/tokens/ /settings/model/
@@ -66,6 +67,8 @@ def timing_of(client: Client, address: str, requests: int) -> Timing:
         wall.append(time.perf_counter() - started[0])
         cpu.append(time.process_time() - started[1])
         assert response.status_code == 200, f"{address} answered {response.status_code}"
+        if len(wall) >= WARM_UP + 2 and sum(wall[WARM_UP:]) > SECONDS_A_PAGE:
+            break
     p95 = (statistics.quantiles(each[WARM_UP:], n=20, method="inclusive")[-1] * 1000 for each in (wall, cpu))
     return Timing(next(p95), next(p95), len(response.content), wall[0] * 1000)
 

@@ -86,7 +86,11 @@ def get_revision(project: Project, number: int) -> Revision:
     return revision
 
 
-def digest_of(project: Project, preview: Callable[[Project], Preview | None] = preview_of) -> str | None:
+def _clashes_in(project: Project) -> Sequence[Clash]:
+    return preview.clashes if (preview := preview_of(project)) else ()
+
+
+def digest_of(project: Project, clashes_in: Callable[[Project], Sequence[Clash]] = _clashes_in) -> str | None:
     """Names the plan, its draft, and the clashes between them, which say what the draft would lose.
 
     A page reads it before the plan, so that it never names something newer than the page shows.
@@ -96,8 +100,8 @@ def digest_of(project: Project, preview: Callable[[Project], Preview | None] = p
     rows = Project.objects.filter(pk=project.pk).values_list(DIGEST, flat=True)
     stored: str | None = getattr(project, "digest", None) or rows.first()  # A list reads it with its rows.
     has_draft = stored and not stored.endswith("-")
-    if has_draft and (pending := preview(project)) and pending.clashes:
-        return f"{stored}-{_hash(clash_messages(pending.clashes))}"
+    if has_draft and (clashes := clashes_in(project)):
+        return f"{stored}-{_hash(clash_messages(clashes))}"
     return stored
 
 
@@ -158,6 +162,21 @@ def compare_plans(before: Plan, after: Plan) -> Comparison:
     # By id, one inserted requirement would seem to change all that follow it.
     changes = [c for c in diff(before, after) if c.subject is not Subject.ELEMENT or c.id in same]
     return Comparison(changes, _as_changes(matched), len(matched.renumbered), affected_tasks(before, matched))
+
+
+class Consequences(NamedTuple):
+    """What a page shows of a restore. It holds neither plan, so it is quick to read from the cache."""
+
+    comparison: Comparison
+    clashes: Sequence[Clash]
+    digest: str
+    watched: set[str]
+
+
+def consequences_of_restoring(project: Project, number: int) -> Consequences:
+    found = restoration_of(project, number)
+    everything = {task.id for task in found.live.top_level_tasks}  # Any work can make a clash.
+    return Consequences(compare_plans(found.live, found.plan), found.clashes, found.digest, everything)
 
 
 def compare_revisions(project: Project, old: int | None, new: int | None) -> Comparison:

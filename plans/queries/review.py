@@ -9,6 +9,7 @@ from django.db.models import QuerySet
 
 from plans import models
 from plans.domain.checks import Problem, check
+from plans.domain.merge import Clash
 from plans.domain.plan import Category, Question, Waiver
 from plans.domain.review import Challenge, Objection, Ruling
 from plans.models import Project
@@ -31,7 +32,9 @@ class Obstacles(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class Review:
-    preview: Preview | None
+    """It holds no whole plan, since reading one back from the cache would take as long as a page may."""
+
+    of_draft: bool
     errors: int
     problems: Sequence[Problem] | QuerySet[models.Problem]
     waivers: Sequence[Waiver]
@@ -40,12 +43,10 @@ class Review:
     challenge: Challenge | None
     is_stale: bool
     """Whether the plan has changed since its challenge."""
-
-    @property
-    def worked_into_draft(self) -> set[str]:
-        """The ids of the questions whose answers the pending draft follows, and the live plan does not yet."""
-        waiting = {q.text for q in self.preview.live.questions if q.awaits_work} if self.preview else set()
-        return {q.id for q in self.questions if q.text in waiting and not q.awaits_work}
+    worked_into_draft: Collection[str] = ()
+    """The ids of the questions whose answers the pending draft follows, and the live plan does not yet."""
+    citations: Sequence[tuple[str, str]] = ()
+    """In a draft, each element that a question is about, with the id of a task that cites it."""
 
     @property
     def unworked_answers(self) -> int:
@@ -63,8 +64,12 @@ class Review:
 def review_of_draft(project: models.Project, preview: Preview) -> Review:
     plan = preview.plan
     report = check(plan, exempt_files=project.exempt_files)
+    waiting = {question.text for question in preview.live.questions if question.awaits_work}
+    asked = {key for question in plan.questions for key in question.elements}
     return Review(
-        preview=preview,
+        of_draft=True,
+        worked_into_draft={q.id for q in plan.questions if q.text in waiting and not q.awaits_work},
+        citations=[(key, t.id) for t in plan.tasks for key in t.covers + t.references if key in asked],
         errors=len(report.errors),
         problems=report.problems,
         waivers=plan.waivers,
@@ -78,7 +83,7 @@ def review_of_draft(project: models.Project, preview: Preview) -> Review:
 def review_of_live(project: models.Project) -> Review:
     problems = project.problems.filter(waived=False)
     return Review(
-        preview=None,
+        of_draft=False,
         errors=problems.filter(level=models.Problem.Level.ERROR).count(),
         problems=problems,
         waivers=[waiver.as_value() for waiver in project.waivers.all()],
@@ -102,11 +107,8 @@ def touched_tasks(
 ) -> Mapping[str, Sequence[str]]:
     """For each question's id, the ids of the tasks that cite its elements."""
     elements = {key for question in questions for key in question.elements}
-    pairs: Iterable[tuple[str, str]]
-    if review.preview:
-        tasks = review.preview.plan.tasks
-        pairs = ((key, task.id) for task in tasks for key in task.covers + task.references if key in elements)
-    else:
+    pairs: Iterable[tuple[str, str]] = review.citations
+    if not review.of_draft:
         links = models.Link.objects.filter(element__project=project, element__key__in=elements)
         pairs = links.order_by("task__position").values_list("element__key", "task__key")
     citing = defaultdict(list)
@@ -142,6 +144,7 @@ class Pending:
     review: Review
     comparison: Comparison | None = None
     """None if the draft has just been decided."""
+    clashes: Sequence[Clash] = ()
     watched: Collection[str] = ()
 
 
@@ -150,12 +153,12 @@ def pending_in(project: Project) -> Pending:
     if preview is None:
         return Pending(review_of_live(project))
     review, comparison = review_of_draft(project, preview), compare_plans(preview.live, preview.plan)
-    return Pending(review, comparison, _at_stake(preview, review, comparison))
+    return Pending(review, comparison, preview.clashes, _at_stake(preview, review, comparison))
 
 
 def digest_shown(project: Project) -> str | None:
     """As `digest_of`, for a reader, from the preview that pages share."""
-    return digest_of(project, lambda project: cached(pending_in, project).review.preview)
+    return digest_of(project, lambda project: cached(pending_in, project).clashes)
 
 
 def _at_stake(preview: Preview, review: Review, comparison: Comparison) -> set[str]:

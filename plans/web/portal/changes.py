@@ -13,11 +13,11 @@ from plans.queries.cache import cached
 from plans.queries.drafts import (
     Comparison,
     clash_messages,
-    compare_plans,
     compare_revisions,
     compare_versions,
+    consequences_of_restoring,
     get_version,
-    restoration_of,
+    pending_draft,
     versions_of,
 )
 from plans.queries.review import digest_shown, live_keys, pending_in
@@ -47,7 +47,8 @@ def changes(request: Request, project: Project) -> HttpResponse:
         "versions": versions_of(project).filter(number__gt=1).order_by("-pk")[:ROWS_A_PAGE],
     }
     if context["has_draft"] and (pending := cached(pending_in, project)).comparison:
-        context |= {"preview": pending.review.preview} | _shown(request, project, pending.comparison)
+        context |= {"draft": pending_draft(project), "clashes": pending.clashes}
+        context |= _shown(request, project, pending.comparison)
     return render(request, "changes/page.html", context)
 
 
@@ -95,8 +96,8 @@ def restore(request: Request, project: Project, number: int) -> HttpResponse:
         messages.success(request, f"Restored revision {number} as revision {revision.number}.")
         warn(request, clash_messages(clashes))
         return redirect("changes", project.slug)
-    restoration = restoration_of(project, number)
-    context = _shown(request, project, compare_plans(restoration.live, restoration.plan))
+    restoration = cached(consequences_of_restoring, project, number)
+    context = _shown(request, project, restoration.comparison) | {"number": number}
     context |= project_context(request, project, "changes") | {"restoration": restoration}
     return render(request, "changes/restore.html", context)
 

@@ -50,3 +50,10 @@ def test_progress_on_a_task_that_the_draft_changes_shows_as_a_clash(portal):
     assert "It is done, so the draft" in portal.get(f"{CHOSEN}changes/").text
     portal.post(f"{CHOSEN}tasks/P1.1.2/reopen/")
     assert "Clash." not in portal.get(f"{CHOSEN}changes/").text
+
+
+def test_what_a_restore_would_do_is_kept_only_until_any_work_is_done(portal):
+    assert reads_the_plan(portal, "changes/1/restore/")
+    assert not reads_the_plan(portal, "changes/1/restore/?plan=2")
+    portal.post(f"{CHOSEN}tasks/P1.1.1/start/")
+    assert reads_the_plan(portal, "changes/1/restore/")
