@@ -1,3 +1,4 @@
+import gc
 import os
 from pathlib import Path
 
@@ -38,10 +39,17 @@ def corpus():
     return Path(os.environ["PLANNER_CORPUS"])
 
 
+def pytest_collection_finish():
+    """Searching the imported modules for garbage, again and again, would take a sixth of the tests' time."""
+    gc.freeze()
+    gc.set_threshold(30_000)
+
+
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     """A test is marked by what it uses, so that none can be left out of a run by a forgotten marker."""
-    by_fixture = {"db": "database", "transactional_db": "database", "stack": "stack", "corpus": "corpus"}
+    by_fixture = {"db": "database", "transactional_db": "database", "corpus": "corpus"}
+    by_fixture |= {"stack": "stack", "unmigrated_stack": "stack"}
     for item in items:
         for fixture in by_fixture.keys() & getattr(item, "fixturenames", ()):
             item.add_marker(by_fixture[fixture])

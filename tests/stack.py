@@ -12,7 +12,7 @@ import subprocess
 import sys
 import time
 import uuid
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -116,27 +116,21 @@ def wait_for_run(api, address):
 
 
 @contextmanager
-def own_services():
-    """The environment for a new database and an empty queue on the test servers, if there are any."""
-    database, broker = os.environ.get("TEST_DATABASE_URL"), os.environ.get("TEST_CELERY_BROKER_URL")
-    if not database:
-        yield {}
-        return
-    name = f"stack_{uuid.uuid4().hex}"
-    # Each of pytest's own workers has a Redis database to itself.
-    broker = (
-        urlsplit(broker)
-        ._replace(path=f"/{1 + int(os.environ.get('PYTEST_XDIST_WORKER', 'gw0')[2:])}")
-        .geturl()
-    )
-    redis.Redis.from_url(broker).flushdb()
-    with psycopg.connect(database, autocommit=True) as server:
-        server.execute(f"CREATE DATABASE {name}")
-        yield {
-            "DATABASE_URL": urlsplit(database)._replace(path=f"/{name}").geturl(),
-            "CELERY_BROKER_URL": broker,
-        }
+def own_postgresql(template="template1"):
+    """The address of a new database on the test server."""
+    server_url, name = os.environ["TEST_DATABASE_URL"], f"stack_{uuid.uuid4().hex}"
+    with psycopg.connect(server_url, autocommit=True) as server:
+        server.execute(f"CREATE DATABASE {name} TEMPLATE {template}")
+        yield urlsplit(server_url)._replace(path=f"/{name}").geturl()
         server.execute(f"DROP DATABASE {name} WITH (FORCE)")
+
+
+def empty_redis():
+    """Each of pytest's own workers has a Redis database to itself."""
+    number = 1 + int(os.environ.get("PYTEST_XDIST_WORKER", "gw0")[2:])
+    url = urlsplit(os.environ["TEST_CELERY_BROKER_URL"])._replace(path=f"/{number}").geturl()
+    redis.Redis.from_url(url).flushdb()
+    return url
 
 
 @pytest.fixture(scope="session")
@@ -147,15 +141,48 @@ def migrated_sqlite(tmp_path_factory):
     return stack.folder / "data" / "planner.sqlite3"
 
 
-@pytest.fixture
-def stack(tmp_path, request):
-    """Not yet started: call `stack.start()`, with any more settings that the test needs."""
-    with own_services() as environment:
-        if not environment:
-            (tmp_path / "data").mkdir(mode=0o700, exist_ok=True)
-            shutil.copy(request.getfixturevalue("migrated_sqlite"), tmp_path / "data")
-        stack = Stack(tmp_path, **environment)
+@pytest.fixture(scope="session")
+def migrated_postgresql(tmp_path_factory):
+    """The name of an empty database, to copy for the same reason."""
+    with own_postgresql() as url:
+        Stack(tmp_path_factory.mktemp("migrated"), DATABASE_URL=url).planner("migrate").check_returncode()
+        yield urlsplit(url).path[1:]
+
+
+@contextmanager
+def stack_in(folder, template="template1"):
+    """A stack on the suite's kind of database, which is stopped when the block ends."""
+    with ExitStack() as cleanup:
+        stack = Stack(folder)
+        if os.environ.get("TEST_DATABASE_URL"):
+            url = cleanup.enter_context(own_postgresql(template))
+            stack.environment |= {"DATABASE_URL": url, "CELERY_BROKER_URL": empty_redis()}
         yield stack
         stack.stop()
         if stack.server:
             print(stack.output)
+
+
+@pytest.fixture
+def stack(tmp_path, request):
+    """Not yet started: call `stack.start()`, with any more settings that the test needs."""
+    if os.environ.get("TEST_DATABASE_URL"):
+        made = stack_in(tmp_path, request.getfixturevalue("migrated_postgresql"))
+    else:
+        copy_database(request.getfixturevalue("migrated_sqlite"), tmp_path)
+        made = stack_in(tmp_path)
+    with made as stack:
+        yield stack
+
+
+@pytest.fixture
+def unmigrated_stack(tmp_path):
+    with stack_in(tmp_path) as stack:
+        yield stack
+
+
+def copy_database(file, folder):
+    """Gives the stack in this folder its SQLite database."""
+    (folder / "data").mkdir(mode=0o700, parents=True, exist_ok=True)
+    shutil.copy(file, folder / "data")
+    return folder

@@ -1,12 +1,12 @@
 import pytest
 
 from tests.builder.shop import Shop
-from tests.stack import Stack
+from tests.stack import Stack, copy_database
 
 
 @pytest.fixture(scope="session")
-def build_server(tmp_path_factory):
-    stack = Stack(tmp_path_factory.mktemp("server"))
+def build_server(tmp_path_factory, migrated_sqlite):
+    stack = Stack(copy_database(migrated_sqlite, tmp_path_factory.mktemp("server")))
     stack.lead = stack.token()
     yield stack.start(command="web")
     stack.stop()

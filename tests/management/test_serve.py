@@ -15,7 +15,8 @@ def gone(process):
         return True
 
 
-def test_adduser_works_before_the_first_serve_and_a_worker_plans(stack):
+def test_adduser_works_before_the_first_serve_and_a_worker_plans(unmigrated_stack):
+    stack = unmigrated_stack
     token = stack.token()
     stack.start()
     assert "/start/" not in stack.output
