@@ -91,11 +91,6 @@ def read_files(name: str, content: bytes, limits: Limits = DEFAULT_LIMITS) -> Fi
     return (_read_zip if _suffix(name) == ZIP else _read_one)(name, content, limits)
 
 
-def read_document(name: str, content: bytes, limits: Limits = DEFAULT_LIMITS) -> Document:
-    """For one file that is no archive, where there is nobody to show notices to."""
-    return _read_one(_relative_name(name), content, limits).files[0][1]
-
-
 def read_version(old_name: str, name: str, content: bytes, limits: Limits = DEFAULT_LIMITS) -> FileReading:
     """A file as the next version of a document. It is read by its own type, and takes the document's name.
 

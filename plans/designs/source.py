@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass, field
 
 from plans.domain.design import Document
+from plans.text.decoding import COLOUR_CODE
 from plans.text.markdown import Fence, opening_fence
 
 _CODE_OR_COMMENT = re.compile(r"`[^`]*`|<!--")
@@ -11,7 +12,7 @@ _TAGS_ALONE = re.compile(r"\s*(?:</?[A-Za-z][\w-]*(?:\s[^<>]*|/)?>\s*)+")
 _RULE = re.compile(r"\s*(?:[-=_*~^─━═]\s*){3,}")
 _BULLET = re.compile(r"^([ \t]*)(?:[•◦▪‣●○■・·\uf0b7]\s*|[–—]\s+|([-*+])[\xa0\u3000])")
 _NUMBER = re.compile(r"^([ \t]*)[(（]?(\d{1,3})(?:[．、）]\s*(?!\d)|[.)]\s+|\.(?=[^\x00-\x7f]))")
-_COLOUR = re.compile(r"\x1b\[[\d;]*m")
+
 _FRONT_MATTER_KEY = re.compile(r"[\w-]+ ?[:=]")
 
 
@@ -131,6 +132,6 @@ def _regular(line: str) -> str:
         return line.replace("~", "-")
     if is_layout(line):
         return ""
-    line = _COLOUR.sub("", line).lstrip("\f\ufeff\u200b")
+    line = COLOUR_CODE.sub("", line).lstrip("\f\ufeff\u200b")
     line = _BULLET.sub(lambda match: f"{match[1]}- ", line)
     return _NUMBER.sub(lambda match: f"{match[1]}{int(match[2])}. ", line)

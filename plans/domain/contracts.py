@@ -13,7 +13,7 @@ from plans.text.phrases import line_range
 METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS", "TRACE")
 PLACEHOLDER = re.compile(r"\{([^{}/]+)\}")
 WHOLE_TABLE = "*"
-_RARE = {"exclude_if": operator.not_}
+OMITTED_IF_EMPTY = {"exclude_if": operator.not_}
 """Tells pydantic to leave a field out of JSON while it is empty."""
 
 _METHOD = "|".join(METHODS)
@@ -49,10 +49,10 @@ class Source:
     lines: tuple[int, int] | None = None
     by_model: bool = False
     """Whether a model read it from prose."""
-    interface: str = field(default="", metadata=_RARE)
+    interface: str = field(default="", metadata=OMITTED_IF_EMPTY)
     """Set where an interface of the plan says it, and not the design. The next two are that interface's."""
-    made_by: str = field(default="", metadata=_RARE)
-    assumed: bool = field(default=False, metadata=_RARE)
+    made_by: str = field(default="", metadata=OMITTED_IF_EMPTY)
+    assumed: bool = field(default=False, metadata=OMITTED_IF_EMPTY)
 
     def __str__(self) -> str:
         if self.interface:
@@ -72,11 +72,11 @@ class Column:
     """`SERIAL`, or the clause by which the database fills it, such as `GENERATED ALWAYS AS IDENTITY`."""
     values: tuple[str, ...] = ()
     """The members of its type, if that is an enumeration."""
-    collation: str = field(default="", metadata=_RARE)
+    collation: str = field(default="", metadata=OMITTED_IF_EMPTY)
     """Its `CHARACTER SET` and `COLLATE` clauses."""
-    options: str = field(default="", metadata=_RARE)
+    options: str = field(default="", metadata=OMITTED_IF_EMPTY)
     """Every other clause of its definition, as written."""
-    mysql_type: str = field(default="", metadata=_RARE)
+    mysql_type: str = field(default="", metadata=OMITTED_IF_EMPTY)
     """Its type and character set in a design that is written for MySQL, where `type` loses size and sign."""
 
 
@@ -142,11 +142,11 @@ class Table:
     dropped: tuple[str, ...] = ()
     """The columns that the design takes from such a table, or `*` where it drops the table."""
     sources: tuple[Source, ...] = ()
-    options: tuple[str, ...] = field(default=(), metadata=_RARE)
+    options: tuple[str, ...] = field(default=(), metadata=OMITTED_IF_EMPTY)
     """What follows its columns, such as `STRICT` or `ENGINE=InnoDB`."""
-    dependents: tuple[Dependent, ...] = field(default=(), metadata=_RARE)
+    dependents: tuple[Dependent, ...] = field(default=(), metadata=OMITTED_IF_EMPTY)
     """Its triggers, and the views that read it before any other table."""
-    unread: str = field(default="", metadata=_RARE)
+    unread: str = field(default="", metadata=OMITTED_IF_EMPTY)
     """The first thing said of it that could not be read. Its definition may then be incomplete."""
 
     @property

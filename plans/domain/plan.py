@@ -1,6 +1,5 @@
 """A plan as a value. The fields here are the fields of the `json` format."""
 
-import operator
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -8,14 +7,11 @@ from enum import StrEnum
 from functools import cached_property
 
 from plans.domain import ids
-from plans.domain.contracts import NO_CONTRACTS, Contracts
+from plans.domain.contracts import NO_CONTRACTS, OMITTED_IF_EMPTY, Contracts
 from plans.domain.design import Element
 from plans.domain.patterns import Pattern
 from plans.domain.repository import Repository
 from plans.domain.review import Challenge, Objection, Ruling
-
-_OMITTED_IF_EMPTY = {"exclude_if": operator.not_}
-"""Tells pydantic to leave a field out of JSON while it is empty."""
 
 
 class Status(StrEnum):
@@ -86,7 +82,7 @@ class Task:
     references: tuple[str, ...] = ()
     """Elements that need no work, but that its brief should quote."""
     depends_on: tuple[str, ...] = ()
-    uses: tuple[str, ...] = field(default=(), metadata=_OMITTED_IF_EMPTY)
+    uses: tuple[str, ...] = field(default=(), metadata=OMITTED_IF_EMPTY)
     """The names of the interfaces that it builds on."""
     files: tuple[str, ...] = ()
     """The files that it writes, relative to the repository."""
@@ -237,7 +233,7 @@ class Checkpoint:
     commit: str = ""
     at: str = ""
     """In ISO 8601."""
-    verified: bool = field(default=False, metadata=_OMITTED_IF_EMPTY)
+    verified: bool = field(default=False, metadata=OMITTED_IF_EMPTY)
     """Whether its gates were seen to pass at that commit."""
 
 
@@ -270,7 +266,7 @@ class Plan:
     """Those of the team's patterns that matched. A brief quotes the ones that concern its task."""
     repository: Repository | None = None
     elements: tuple[Element, ...] = ()
-    interfaces: tuple[Interface, ...] = field(default=(), metadata=_OMITTED_IF_EMPTY)
+    interfaces: tuple[Interface, ...] = field(default=(), metadata=OMITTED_IF_EMPTY)
     phases: tuple[Phase, ...] = ()
     tasks: tuple[Task, ...] = ()
     """One flat list, with each sub-task after its parent."""

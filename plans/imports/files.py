@@ -45,10 +45,6 @@ def read_plan_files(
     return read
 
 
-def read_plan(name: str, content: bytes, limits: Limits = DEFAULT_LIMITS) -> ReadPlan:
-    return read_plan_files([(name, content)], limits)
-
-
 def ticked_tasks(
     files: Sequence[tuple[str, bytes]], limits: Limits = DEFAULT_LIMITS
 ) -> Sequence[tuple[str, str]]:

@@ -5,6 +5,9 @@ from contextlib import suppress
 
 from plans.errors import BadInput
 
+COLOUR_CODE = re.compile(r"\x1b\[[\d;]*m")
+"""A terminal's colour code, as found in text that was pasted from one."""
+
 _SIGNATURES = {
     b"%PDF-": "a PDF",
     b"PK\x03\x04": "a zip archive or an Office document",

@@ -6,7 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from plans.designs import SUFFIXES, load_paths, read_design, read_document
+from plans.designs import SUFFIXES, load_paths, read_design
+from tests.reading import read_document
 
 SAMPLE = Path(__file__).parents[2] / "examples" / "refunds"
 HEADINGS = ["# Shop", "## Out of scope", "### Requirement 1", "**Acceptance Criteria**", "1. SCOPE"]

@@ -1,9 +1,10 @@
 import pytest
 
-from plans.designs import load_paths, read_design, read_document
+from plans.designs import load_paths, read_design
 from plans.domain.design import Document
 from plans.errors import BadInput, TooLarge
 from plans.limits import Limits
+from tests.reading import read_document
 
 
 def write(folder, *names):

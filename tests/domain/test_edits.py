@@ -6,6 +6,7 @@ from plans.domain import edits
 from plans.domain.checks import check
 from plans.domain.design import Kind
 from plans.domain.edits import BuildState
+from plans.domain.edits.relabelling import next_id
 from plans.domain.plan import Status, Waiver
 from plans.domain.review import Audit, Objection, Reviewer
 from plans.errors import BadInput, WrongState
@@ -37,7 +38,7 @@ def test_an_id_is_never_given_again():
     plan, _ = edits.move_task(PLAN, "P1.2.1", "P1.1")
     plan = edits.remove_task(plan, "P1.1.3")
     assert plan.retired_ids == ("P1.2.1", "P1.1.3")
-    assert [edits.next_id(plan, home) for home in ("P1.1", "P1.2", "P1.1.2")] == [
+    assert [next_id(plan, home) for home in ("P1.1", "P1.2", "P1.1.2")] == [
         "P1.1.4",
         "P1.2.2",
         "P1.1.2.2",

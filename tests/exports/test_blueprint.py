@@ -9,9 +9,9 @@ from plans.domain.contracts import Column, Contracts, Endpoint, Source, Table
 from plans.domain.plan import Checkpoint, Overview, Status
 from plans.exports import export_plan
 from plans.formats.plan_json import plan_from_data, plan_to_data
-from plans.imports import read_plan
 from tests.builders import element, plan, task, with_task
 from tests.exports.samples import AWKWARD
+from tests.reading import read_plan
 
 AT = (Source(element="T1", document="design.md", lines=(3, 5)),)
 TABLE = Table(

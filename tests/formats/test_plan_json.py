@@ -9,9 +9,9 @@ from plans.exports import export_plan
 from plans.formats import json_text
 from plans.formats.plan_json import plan_from_data, plan_schema, plan_to_data
 from plans.formats.reading import ReadPlan
-from plans.imports import read_plan
 from plans.limits import Limits
 from tests.exports.samples import FULL
+from tests.reading import read_plan
 
 SCHEMA = json.loads((Path(__file__).parents[2] / "docs/plan.schema.json").read_text(encoding="utf-8"))
 LEAST = {"format": 1, "phases": [{"number": 1}], "tasks": [{"id": "P1.1.1", "title": "Refund"}]}

@@ -10,10 +10,11 @@ from plans.domain.checks import check
 from plans.domain.plan import Origin, Status
 from plans.errors import BadInput
 from plans.exports import export_plan
-from plans.imports import read_plan, read_plan_files, ticked_tasks
+from plans.imports import read_plan_files, ticked_tasks
 from plans.limits import DEFAULT_LIMITS
 from tests.builders import plan, sound_plan, task
 from tests.exports.samples import FULL
+from tests.reading import read_plan
 
 
 def item(id_, *dependencies, **fields):

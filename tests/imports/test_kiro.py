@@ -5,12 +5,12 @@ from pathlib import Path
 
 import pytest
 
-from plans.designs import is_task_list, read_design, read_document
+from plans.designs import is_task_list, read_design
 from plans.domain.coverage import uncovered
 from plans.domain.graph import Graph
 from plans.errors import BadInput, TooLarge
-from plans.imports.files import read_plan
 from plans.imports.tracing import with_design
+from tests.reading import read_document, read_plan
 
 SAMPLES = Path(__file__).parent / "samples"
 

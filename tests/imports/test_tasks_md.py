@@ -2,8 +2,8 @@ import pytest
 
 from plans.domain.plan import Origin
 from plans.errors import BadInput, TooLarge
-from plans.imports import read_plan
 from plans.limits import Limits
+from tests.reading import read_plan
 
 KIRO = """\
 # Implementation Plan: Refunds

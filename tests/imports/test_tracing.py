@@ -7,9 +7,10 @@ from plans.domain.checks import check
 from plans.domain.coverage import uncovered
 from plans.domain.design import Design
 from plans.exports import export_plan
-from plans.imports import read_plan, read_plan_files, with_design
+from plans.imports import read_plan_files, with_design
 from tests.builders import element
 from tests.exports.samples import FULL
+from tests.reading import read_plan
 
 IDS = ["1.1", "1.2", "1.3", "2.1", "2.2", "FR-001", "FR-002", "FR-003", "US1", "US1.1", "US2"]
 NUMBERED = [element(id_, own_id=True) for id_ in IDS]

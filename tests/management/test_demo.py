@@ -4,13 +4,13 @@ import subprocess
 from plans.actions.accounts import create_first_account
 from plans.actions.projects import plan_sample
 from plans.actions.review import answer_question
-from plans.imports import read_plan
 from plans.management.demo import make_demo
 from plans.models import Email
 from plans.queries.access import Actor, visible_projects
 from plans.queries.accounts import readable_emails
 from plans.queries.projects import DESIGN, RECORDING
 from tests.cast import work_queued_runs
+from tests.reading import read_plan
 from tests.scenes import phases
 from tests.stack import PASSWORD, PLANNER
 

@@ -9,11 +9,11 @@ import pytest
 from plans.cli.output import OutFolder
 from plans.domain.plan import Status
 from plans.exports import export_plan
-from plans.imports import read_plan
 from tests.builders import element, plan, sound_plan, task, with_task
 from tests.cli.command_line import planner
 from tests.exports.samples import AWKWARD, FULL
 from tests.peers.tools import run_peer
+from tests.reading import read_plan
 
 pytestmark = pytest.mark.peer
 

@@ -15,7 +15,6 @@ from plans.domain.edits.interfaces import (
     remove_interface,
 )
 from plans.domain.edits.phases import add_phase, change_phase, remove_phase, reorder_phase
-from plans.domain.edits.relabelling import next_id
 from plans.domain.edits.state import NOT_APPROVED, BuildState, find_task
 from plans.domain.edits.tasks import (
     MENDABLE,
@@ -48,7 +47,6 @@ __all__ = [
     "merge_tasks",
     "move_task",
     "new_unwaivable",
-    "next_id",
     "reclass_element",
     "reduces_scope",
     "remove_group",

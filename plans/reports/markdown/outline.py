@@ -17,6 +17,7 @@ from plans.limits import Limits
 from plans.reports.markdown.marks import HeadingRole, field_of, head_of, is_advice, meaning_of, rating
 from plans.reports.markdown.places import leading_place
 from plans.text import markdown
+from plans.text.decoding import COLOUR_CODE
 from plans.text.markdown import opening_fence
 
 LOOKED_AT = 1500
@@ -25,7 +26,6 @@ LOOKED_AT = 1500
 # A section ends at the next one whose rank is the same or less. Real headings rank from 1 to 6.
 _FOLD, _LABEL, _LEAD, _BOLD, _PLACE = 0, 7, 8, 9, 10
 
-_COLOUR = re.compile(r"\x1b\[[\d;]*m")
 _FRONT_MATTER = re.compile(r"\A---\n(?:[\w-]+:.*\n(?:[ \t-] .*\n)*+){1,60}+---\n")
 _WRAPPED = re.compile(r"\A\s*(`{3,})(?:markdown|md|text)?\n(.*)\n\1\Z", re.DOTALL)
 _FOLD_TAG = re.compile(r"(<details[^<>]*>|</details>|<summary>.{0,300}?</summary>)")
@@ -133,7 +133,7 @@ def outline(name: str, lines: Sequence[str], limits: Limits) -> ReportBlock:
 
 def tidy(text: str) -> tuple[list[str], bool]:
     """The lines, and whether the text ends inside a code block or a comment."""
-    text = _FRONT_MATTER.sub("", _COLOUR.sub("", text)).replace("\xa0", " ").rstrip()
+    text = _FRONT_MATTER.sub("", COLOUR_CODE.sub("", text)).replace("\xa0", " ").rstrip()
     if (wrapped := _WRAPPED.match(text)) and not re.match(r"[^`]*\n```\n", wrapped[2]):
         text = wrapped[2]
     if "<summary>" in text:
