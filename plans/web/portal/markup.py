@@ -35,7 +35,7 @@ _CODE_SPAN = re.compile(r"`([^`\n]+?)(?:`|(?<=…)(?=”|$))")
 
 def code_spans(text: object) -> SafeString:
     """Escapes a title or a message, and shows what stands in backticks as code."""
-    return mark_safe(_CODE_SPAN.sub(r"<code>\1</code>", conditional_escape(text)))
+    return mark_safe(_CODE_SPAN.sub(r"<code>\1</code>", conditional_escape(str(text))))
 
 
 def comment_html(text: str) -> SafeString:
