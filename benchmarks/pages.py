@@ -26,6 +26,7 @@ PAGES = """
     /settings/receivers/ /settings/receivers/shop/new/ /settings/receivers/shop/{receiver}/
     /settings/outbox/ /settings/outbox/{email}/ /settings/outbox/{email}/html/ /settings/patterns/
     /settings/patterns/shop/new/ /settings/patterns/shop/{pattern}/ /accounts/password/change/ /accounts/logout/
+    /settings/sign-in/ /accounts/confirm/
     . ?page=90 ?q=refund+ledger ?q=kind_4321 ?status=todo&phase=7 tasks/P1.1.1/ tasks/P9.30.5/ tasks/P9.30.5/?q=refund
     tasks/P1.V.1/ tasks/P9.30.5/brief/ tasks/new/ tasks/P9.30.5/edit/ tasks/P9.30.5/reshape/ overview/ revise/
     phases/new/ phases/9/ import/ ticks/ problems/ search/?q=refund search/?q=kind+4321

@@ -45,7 +45,7 @@ def provider_view(view: Callable[[Request], HttpResponse]) -> Callable[[Request]
 
 @login_not_required
 @provider_view
-@rate_limit(action="login")
+@rate_limit(action="login")  # type: ignore[untyped-decorator]
 def sign_in(request: Request) -> HttpResponse:
     if request.method != "POST":
         return render(request, "account/provider.html")
@@ -58,7 +58,7 @@ def sign_in(request: Request) -> HttpResponse:
 
 @provider_view
 @require_POST
-@reauthentication_required
+@reauthentication_required  # type: ignore[untyped-decorator]
 def link(request: Request) -> HttpResponse:
     return _leave(request, AuthProcess.CONNECT)
 
@@ -83,7 +83,7 @@ def callback(request: Request) -> HttpResponse:
 
 
 @require_POST
-@reauthentication_required
+@reauthentication_required  # type: ignore[untyped-decorator]
 def unlink(request: Request) -> HttpResponse:
     unlink_identity(request.user)
     messages.success(request, "The identity is unlinked. Sign in with your password from now on.")

@@ -123,8 +123,10 @@ def test_the_benchmark_leaves_out_no_page(portal):
         if route.name in OPEN_TO_ALL
         or portal.get(address_of(route, dict.fromkeys(route.pattern.regex.groupindex, 1))).status_code != 405
     }
-    # The first start is gone once there is an account.
-    assert (of_a_project | shown) - timed == {"first_start"}
+    # The first start is gone once there is an account. The rest are steps of signing in, which read no project.
+    untimed = """first_start account_set_password provider_sign_in provider_callback link_identity mfa_authenticate
+        mfa_reauthenticate mfa_activate_totp mfa_deactivate_totp mfa_view_recovery_codes mfa_generate_recovery_codes"""
+    assert (of_a_project | shown) - timed == set(untimed.split())
 
 
 def test_paging_loses_nothing_and_links_find_their_page(portal, large):
