@@ -87,7 +87,7 @@ def hand_over_for_review(
         answer_reviews(pull)
         task.pull_link = link
         task.pull_link = holding_link(task)
-        set_status(change, task, Status.TODO, EventType.PULL_HANDED_OVER, **pull.details)
+        set_status(change, task, Status.TODO, EventType.PULL_HANDED_OVER, "", **pull.details)
         weigh_reports(change, pull)
         complete_merged_tasks(change)
     return get_task(project, key)
@@ -210,7 +210,7 @@ def _begin(change: ProjectChange, link: PullLink) -> None:
         return
     if task.status != Status.IN_PROGRESS:
         task.claim = ""
-    set_status(change, task, Status.TODO, EventType.PULL_LINKED, **details)
+    set_status(change, task, Status.TODO, EventType.PULL_LINKED, "", **details)
     hold_risky_tasks(change)
 
 
@@ -252,7 +252,7 @@ def _note_merge(change: ProjectChange, link: PullLink) -> None:
         task.pull_link = link
         task.save(update_fields=["pull_link"])
         if not task.parent_id and task.status in {*Status.workable(), Status.FAILED}:
-            set_status(change, task, Status.TODO, EventType.PULL_MERGED, **details)
+            set_status(change, task, Status.TODO, EventType.PULL_MERGED, "", **details)
             hold_risky_tasks(change)
             return
     change.record(EventType.PULL_MERGED, task or link.key, after=details)

@@ -64,7 +64,7 @@ def claim_next(actor: Actor, project: Project, agent: str, *, pull_requests: boo
     with changing_project(actor, project) as change:
         phase = current_phase(change.project)
         task = next_rework(change.project, actor.user) if pull_requests else None
-        task = task or (phase and next_ready(phase, actor.user))
+        task = task or (next_ready(phase, actor.user) if phase else None)
         if not task:
             change.nothing_changed()
             return None

@@ -7,6 +7,8 @@ from plans.actions.tasks import claim_next, complete_task
 from plans.models import Email
 from plans.queries.history import events_of, first_break
 from tests.builders import task
+from tests.forges.payloads import github
+from tests.hooked import Hooked
 from tests.scenes import approved, at_once, phases, review, send, statuses
 
 pytestmark = pytest.mark.django_db(transaction=True)
@@ -58,3 +60,12 @@ def test_one_review_sent_eight_times_at_once_makes_one_task(lead):
 def test_projects_of_one_name_made_at_once_get_different_slugs(lead, team):
     made = at_once(lambda _: create_project(lead, team, ProjectSettings(name="Same")), range(6))
     assert len({project.slug for project in made}) == 6
+
+
+def test_deliveries_that_come_together_complete_a_task_once(lead):
+    hooked = Hooked(lead)
+    at_once(hooked.deliver, [github(), github("merged", second=1)] * 3)
+    assert (hooked.status(), hooked.project.chain.events.filter(action="task.completed").count()) == (
+        "done",
+        1,
+    )

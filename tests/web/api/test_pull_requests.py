@@ -163,11 +163,11 @@ def test_a_report_that_beats_the_webhook_counts_and_a_builder_gives_up_in_the_en
     assert "drops cents" in hooked.task()["brief"]
 
 
-def test_a_rework_that_ends_early_goes_back_to_waiting(offered):
+def test_a_rework_that_ends_early_goes_back_to_waiting(offered, member):
     offered.deliver(github_review(second=1, **OURS))
     offered.act("release", claim=offered.claim(pull_requests=True)["claim"])
     offered.act("ask", claim=offered.claim(pull_requests=True)["claim"], question="Which way?")
-    offered.act("answer", answer="Down.")
+    Api(member).post(f"{P}/tasks/P1.1.1/answer", {"answer": "Down."})
     offered.act("fail", claim=offered.claim(pull_requests=True)["claim"])
     offered.claim(pull_requests=True)
     offered.project.tasks.filter(key="P1.1.1").update(claim_expires_at=timezone.now() - timedelta(seconds=1))
