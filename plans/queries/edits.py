@@ -19,7 +19,7 @@ from plans.domain.diff import diff
 from plans.domain.edits import NOT_APPROVED, BuildState
 from plans.domain.edits.groups import groups_of
 from plans.domain.matching import match_elements, with_citations
-from plans.domain.merge import Handwork, handwork_in
+from plans.domain.merge import Handwork, changes_from_blank, handwork_in
 from plans.domain.merge.editing import Stale
 from plans.domain.plan import Origin, Plan
 from plans.domain.review import Change, FieldChange, Operation, Subject, Value
@@ -306,7 +306,7 @@ def handwork_of(project: Project, live: Plan, requested: Collection[int] = ()) -
         design = match_elements(revision.plan.as_value().elements, live.elements)
         return {element.id: "" for element in design.removed} | dict(design.moved_ids)
 
-    edits, applied, proposed = [], 0, 0
+    edits, applied, proposed, has_import = [], 0, 0, False
     marks = project.chain.events.filter(
         action__in=[*_APPLIED, EventType.DRAFT_PROPOSED, EventType.DRAFT_ACCEPTED]
     )
@@ -322,16 +322,19 @@ def handwork_of(project: Project, live: Plan, requested: Collection[int] = ()) -
         else:
             applied = number or proposed
             if event.action == EventType.PLAN_IMPORTED and number in whole:
-                changes = list(_changes_in(project.revisions.get(number=number)))
+                revision = project.revisions.get(number=number)
+                changes = list(_changes_in(revision))
+                has_import |= bool(changes) and not revision.base_id
                 removed = (each.id for each in changes if each.operation is Operation.REMOVE)
                 live = replace(live, retired_ids=(*live.retired_ids, *removed))
                 edits += changes
-    return handwork_in(live, edits, _attended(project))
+    return replace(handwork_in(live, edits, _attended(project)), has_import=has_import)
 
 
 def _changes_in(revision: Revision) -> Iterator[Change]:
     """Without the design's own changes of wording."""
-    for change in diff(revision.base.as_value(), revision.plan.as_value()) if revision.base else ():
+    plan = revision.plan.as_value()
+    for change in diff(revision.base.as_value(), plan) if revision.base else changes_from_blank(plan):
         if change.subject is not Subject.ELEMENT or all(each.field != "text" for each in change.fields):
             yield change
 

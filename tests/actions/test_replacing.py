@@ -29,7 +29,7 @@ from plans.errors import WrongState
 from plans.models import Revision
 from plans.queries.drafts import clash_messages, get_preview, pending_draft, plan_in_view, restoration_of
 from plans.store.loading import load_plan
-from tests.builders import element, sound_plan, task
+from tests.builders import element, sound_plan, task, with_task
 from tests.cast import SAMPLE, Api, sample_uploads, work_queued_runs
 from tests.scenes import OBJECTION, QUESTION, approved, drafted, plan_file, statuses
 
@@ -310,3 +310,32 @@ def test_another_engine_keeps_peoples_work_and_the_sample_says_that_it_was_plann
     assert [waiver.subject for waiver in after.waivers] == [domain.find_task(after, key).id]
     assert [each.text for each in after.questions if each.awaits_work] == [question.text]
     assert "no model was asked" not in client.get(project.get_absolute_url()).text
+
+
+@pytest.mark.parametrize("is_approved", [False, True])
+@pytest.mark.parametrize("afresh", [False, True])
+def test_a_run_names_what_it_would_undo_of_a_first_import(lead, project, empty_project, is_approved, afresh):
+    work = first_work(project)
+    criteria = (*work.acceptance, "`make audit` exits 0")
+    carried = replace(
+        with_task(load_plan(project), work.id, acceptance=criteria), goal="Our goal", title=empty_project.name
+    )
+    upload_documents(lead, empty_project, sample_uploads())
+    import_plan(lead, empty_project, [plan_file(carried)])
+    if is_approved:
+        approve_plan(lead, empty_project)
+    plan_again(lead, empty_project, afresh=afresh)
+    live = load_plan(empty_project)
+    assert (live.goal, live.tasks_by_id[work.id].acceptance) == ("Our goal", criteria)
+    if afresh:
+        assert [(clash.subject, clash.message) for clash in get_preview(empty_project).clashes] == [
+            (work.id, "What was imported or edited here is lost: acceptance."),
+            ("", "The import or a person wrote “Our goal” in the plan’s goal, and that is lost."),
+        ]
+
+
+def test_a_first_import_that_a_run_agrees_with_raises_no_draft(lead, project, empty_project):
+    upload_documents(lead, empty_project, sample_uploads())
+    import_plan(lead, empty_project, [plan_file(replace(load_plan(project), title=empty_project.name))])
+    assert plan_again(lead, empty_project, afresh=True).tasks == load_plan(project).tasks
+    assert pending_draft(empty_project) is None

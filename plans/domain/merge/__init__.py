@@ -1,7 +1,7 @@
 """The three-way merge of a proposed plan into the live one. docs/reference/changes.md gives the rules."""
 
 from plans.domain.merge.fields import Clash
-from plans.domain.merge.handwork import Handwork, handwork_in, losses
+from plans.domain.merge.handwork import Handwork, changes_from_blank, handwork_in, losses
 from plans.domain.merge.replacing import aligned, as_proposal, is_untouched, restored, with_decisions
 from plans.domain.merge.whole import Merged, merge
 
@@ -11,6 +11,7 @@ __all__ = [
     "Merged",
     "aligned",
     "as_proposal",
+    "changes_from_blank",
     "handwork_in",
     "is_untouched",
     "losses",

@@ -5,14 +5,25 @@ from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
 from plans.domain.design import Element
-from plans.domain.diff import OVERVIEW_FIELDS, PHASE_FIELDS
+from plans.domain.diff import OVERVIEW_FIELDS, PHASE_FIELDS, diff
 from plans.domain.edits.groups import groups_of, phase_of
 from plans.domain.edits.relabelling import IdAllocator, home_of, with_references, with_task_ids, with_tasks
 from plans.domain.edits.state import lineage
 from plans.domain.ids import place_of
 from plans.domain.matching import is_withdrawn, match_elements, onto_design, with_citations
 from plans.domain.merge.fields import Clash, merged_items
-from plans.domain.plan import Group, Interface, Origin, Phase, Plan, Status, Task, groups_in_order, in_order
+from plans.domain.plan import (
+    Group,
+    Interface,
+    Origin,
+    Overview,
+    Phase,
+    Plan,
+    Status,
+    Task,
+    groups_in_order,
+    in_order,
+)
 from plans.domain.review import Change, FieldChange, Operation, Subject
 from plans.domain.task_fields import TASK_FIELDS
 from plans.text.phrases import excerpt, listing
@@ -33,6 +44,35 @@ class Handwork:
     """For each task with an assignee or comments, which of those it has, in words."""
     removed: frozenset[str] = frozenset()
     """The titles of the tasks that people removed."""
+    has_import: bool = False
+    """Whether the edits include `changes_from_blank`, and so some that no person may have made."""
+
+
+def changes_from_blank(plan: Plan) -> Sequence[Change]:
+    """A project's first plan, if imported, as the edits that would write it.
+
+    The file may carry people's edits, and no earlier plan tells them from the rest, so all of it counts. Tasks from
+    another tool's format are left out: `losses` knows them by their origin.
+    """
+    if all(task.origin in {Origin.IMPORT, Origin.STANDARD} for task in plan.tasks):
+        return ()
+    blank = replace(
+        plan,
+        title="",
+        goal="",
+        overview=Overview(),
+        interfaces=(),
+        elements=tuple(replace(element, needs_work=not element.needs_work) for element in plan.elements),
+        phases=tuple(
+            Phase(number=phase.number, groups=tuple(replace(group, title="") for group in phase.groups))
+            for phase in plan.phases
+        ),
+        tasks=tuple(
+            task if task.origin is Origin.IMPORT else Task(id=task.id, title="", origin=task.origin)
+            for task in plan.tasks
+        ),
+    )
+    return diff(blank, plan)
 
 
 def handwork_in(
@@ -65,14 +105,15 @@ def losses(live: Plan, after: Plan, work: Handwork) -> tuple[Clash, ...]:
         if now is None or now.status is Status.SKIPPED is not task.status:
             message = _removal(old, task, work, by_run=after.engine is not None)
         else:
-            message = _rewriting(old, task, now, design.moved_ids)
+            message = _rewriting(old, task, now, design.moved_ids, work)
         if message:
             found.append(Clash(task.id, message, task.title))
     for was, classed, element in zip(work.unedited.elements, live.elements, edited.elements, strict=True):
         kept = after.elements_by_id.get(element.id)
         if was != classed and not is_withdrawn(classed) and (not kept or _class(kept) != _class(element)):
-            found.append(Clash(classed.id, "The class that a person gave it is lost.", classed.text))
-    return (*found, *_returns(edited, after, work), *_words(work.base, live, after), *_decisions(live, after))
+            giver = "the import or a person" if work.has_import else "a person"
+            found.append(Clash(classed.id, f"The class that {giver} gave it is lost.", classed.text))
+    return (*found, *_returns(edited, after, work), *_words(work, live, after), *_decisions(live, after))
 
 
 class _Undoing:
@@ -234,7 +275,7 @@ def _returns(live: Plan, after: Plan, work: Handwork) -> Iterator[Clash]:
 def _removal(unedited: Task, task: Task, work: Handwork, *, by_run: bool) -> str:
     reasons = {
         "was added by hand": task.id in work.made and task.origin is not Origin.IMPORT,
-        "was edited by hand": unedited != task,
+        "was imported or edited by hand" if work.has_import else "was edited by hand": unedited != task,
         "was moved by hand": task.id in work.moved,
         "was imported": by_run and task.origin is Origin.IMPORT,
         "is on hold": task.status is Status.BLOCKED,
@@ -244,7 +285,7 @@ def _removal(unedited: Task, task: Task, work: Handwork, *, by_run: bool) -> str
     return f"This task is removed. It {listing(true)}." if true else ""
 
 
-def _rewriting(unedited: Task, task: Task, now: Task, new_ids: Mapping[str, str]) -> str:
+def _rewriting(unedited: Task, task: Task, now: Task, new_ids: Mapping[str, str], work: Handwork) -> str:
     def is_undone(name: str) -> bool:
         old, edited, new = (getattr(each, name) for each in (unedited, task, now))
         if not isinstance(edited, tuple):
@@ -256,7 +297,8 @@ def _rewriting(unedited: Task, task: Task, now: Task, new_ids: Mapping[str, str]
     if task.origin is Origin.IMPORT is not now.origin:
         return f"This imported task is rewritten as “{excerpt(now.title)}”."
     names = [name.replace("_", " ") for name in TASK_FIELDS if unedited != task and is_undone(name)]
-    return f"What a person edited here is lost: {listing(names)}." if names else ""
+    edited = "was imported or edited" if work.has_import else "a person edited"
+    return f"What {edited} here is lost: {listing(names)}." if names else ""
 
 
 def _class(element: Element) -> tuple[object, ...]:
@@ -264,12 +306,13 @@ def _class(element: Element) -> tuple[object, ...]:
     return element.kind, element.needs_work, scope
 
 
-def _words(base: Plan, live: Plan, after: Plan) -> Iterator[Clash]:
+def _words(work: Handwork, live: Plan, after: Plan) -> Iterator[Clash]:
     """Phases and groups are renumbered and paired loosely, so what people wrote is looked for in all of them."""
-    elsewhere = {(kind, words) for plan in (base, after) for kind, _, words in _written(plan)}
+    elsewhere = {(kind, words) for plan in (work.base, after) for kind, _, words in _written(plan)}
     for kind, id_, words in _written(live):
         if (kind, words) not in elsewhere:
-            yield Clash(id_, f"A person wrote “{excerpt(words, 200)}” in the {kind}, and that is lost.")
+            writer = "The import or a person" if work.has_import else "A person"
+            yield Clash(id_, f"{writer} wrote “{excerpt(words, 200)}” in the {kind}, and that is lost.")
 
 
 def _written(plan: Plan) -> Iterator[tuple[str, str, str]]:
