@@ -462,5 +462,5 @@ def restore_revision(
 def _returning(live: Plan, plan: Plan) -> list[str]:
     """The skipped tasks that are open in `plan`."""
     wanted = (task for task in plan.top_level_tasks if not task.status.settled)
-    keys = {id_ for task in wanted for id_ in (task.id, *task.former_ids)}
+    keys = {id_ for task in wanted for id_ in task.all_ids}
     return [task.id for task in live.top_level_tasks if task.status is Status.SKIPPED and task.id in keys]

@@ -95,26 +95,24 @@ class FollowUps:
         tasks = [
             task for task in self._given.tasks if task.id in touched and task.status is not Status.SKIPPED
         ]
-        keys = {key for task in tasks for key in (task.id, *task.former_ids)}
+        keys = {key for task in tasks for key in task.all_ids}
         self.at_stake |= keys
         stored = {row.key: row for batch in batches(self._project.tasks.all(), "key", keys) for row in batch}
         # A task that is new to the plan has no row yet.
         rows = [
-            (task, next((stored[key] for key in (task.id, *task.former_ids) if key in stored), Task()))
-            for task in tasks
+            (task, next((stored[key] for key in task.all_ids if key in stored), Task())) for task in tasks
         ]
         begun = (row for task, row in rows if task.status is not Status.TODO or row.started_at)
         carried_on = {row.follows_id for row in begun if row.follows_id}
         return {task.id: row for task, row in rows if task.status is Status.DONE and row.pk not in carried_on}
 
     def _waiting_for(self, done: str) -> str | None:
-        ids = (done, *self.plan.tasks_by_id[done].former_ids)
+        ids = self.plan.tasks_by_id[done].all_ids
         rows = self._project.tasks.filter(follows__key__in=ids, status=Status.TODO, started_at=None)
         for key in rows.values_list("key", flat=True):
             self.at_stake.add(key)
-            for task in self.plan.tasks:
-                if key in (task.id, *task.former_ids) and task.status is Status.TODO:
-                    return task.id
+            if (task := self.plan.tasks_by_any_id.get(key)) and task.status is Status.TODO:
+                return task.id
         return None
 
     @cached_property
