@@ -129,4 +129,5 @@ def _rows_of(columns: Iterable[Sequence[Any]]) -> Iterator[tuple[Any, ...]]:
 
 def _execute_for_each(sql: str, columns: Iterable[Sequence[Any]]) -> None:
     with connection.cursor() as cursor:
-        cursor.executemany(sql, _rows_of(columns))
+        # Both drivers take an iterator. A list of all the rows could set off a slow garbage collection.
+        cursor.executemany(sql, _rows_of(columns))  # type: ignore[arg-type]
