@@ -12,16 +12,15 @@ from plans.queries.backups import write_backup
 from tests.authenticator import turn_on
 from tests.cast import SAMPLE
 from tests.scenes import review
-from tests.stack import Stack, free_port, start_run, wait_for, wait_for_run
+from tests.stack import Stack, copy_database, free_port, start_run, wait_for, wait_for_run
 from tests.web.portal.arrange import with_password
 
 P = "/projects/refunds"
 
 
 @pytest.fixture
-def source(tmp_path):
-    (tmp_path / "source").mkdir()
-    source = Stack(tmp_path / "source")
+def source(tmp_path, migrated_sqlite):
+    source = Stack(copy_database(migrated_sqlite, tmp_path / "source"))
     yield source
     source.stop()
 
@@ -42,7 +41,8 @@ def everything(api):
     return {address: api.get(address).raise_for_status().content for address in addresses}
 
 
-def test_a_restored_backup_gives_the_same_exports_and_history(source, stack, tmp_path):
+def test_a_restored_backup_gives_the_same_exports_and_history(source, unmigrated_stack, tmp_path):
+    stack = unmigrated_stack
     token, file = source.token(), str(tmp_path / "planner.zip")
     api = source.start(PLANNER_RECEIVER_HOSTS="127.0.0.1", PLANNER_NOTICE_SECONDS="1").api(token)
     down = {"name": "Chat", "kind": "slack", "url": f"http://127.0.0.1:{free_port()}/"}
