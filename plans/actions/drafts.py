@@ -446,9 +446,12 @@ def restore_revision(
     with changing_as_read(actor, project, new.update.at_stake, Role.LEAD) as change:
         if restoration.starts_over:
             drop_draft(change, reason)
-        for key in returning:
-            reopen(change, get_task(change.project, key), reason)
+        returned = [get_task(change.project, key) for key in returning]
+        for task in returned:
+            reopen(change, task, reason)
         revision = _replace(change, new, PlanSource(Revision.Cause.RESTORE, reason, versions))
+        for task in returned:  # The plan has it as todo, but its question or its pull request may hold it.
+            change.project.tasks.filter(pk=task.pk, status=Status.TODO).update(status=task.status)
         details = {
             "restored": number,
             "revision": revision.number,

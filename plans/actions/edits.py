@@ -388,7 +388,10 @@ def hand_on(change: ProjectChange, source: models.Task, key: str) -> None:
     if source.status == Status.BLOCKED and not source.held_by_id and change.project.is_approved:
         if task.status == Status.IN_PROGRESS:
             raise WrongState(f"{source.key} is on hold, and {key} is in progress. Lift the hold first.")
-        if task.status != Status.BLOCKED:
+        if source.question and source.question not in task.question:
+            task.question = f"{task.question}\n\n{source.question}".strip()
+            set_status(change, task, Status.BLOCKED, EventType.TASK_ASKED, task.question)
+        elif task.status != Status.BLOCKED:
             set_status(change, task, Status.BLOCKED, EventType.TASK_BLOCKED, source.note)
 
 

@@ -108,11 +108,16 @@ def _take_in(change: ProjectChange, hook: GitHook, news: News, digest: str) -> s
     project, said, began = change.project, news.pull_request, change.chain.length
     if said is None:
         return "The signature is right. This event is not about a pull request, so it changes nothing."
-    if project.archived:
+    pull = _known(project, said)
+    # One that is known is followed to its end, or it would hold its task for ever.
+    if project.archived and not pull:
         return "Ignored, since the project is archived. Take it out of the archive, and deliver this again."
-    pull = project.pull_requests.filter(url=said.url).first()
     pull = pull or PullRequest(project=project, url=said.url, number=said.number)
-    if pull.state == PullState.MERGED or (said.state is PullState.MERGED and not (pull.pk or news.is_merge)):
+    # What a later event says that it closes may have been written after the merge, and by a stranger.
+    is_followed = pull.pk and pull.trusted
+    if pull.state == PullState.MERGED or (
+        said.state is PullState.MERGED and not (is_followed or news.is_merge)
+    ):
         return "Nothing changed: the pull request was merged before this."
 
     is_trusted = pull.trusted or _trusts(hook, said.author)
@@ -128,6 +133,13 @@ def _take_in(change: ProjectChange, hook: GitHook, news: News, digest: str) -> s
     return ignored or _outcome(change, pull, began)
 
 
+def _known(project: Project, said: Snapshot) -> PullRequest | None:
+    """Its address changes when its repository is renamed."""
+    pulls = project.pull_requests
+    renamed = pulls.filter(forge_id=said.forge_id, number=said.number).exclude(forge_id="")
+    return pulls.filter(url=said.url).first() or renamed.first()
+
+
 def _trusts(hook: GitHook, person: Person) -> bool:
     return person.is_insider or person.login.lower() in hook.trusted
 
@@ -139,6 +151,7 @@ def _update(change: ProjectChange, pull: PullRequest, news: News, digest: str, *
     if is_newest:
         pull.digests = [*pull.digests, digest] if said.updated_at == pull.updated_at else [digest]
         pull.updated_at, pull.base, pull.merge_commit = said.updated_at, said.base, said.merge_commit
+        pull.url, pull.forge_id = said.url, said.forge_id
         pull.add_commit(said.commit)
     # A stranger's words are not stored, so that no agent can be shown them.
     is_read = is_trusted and (is_newest or not pull.trusted)
@@ -152,7 +165,7 @@ def _update(change: ProjectChange, pull: PullRequest, news: News, digest: str, *
     if is_read or news.is_merge:
         named = named_tasks(change.project.slug, pull.branch or said.branch, said.title, said.body)
         link_tasks(change, pull, named)
-    if pull.state == PullState.OPEN:
+    if pull.state != PullState.CLOSED:
         weigh_reports(change, pull)
 
 

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from django.db import transaction
+from django.db.models import Q
 
 from plans.actions.changes import ProjectChange, changing_project
 from plans.actions.pull_reviews import answer_reviews, weigh_reports
@@ -68,9 +69,11 @@ def hand_over_for_review(
             return task
         require_status(task, Status.IN_PROGRESS, so="there is no work to hand over")
         require_holder(actor, task, claim)
-        pull, _ = change.project.pull_requests.get_or_create(url=url, defaults={"number": int(number[1])})
+        pull = _pull_request_at(task, url, int(number[1]), branch)
         if pull.state == PullState.CLOSED:
             raise WrongState(f"Pull request #{pull.number} is closed. Reopen it, or open another.")
+        if pull.state == PullState.MERGED and not pull.links.filter(task=task, active=True).exists():
+            raise WrongState(f"Pull request #{pull.number} was merged for other work. Open another.")
         link = pull.links.filter(task=task).first() or pull.links.get_or_create(key=task.key)[0]
         kept = PROOF.dump_python(proof, mode="json") if proof else {}
         if task.awaits_merge and link.handed_over and link.proof == kept:
@@ -91,6 +94,13 @@ def hand_over_for_review(
         weigh_reports(change, pull)
         complete_merged_tasks(change)
     return get_task(project, key)
+
+
+def _pull_request_at(task: Task, url: str, number: int, branch: str) -> PullRequest:
+    """The task's own may be known by an older address, until a delivery tells of the repository's new name."""
+    pulls = task.project.pull_requests
+    own = pulls.filter(links__task=task, links__active=True, number=number, branch=branch)
+    return pulls.filter(url=url).first() or own.first() or pulls.create(url=url, number=number)
 
 
 def check_merge(actor: Actor, project: Project, key: str, proof: Proof) -> Task:
@@ -149,8 +159,12 @@ def link_tasks(change: ProjectChange, pull: PullRequest, named: Mapping[str, boo
         if link.active and link.task_id:
             _end(change, link, EventType.PULL_UNLINKED, f"Pull request #{pull.number} no longer names it.")
         link.delete()
-    pull.links.filter(task=None).delete()  # Their ids may mean something by now.
+    # Their ids may mean something by now. A task that was merged into another still had only its own brief.
+    earlier_terms = dict(pull.links.filter(task=None).values_list("key", "terms"))
+    pull.links.filter(task=None).delete()
     for key in sorted(named.keys() - set(pull.links.values_list("key", flat=True))):
+        if not named[key] and _is_anothers(change.project, key):
+            continue
         link = PullLink(pull_request=pull, key=key, active=pull.state != PullState.CLOSED)
         try:
             link.task = _named_task(change.project, key, is_ours=named[key])
@@ -158,7 +172,7 @@ def link_tasks(change: ProjectChange, pull: PullRequest, named: Mapping[str, boo
             link.problem = str(error)
         if link.task and pull.links.filter(task=link.task).exists():
             continue  # It is named by a former id as well.
-        link.terms = _terms_worked_to(link.task) if link.task else []
+        link.terms = earlier_terms.get(key) or (_terms_worked_to(link.task) if link.task else [])
         link.save()
         if pull.state == PullState.OPEN:
             _begin(change, link)
@@ -178,6 +192,13 @@ def change_state(change: ProjectChange, pull: PullRequest, state: PullState) -> 
                 _begin(change, link)
         elif link.active:
             _end(change, link, EventType.PULL_CLOSED, f"Its pull request was closed unmerged: {pull.url}")
+
+
+def _is_anothers(project: Project, key: str) -> bool:
+    """Another project on the branch is being built, and has that id. This one is at rest, or has no such id."""
+    is_at_work = project.state == Project.State.APPROVED and not project.archived
+    has_id = project.tasks.filter(Q(key=key) | Q(former_ids__key=key))
+    return is_shared_id(project, key) and not (is_at_work and has_id.exists())
 
 
 def _named_task(project: Project, key: str, *, is_ours: bool) -> Task:
@@ -283,6 +304,8 @@ def _try(change: ProjectChange, link: PullLink) -> str:
 
 def _complete(change: ProjectChange, link: PullLink, task: Task) -> None:
     project, pull = change.project, link.pull_request
+    if project.archived:
+        raise WrongState("The project is archived.")
     if pull.base not in (ours := branches_of(project)):
         raise WrongState(f"It went into {pull.base}, and the project's branch is {' or '.join(ours)}.")
     require_status(task, *Status.workable(), so="it cannot be completed")

@@ -13,7 +13,7 @@ from plans.domain.pull_requests import Verdict
 from plans.forges import news
 from plans.models import EventType, PullRequest, PullReview, Report, Sighting
 from plans.queries.findings import same_commit
-from plans.queries.pull_requests import names_of_branch, standing_reviews, unanswered
+from plans.queries.pull_requests import names_of_branch, review_key, standing_reviews, unanswered
 from plans.text.cleaning import plain_output
 from plans.text.markdown import blocks, code, fenced, inline
 from plans.text.phrases import count
@@ -57,7 +57,7 @@ def weigh_reports(change: ProjectChange, pull: PullRequest) -> None:
         reports = reports.exclude(same_commit(earlier))
     by_source = defaultdict(list)
     for report in reports.defer("content").order_by("pk"):
-        by_source[f"report {report.source} {report.format}"].append(report)
+        by_source[review_key(report)].append(report)
     for key, sent in by_source.items():
         last = sent[-1]
         # A second run that passes does not show that a commit's failure is gone.
@@ -89,6 +89,7 @@ def _store_run(change: ProjectChange, pull: PullRequest, key: str, run: Sequence
     review.stage = Stage.ANSWERED if review.rounds > change.project.retries else Stage.NEW
     review.author = f"The {last.format} report from {last.source or 'an unnamed source'}"
     review.verdict, review.text, review.at = verdict, text, last.created_at
+    review.commit = last.commit or pull.commit
     review.save()
     _announce(change, pull, review, count(len(found), "open finding").capitalize() + ".")
 

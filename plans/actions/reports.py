@@ -19,9 +19,10 @@ from plans.actions.task_states import set_status
 from plans.domain import findings as domain
 from plans.domain.findings import located
 from plans.domain.plan import Origin, Status
+from plans.domain.pull_requests import PullState
 from plans.domain.repository import branch_name
 from plans.errors import BadInput, PlannerError, WrongState
-from plans.models import Event, EventType, Finding, Project, Report, Role, Sighting, TaskFile
+from plans.models import Event, EventType, Finding, Project, PullRequest, Report, Role, Sighting, TaskFile
 from plans.models.findings import Statement
 from plans.planning.llm.calls import MemoryLog
 from plans.planning.llm.providers import connect
@@ -113,8 +114,8 @@ def submit_report(
     with changing_project(actor, project) as change:
         project = change.project
         held = reason_to_hold(project, about["branch"])
-        pulls = pull_requests_for(project, about["branch"]) if held else []
-        if pulls:
+        pulls = pull_requests_for(project, about["branch"], about["commit"]) if held else []
+        if pulls and pulls[0].state == PullState.OPEN:
             held = f"It is for the branch of {pulls[0]}, so its findings go to the brief of that one's task."
         for report in reports:
             report.number, report.set_aside = change.chain.length + 1, held
@@ -130,16 +131,21 @@ def submit_report(
             details = {"report": report.pk, "findings": report.size, **about}
             change.record(EventType.REPORT_RECEIVED, report.name, after=details, reason=held)
         if comparison is None:
-            waiting = (
-                sighting_of(each, said, Sighting.Outcome.HELD) for each, read in run for said in read.findings
-            )
-            Sighting.objects.bulk_create(waiting, 500)
-            for pull in pulls:
-                weigh_reports(change, pull)
+            _hold(change, run, pulls)
             return Received(reports)
         created = make_fix_tasks(change, comparison.save(change))
         advance_phases(change)
     return Received(reports, created)
+
+
+def _hold(change: ProjectChange, run: ReportRun, pulls: Sequence[PullRequest]) -> None:
+    """Keeps what was found on another branch. It counts only for the pull requests of that branch."""
+    waiting = (sighting_of(each, said, Outcome.HELD) for each, read in run for said in read.findings)
+    Sighting.objects.bulk_create(waiting, 500)
+    for pull in pulls:
+        weigh_reports(change, pull)
+    if any(pull.state == PullState.MERGED for pull in pulls):
+        advance_phases(change)
 
 
 def adopt_branch(actor: Actor, project: Project, report_id: int) -> Received:

@@ -185,13 +185,21 @@ def set_status(
 
 
 def reopen(change: ProjectChange, task: Task, reason: str) -> None:
-    """The sub-tasks and findings that ended with it come back with it."""
+    """The sub-tasks and findings that ended with it come back with it, and so does a question that is still open."""
     if task.finished_at:
         _ended_with(task).update(status=Status.TODO, finished_at=None)
         reopen_findings(change, task)
     task.claim = task.commit = ""
     task.pull_link = holding_link(task)
-    set_status(change, task, Status.TODO, EventType.TASK_REOPENED, reason)
+    said = (
+        task.events.filter(action__in=[EventType.TASK_ASKED, EventType.TASK_ANSWERED])
+        .order_by("number")
+        .last()
+    )
+    task.question = said.reason if said and said.action == EventType.TASK_ASKED else ""
+    set_status(
+        change, task, Status.BLOCKED if task.question else Status.TODO, EventType.TASK_REOPENED, reason
+    )
 
 
 def _ended_with(task: Task) -> QuerySet[Task]:

@@ -10,6 +10,7 @@ from plans.domain.pull_requests import PullState, Verdict
 from plans.forges.news import (
     Address,
     Commit,
+    ForgeId,
     Name,
     News,
     Number,
@@ -70,6 +71,7 @@ class Written(BaseModel):
 
 
 class Pull(Written):
+    id: ForgeId = None
     html_url: Address
     number: Number
     title: Text = ""
@@ -87,6 +89,7 @@ class Pull(Written):
         unmerged = PullState.OPEN if self.state == "open" else PullState.CLOSED
         ours, theirs = self.base.repo, self.head.repo
         return Snapshot(
+            forge_id=str(self.id or ""),
             url=self.html_url,
             number=self.number,
             title=self.title,

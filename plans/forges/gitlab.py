@@ -9,6 +9,7 @@ from plans.domain.pull_requests import PullState, Verdict
 from plans.forges.news import (
     Address,
     Commit,
+    ForgeId,
     Name,
     News,
     Number,
@@ -47,6 +48,7 @@ class _Commit(BaseModel):
 
 
 class _MergeRequest(BaseModel):
+    id: ForgeId = None
     iid: Number
     title: Text = ""
     description: Text = ""
@@ -114,6 +116,7 @@ class _Event(BaseModel):
         # A fast-forward makes no merge commit.
         landed = request.merge_commit_sha or request.squash_commit_sha or commit
         return Snapshot(
+            forge_id=str(request.id or ""),
             url=url,
             number=request.iid,
             title=request.title,

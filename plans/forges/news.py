@@ -17,6 +17,7 @@ Text = Annotated[str, BeforeValidator(lambda value: value or ""), AfterValidator
 Name = Annotated[Text, Field(max_length=255)]
 Commit = Annotated[str, Field(pattern=r"^[0-9a-f]{0,64}$"), BeforeValidator(lambda value: value or "")]
 Address = Annotated[str, Field(pattern=WEB_ADDRESS, max_length=500)]
+ForgeId = Annotated[int | None, Field(ge=0, lt=2**64)]
 Number = Annotated[int, Field(ge=0, lt=2**31)]
 Time = Annotated[
     AwareDatetime,
@@ -36,6 +37,8 @@ class Person:
 class Snapshot:
     """A pull request as it stood when the delivery was made."""
 
+    forge_id: str
+    """Unlike its address, this outlasts a change of the repository's name. Empty if the delivery has none."""
     url: str
     number: int
     title: str

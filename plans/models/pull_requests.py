@@ -50,6 +50,9 @@ class PullRequest(models.Model):
     project = models.ForeignKey("Project", models.CASCADE, related_name="pull_requests")
     url = models.CharField(max_length=500)
     number = models.PositiveIntegerField()
+    forge_id = models.CharField(
+        max_length=20, blank=True, help_text="It stays the same when the repository is renamed or moved."
+    )
     trusted = models.BooleanField(default=False, help_text="One of the team opened it.")
     title = models.TextField(blank=True, help_text="Empty for a stranger's, as its branch is.")
     branch = models.CharField(max_length=255, blank=True)
@@ -135,6 +138,9 @@ class PullReview(models.Model):
     verdict = models.CharField(max_length=9, choices=choices_of(Verdict))
     text = models.TextField(blank=True)
     at = models.DateTimeField()
+    commit = models.CharField(
+        max_length=200, blank=True, help_text="For reports, the one that they are about."
+    )
     stage = models.CharField(max_length=8, choices=Stage, default=Stage.NEW)
     rounds = models.PositiveIntegerField(
         null=True, help_text="For reports, how many builders have answered them. Empty for a person's review."

@@ -8,7 +8,7 @@ from django.db.models import Case, Q, QuerySet, When
 from plans.domain.findings import Severity
 from plans.domain.repository import branch_name
 from plans.errors import NotFound
-from plans.models import Event, EventType, Finding, Project, Report, Sighting
+from plans.models import Event, EventType, Finding, Project, PullRequest, Report, Sighting
 
 ANY_STATE = "any"
 PROPOSAL_FORMAT = "proposal"
@@ -119,8 +119,21 @@ def completions(project: Project) -> QuerySet[Event]:
     return Event.objects.filter(chain=project.chain_id, action=EventType.TASK_COMPLETED)
 
 
+def landings(project: Project) -> QuerySet[Event]:
+    """The events at which work reached the project's branch, newest first. A merge may complete its task much later."""
+    merged = Q(action=EventType.PULL_MERGED, after__into__in=branches_of(project))
+    completed = Q(action=EventType.TASK_COMPLETED) & ~Q(after__has_key="pull_request")
+    return Event.objects.filter(merged | completed, chain=project.chain_id)
+
+
+def merges_of(pull: PullRequest) -> QuerySet[Event]:
+    """One for each id that it names, oldest first."""
+    merges = Event.objects.filter(chain=pull.project.chain_id, action=EventType.PULL_MERGED)
+    return merges.filter(after__pull_request=pull.url).order_by("number")
+
+
 def first_heard_of(project: Project, commit: str) -> int | None:
-    """The event at which a report or a finished task first named the commit.
+    """The event at which a report, a merge or a finished task first named the commit.
 
     The server has no repository to ask which of two commits is newer, so this stands in for their order.
     """
@@ -128,10 +141,11 @@ def first_heard_of(project: Project, commit: str) -> int | None:
         return None
     reported = counted_reports(project).filter(same_commit(commit)).order_by("as_of")
     built = completions(project).filter(task__in=project.tasks.filter(same_commit(commit))).order_by("number")
-    return min(
-        [*reported.values_list("as_of", flat=True)[:1], *built.values_list("number", flat=True)[:1]],
-        default=None,
-    )
+    merged = map(merges_of, project.pull_requests.filter(same_commit(commit, "merge_commit")))
+    numbers = [
+        number for events in (built, *merged) for number in events.values_list("number", flat=True)[:1]
+    ]
+    return min([*reported.values_list("as_of", flat=True)[:1], *numbers], default=None)
 
 
 def same_commit(commit: str, column: str = "commit") -> Q:

@@ -14,7 +14,15 @@ from plans.domain.burn_up import BurnUp, burn_up
 from plans.domain.findings import FindingKind, Severity
 from plans.domain.plan import Origin, Status
 from plans.models import Event, EventType, Finding, Phase, Project, Report, Run, Task, TaskFile, Wait
-from plans.queries.findings import completions, counted_findings, counted_reports, same_commit
+from plans.queries.findings import (
+    completions,
+    counted_findings,
+    counted_reports,
+    landings,
+    merges_of,
+    same_commit,
+)
+from plans.queries.pull_requests import merged_faults, review_key
 from plans.queries.tasks import (
     FirstRows,
     Progress,
@@ -47,8 +55,9 @@ class Obstacle:
 
 def obstacles_of(phase: Phase) -> list[Obstacle]:
     project = phase.project
-    last_work = work_in(phase).filter(task__validates=False).values_list("number", flat=True).first() or 0
     began = _began_at(phase)
+    work = landings(project).filter(number__gt=began, task__phase=phase, task__validates=False)
+    last_work = work.values_list("number", flat=True).first() or 0
     during = list(
         counted_reports(project).filter(number__gt=began).defer("warnings").order_by("as_of", "number", "pk")
     )
@@ -59,6 +68,7 @@ def obstacles_of(phase: Phase) -> list[Obstacle]:
     standing = [each for each in during if each.number > since and (each in last_words or each.skipped)]
     found = [
         *_open_findings(phase),
+        *_merged_findings(project, during, began),
         *_unclean_reports(phase, standing),
         *_refused_reports(project, during, since),
     ]
@@ -113,6 +123,21 @@ def _open_findings(phase: Phase) -> Iterator[Obstacle]:
         )
 
 
+def _merged_findings(project: Project, reports: Sequence[Report], began: int) -> Iterator[Obstacle]:
+    """They make no task, so they stand until their source has reported on the merged code."""
+    for review in merged_faults(project):
+        pull = review.pull_request
+        merged = merges_of(pull).exclude(task=None).values_list("number", flat=True).first()
+        was_closed_over = project.chain.events.filter(number=began, number__gt=merged or 0, at__gt=review.at)
+        if not merged or was_closed_over.exists():
+            continue
+        if not any(review_key(each) == review.key and each.as_of >= merged for each in reports):
+            yield Obstacle(
+                f"{review.author} has high or medium findings in {pull}, which was merged.",
+                "That source must report on the project's branch, which makes tasks of those that are left.",
+            )
+
+
 def _unclean_reports(phase: Phase, reports: Sequence[Report]) -> Iterator[Obstacle]:
     for source, doubt in dict.fromkeys((report.source, report.doubt) for report in reports if report.doubt):
         yield Obstacle(doubt, f"A clean one from {_named(source)} must take its place.")
@@ -147,7 +172,7 @@ def _refused_reports(project: Project, reports: Sequence[Report], since: int) ->
 def _missing_reports(
     phase: Phase, latest: Mapping[tuple[str, str], Sequence[Report]], last_work: int
 ) -> Iterator[Obstacle]:
-    since = completions(phase.project).filter(number__gte=last_work)
+    since = landings(phase.project).filter(number__gte=last_work)
 
     def is_fresh(report: Report) -> bool:
         if report.as_of > last_work:

@@ -1,5 +1,6 @@
 """Pull requests: which one holds a task, what its reviewers ask for, and which merges wait."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -10,10 +11,12 @@ from django.urls import reverse
 from plans.domain.brief import ChangeRequest, UnderReview
 from plans.domain.pull_requests import PullState, Verdict
 from plans.domain.repository import branch_name
-from plans.models import GitHook, HookDelivery, Project, PullLink, PullRequest, PullReview, Task
+from plans.models import GitHook, HookDelivery, Project, PullLink, PullRequest, PullReview, Report, Task
 from plans.queries.accounts import absolute
+from plans.queries.findings import branches_of
 
 MOST_REQUESTS = 50
+_REF = re.compile(r"([0-9]{1,9})/(?:head|merge)\Z")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -92,10 +95,43 @@ def names_of_branch(pull: PullRequest) -> list[str]:
     return [*(prefix + pull.branch for prefix in prefixes), f"{pull.number}/merge", *refs]
 
 
-def pull_requests_for(project: Project, branch: str) -> list[PullRequest]:
-    """The open ones on that branch that are linked to a task."""
-    linked = project.pull_requests.filter(state=PullState.OPEN, links__active=True, links__task__isnull=False)
-    return [pull for pull in linked.distinct() if branch in names_of_branch(pull)]
+def pull_requests_for(project: Project, branch: str, commit: str) -> list[PullRequest]:
+    """Those on that branch that are linked to a task: open ones, and one that was merged before its CI had ended."""
+    ref = _REF.search(branch)
+    named = Q(branch=branch_name(branch)) | Q(number=int(ref[1]) if ref else None)
+    standing = Q(state=PullState.OPEN, links__active=True) | Q(named, state=PullState.MERGED)
+    return [
+        pull
+        for pull in project.pull_requests.filter(standing, links__task__isnull=False).distinct()
+        # A branch's name may be used again after a merge, and a ref never is.
+        if branch in names_of_branch(pull)
+        and (pull.state == PullState.OPEN or ref or _is_among(commit, [pull.commit]))
+    ]
+
+
+def _is_among(commit: str, heads: Sequence[str]) -> bool:
+    return bool(commit) and any(head.startswith(commit.lower()) for head in heads)
+
+
+def review_key(report: Report) -> str:
+    """That of the review which stands for a source's reports of one format."""
+    return f"report {report.source} {report.format}"
+
+
+def merged_faults(project: Project) -> list[PullReview]:
+    """The reports that found something grave in the very code that was then merged into the project's branch."""
+    failing = PullReview.objects.filter(
+        pull_request__project=project,
+        pull_request__state=PullState.MERGED,
+        pull_request__base__in=branches_of(project),
+        verdict=Verdict.CHANGES,
+        rounds__isnull=False,
+    )
+    return [
+        review
+        for review in failing.select_related("pull_request")
+        if not _is_among(review.commit, review.pull_request.commits[:-1])
+    ]
 
 
 def standing_reviews(pull: PullRequest) -> list[PullReview]:

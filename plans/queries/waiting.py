@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from enum import StrEnum, auto
 
 from django.db.models import Case, Count, Exists, OuterRef, Q, QuerySet, When
+from django.db.models.functions import Coalesce
 from django.urls import reverse
 
 from plans.domain.plan import Status
@@ -92,7 +93,9 @@ def _decisions(projects: Projects, led: set[int]) -> Iterator[Errand]:
 
 def _merges(projects: Projects, led: set[int]) -> Iterator[Errand]:
     merges = waiting_merges().filter(pull_request__project__in=led)
-    for pk, key, problem in merges.values_list("pull_request__project", "key", "problem"):
+    for pk, key, problem in merges.values_list(
+        "pull_request__project", Coalesce("task__key", "key"), "problem"
+    ):
         text = f"{key} is merged, but not done: {excerpt(problem, 120)}"
         yield Errand(Kind.MERGE, projects[pk], text, "board", anchor="#merges")
 

@@ -1,5 +1,6 @@
 """The webhook: who is let in, and what a pull request does to its tasks in whatever order its deliveries come."""
 
+import json
 from itertools import permutations
 
 import pytest
@@ -15,6 +16,7 @@ from tests.builders import task
 from tests.cast import Api
 from tests.forges.payloads import MERGE, gitea, github, github_review, gitlab
 from tests.hooked import URL, Hooked, P
+from tests.scenes import work_all
 
 
 @pytest.fixture
@@ -216,3 +218,48 @@ def test_a_project_with_pull_requests_can_be_deleted(hooked, lead):
     hooked.deliver(github_review())
     assert Api(lead).delete(f"{P}?confirm=build").status_code == 204
     assert not PullRequest.objects.exists()
+
+
+def test_an_archived_project_follows_a_known_pull_request_and_completes_its_task_afterwards(hooked):
+    hooked.github()
+    hooked.api.post(f"{P}/archive", {})
+    hooked.github("merged", second=1)
+    assert [each["problem"] for each in hooked.merges()] == ["The project is archived."]
+    hooked.api.post(f"{P}/unarchive", {})
+    sweep_pull_requests()
+    assert hooked.task()["commit"] == MERGE
+
+
+@pytest.mark.parametrize(
+    ("forge", "opened", "closed"),
+    [
+        ("github", github(), github("closed", second=5)),
+        ("gitea", gitea(), gitea("closed", second=5)),
+        ("gitlab", gitlab(), gitlab("close", second=5)),
+    ],
+)
+def test_a_pull_request_outlasts_the_name_of_its_repository(hooked, forge, opened, closed):
+    event, payload = closed
+    hooked.deliver(opened, forge)
+    hooked.deliver((event, json.dumps(payload).replace("shop/store", "shop/till").encode()), forge)
+    hooked.deliver(opened, forge)
+    assert hooked.status() == "todo"
+    assert "shop/till" in PullRequest.objects.get().url
+
+
+def test_a_strangers_merge_counts_though_a_later_event_overtook_it(hooked):
+    bot = {"private": False, "association": "NONE"}
+    hooked.github(**bot)
+    hooked.github("unlabeled", state="merged", second=2, **bot)
+    hooked.github("merged", second=1, **bot)
+    assert hooked.status() == "done"
+
+
+def test_a_finished_project_leaves_a_bare_id_to_the_one_that_is_being_built(lead):
+    finished, other = Hooked(lead, require_review=False), Hooked(lead)
+    work_all(lead, finished.project)
+    for each in (finished, other):
+        each.deliver(("ping", {"repository": github()[1]["repository"]}))
+    for each in (finished, other):
+        each.github("merged")
+    assert (finished.merges(), other.status()) == ([], "done")

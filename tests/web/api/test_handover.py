@@ -152,3 +152,26 @@ def test_a_claim_does_not_wait_for_a_caller_who_left_or_when_too_many_wait(api, 
     assert api.post(f"{P}/tasks/claim", {"wait": 20}, **gone).status_code == 204
     monkeypatch.setattr(waiting, "_places", threading.Semaphore(0))
     assert [api.post(f"{P}/tasks/claim", {"wait": 20}).status_code for _ in range(2)] == [200, 204]
+
+
+@pytest.mark.parametrize(
+    ("steps", "asking"),
+    [
+        ([("post", f"{FIRST}/skip", {}), ("post", f"{FIRST}/reopen", {})], FIRST),
+        ([("delete", FIRST), ("post", f"{P}/revisions/1/restore", {})], FIRST),
+        ([("post", f"{SECOND}/merge", {"others": ["P1.1.1"]})], SECOND),
+    ],
+)
+def test_only_an_answer_ends_a_question(lead, member, steps, asking):
+    approved(lead, task("P1.1.1"), task("P1.1.2"))
+    api = Api(lead)
+    api.post(
+        f"{FIRST}/ask", {"claim": api.post(f"{FIRST}/claim", {}).json()["claim"], "question": "Which bank?"}
+    )
+    for method, *request in steps:
+        assert getattr(api, method)(*request).status_code < 300
+    assert [api.post(f"{asking}/{verb}", {}).status_code for verb in ("retry", "claim")] == [409, 409]
+    assert api.post(f"{asking}/answer", {"answer": "Any."}).status_code == 403
+    assert Api(member).post(f"{asking}/answer", {"answer": "Ours."}).json()["status"] == "todo"
+    api.post(f"{asking}/skip", {})
+    assert api.post(f"{asking}/reopen", {}).json()["status"] == "todo"

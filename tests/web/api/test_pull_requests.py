@@ -9,9 +9,9 @@ from plans.actions.pull_requests import sweep_pull_requests
 from plans.actions.tasks import sweep_claims
 from tests.builders import task
 from tests.cast import Api
-from tests.forges.payloads import HEAD, MERGE, github_comment, github_review
-from tests.hooked import BRANCH, Hooked, P, proof
-from tests.scenes import CLEAN, review, send
+from tests.forges.payloads import HEAD, MERGE, github, github_comment, github_review
+from tests.hooked import BRANCH, URL, Hooked, P, proof
+from tests.scenes import CLEAN, phases, review, send, work_all
 
 OURS = {"branch": BRANCH, "body": ""}
 NEXT = "e" * 40
@@ -259,3 +259,71 @@ def test_a_step_is_completed_and_its_task_is_not_held(lead):
     hooked.github(body="Closes P1.1.1.1")
     hooked.github("merged", second=1, body="Closes P1.1.1.1")
     assert [hooked.status(key) for key in ("P1.1.1", "P1.1.1.1")] == ["todo", "done"]
+
+
+def test_an_old_merge_cannot_be_handed_over_as_new_work(hooked):
+    hooked.github("merged")
+    hooked.act("reopen")
+    assert "merged for other work" in hooked.hand_over(hooked.claim()).json()["detail"]
+    hooked.act("complete")
+    assert hooked.act("pull-request", hooked.claim()["task"]["id"], url=URL, branch="x").status_code == 409
+
+
+def test_a_hand_over_after_the_repository_is_renamed_finds_the_same_pull_request(offered):
+    offered.deliver(github_review(second=1, **OURS))
+    claim = offered.claim(pull_requests=True)["claim"]
+    offered.act("pull-request", claim=claim, url=URL.replace("store", "till"), branch=BRANCH)
+    assert (offered.project.pull_requests.count(), asked(offered)) == (1, False)
+
+
+def test_the_merge_of_a_task_that_went_into_another_leaves_the_others_work_to_do(lead):
+    hooked = Hooked(lead, task("P1.1.1"), task("P1.1.2", acceptance=["It logs each refund"]))
+    hooked.act("block", reason="Not now.")
+    hooked.github()
+    hooked.act("merge", "P1.1.2", others=["P1.1.1"])
+    hooked.act("retry", "P1.1.2")
+    hooked.github("merged", second=1)
+    assert "It logs each refund" in hooked.project.tasks.get(follows__key="P1.1.2").acceptance
+
+
+@pytest.mark.parametrize("order", [(0, 1, 2), (1, 0, 2), (1, 2), (0, 2, 1)])
+def test_a_fault_in_the_merged_code_keeps_the_phase_in_review(lead, order):
+    hooked, fault = Hooked(lead, require_review=False), review("`shop/a.py:1` drops cents")
+    steps = [
+        lambda: hooked.github(**OURS),
+        lambda: send(lead, hooked.project, fault, source="ci", branch=BRANCH, commit=HEAD),
+        lambda: hooked.github("merged", second=1, **OURS),
+    ]
+    for step in order:
+        steps[step]()
+    assert not hooked.project.findings.exists()
+    work_all(lead, hooked.project)
+    send(lead, hooked.project, CLEAN, source="another", commit=MERGE)
+    assert "pull request #7, which was merged" in hooked.api.post(f"{P}/phases/1/close", {}).json()["detail"]
+    send(lead, hooked.project, CLEAN, source="ci", commit=MERGE)
+    assert phases(hooked.project) == ["complete"]
+
+
+def test_a_merged_fault_holds_one_phase_and_one_in_an_earlier_commit_none(lead):
+    hooked = Hooked(lead, task("P1.1.1"), task("P2.1.1"), require_review=False)
+    for number, key, merged in [(7, "P1.1.1", HEAD), (8, "P2.1.1", NEXT)]:
+        pull = {"number": number, "branch": key, "body": ""}
+        hooked.github(**pull)
+        send(lead, hooked.project, review("`shop/a.py:1` drops cents"), branch=key, commit=HEAD)
+        hooked.github("merged", second=1, head=merged, **pull)
+        work_all(lead, hooked.project)
+        if number == 7:
+            assert hooked.api.post(f"{P}/phases/1/close", {"reason": "A false alarm."}).status_code == 200
+    assert phases(hooked.project) == ["complete", "complete"]
+
+
+@pytest.mark.parametrize(("commit", "phase"), [(MERGE, "in_review"), (NEXT, "complete")])
+def test_the_last_work_of_a_phase_is_the_last_merge_and_not_the_last_completion(lead, commit, phase):
+    hooked = Hooked(lead, task("P1.1.1"), task("P1.T.1", after=["P1.1.1"]), require_review=True)
+    hooked.github("merged", body="Closes P1.T.1")
+    event, payload = github("merged", number=8, second=1)
+    payload["pull_request"]["merge_commit_sha"] = NEXT
+    hooked.deliver((event, payload))
+    work_all(lead, hooked.project)
+    send(lead, hooked.project, CLEAN, commit=commit)
+    assert phases(hooked.project) == [phase]
