@@ -114,6 +114,10 @@ def release_task(actor: Actor, project: Project, key: str, claim: str = "", reas
         if claim or role_in(actor, project.team_id) != Role.LEAD:
             require_holder(actor, task, claim)
         elif task.awaits_merge and actor.user:
+            if not task.open_pull_request:  # The lead may not have seen the merge, which would be lost.
+                raise WrongState(
+                    f"The pull request of {task.key} is merged. To have it built again, dismiss that merge."
+                )
             task.pull_links.update(active=False, problem="")
             task.pull_link = None
         task.claim = ""

@@ -84,7 +84,9 @@ def findings(request: Request, project: Project) -> HttpResponse:
         made = project.tasks.filter(findings__sightings__report=report).distinct()
         context |= {
             "report": report,
-            "pull_requests": pull_requests_for(project, report.branch) if report.set_aside else [],
+            "pull_requests": pull_requests_for(project, report.branch, report.commit)
+            if report.set_aside
+            else [],
             "made": first_rows(made, ROWS_A_PAGE),
             "sent_with": reports.filter(number=report.number).exclude(pk=report.pk),
         }

@@ -201,6 +201,12 @@ def test_only_a_lead_takes_a_task_from_its_pull_request(hooked, member):
     assert hooked.status() == "done"
 
 
+def test_a_release_does_not_drop_a_merge_that_came_just_before_it(hooked):
+    hooked.github("merged", body="Closes P1.1.2")
+    assert hooked.act("release", "P1.1.2").status_code == 409
+    assert [each["task"] for each in hooked.merges()] == ["P1.1.2"]
+
+
 def test_a_member_who_leaves_does_not_free_the_task(hooked, member):
     Api(member).post(f"{P}/tasks/claim", {})
     hooked.github()
