@@ -20,7 +20,7 @@ from plans.builder.landing import Work, message_for
 from plans.builder.project import Assignment, Json, Project
 from plans.builder.site import Job, Journal
 from plans.domain.proof import Proof
-from plans.domain.pull_requests import branch_for
+from plans.domain.pull_requests import branch_for, is_builders_branch
 from plans.errors import NotFound, PlannerError, WrongState
 from plans.text.markdown import blocks, code, inline, quote, section
 from plans.text.phrases import excerpt, listing
@@ -246,7 +246,13 @@ def _judge_merge(job: Job, task: Assignment, merge: str, results: Results) -> Pr
     """After a rebase the merge's parent is part of the same pull request, so its failures are not old ones."""
     site, repository = job.site, job.site.repository
     parent = repository.commit_at(f"{merge}^") or merge
-    start = landing.start_of(site, task, parent)
+    # A person may have worked for days before claiming the task, and a fast-forward keeps those dates.
+    slug, branch = site.project.settings["slug"], (task.pull_request or {}).get("branch")
+    is_undated = branch is not None and not is_builders_branch(branch, slug, task.id)
+    if is_undated and not repository.commit_at(f"{merge}^2"):
+        start = landing.start_of(site, replace(task, started_at=""), parent)
+    else:
+        start = landing.start_of(site, task, parent)
     checks.judge_gates(results)
     checks.judge_tests(job, task, start, repository.changes(start, merge), results)
     return landing.proof_of(site, task, merge, list(repository.changes(parent, merge)), results)

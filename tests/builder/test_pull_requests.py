@@ -222,3 +222,21 @@ def test_a_closed_pull_request_is_not_built_on_and_a_merge_that_fails_is_not_ver
     wait_for(lambda: shop.statuses() == ["done"], "the merge's delivery")
     assert "P1.1.1 fails as it was merged" in origin.build()
     assert (shop.task()["proof"]["state"], shop.task()["pull_request"]["needs_check"]) == ("reported", False)
+
+
+def test_a_failure_in_a_persons_commits_is_not_excused_by_their_dates(shop, gitea):
+    origin = Origin(shop, gitea, TASK).ready()
+    shop.git("switch", "-qc", "P1.1.1-by-hand")
+    shop.environment["GIT_COMMITTER_DATE"] = "2020-01-01T00:00:00Z"
+    shop.commit({"tests/test_broken.sh": "false\n"})
+    shop.commit({"a.txt": "one\n"})
+    del shop.environment["GIT_COMMITTER_DATE"]
+    shop.post("tasks/P1.1.1/claim", json={"agent": ""})
+    shop.git("push", "-q", "origin", "HEAD")
+    origin.send("POST", "pulls", head="P1.1.1-by-hand", base="main", title="By hand").raise_for_status()
+    wait_for(lambda: shop.task()["pull_request"], "the opening's delivery")
+
+    assert origin.merge(1, "rebase") == shop.git("rev-parse", "HEAD")
+    wait_for(lambda: shop.statuses() == ["done"], "the merge's delivery")
+    assert "P1.1.1 fails as it was merged" in origin.build()
+    assert shop.task()["proof"]["state"] == "reported"
