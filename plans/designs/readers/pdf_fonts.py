@@ -1,12 +1,10 @@
 """What a PDF's fonts make of the bytes that a page shows: how wide they are, and which letters they stand for."""
 
 import re
-import tomllib
-from collections.abc import Callable, Collection, Iterator, Mapping
-from functools import cache
-from importlib.resources import files
+from collections.abc import Callable, Collection, Iterator
 from typing import Any
 
+from pdfminer.fontmetrics import FONT_METRICS
 from pypdf import PageObject
 from pypdf.errors import LimitReachedError
 from pypdf.generic import ArrayObject, DecodedStreamObject, DictionaryObject, NameObject
@@ -85,7 +83,7 @@ class Font:
             first = int(entry(self._resource, "/FirstChar") or 0)
             return {code: float(width) * scale for code, width in enumerate(given, first)}
         self.learn(_BYTES)
-        standard = _standard_widths().get(name, {})
+        _, standard = FONT_METRICS.get(name, ({}, {}))  # A PDF may use a standard font without describing it.
         return {code[0]: standard[letter] for code, letter in self._letters.items() if letter in standard}
 
 
@@ -103,16 +101,6 @@ def _composite_widths(entries: list[Any]) -> Iterator[tuple[int, float]]:
             raise LimitReachedError
         yield from enumerate(map(float, _array(run[1]) if is_list else run[2:] * number), first)
         at += 2 if is_list else 3
-
-
-@cache
-def _standard_widths() -> Mapping[str, Mapping[str, float]]:
-    fonts = tomllib.loads(files(__package__).joinpath("pdf_widths.toml").read_text("utf-8"))["font"]
-    return {
-        name: {letter: float(width) for width, letters in font["widths"].items() for letter in letters}
-        for font in fonts
-        for name in font["names"]
-    }
 
 
 def _extracted(font: DictionaryObject, codes: Collection[bytes]) -> list[str]:
