@@ -67,12 +67,19 @@ class PullRequestTry(Try):
         task, project = self.task, self.site.project
         if task.pull_request:
             return task.pull_request["branch"], self.forge.read(task.pull_request["number"])
-        completions = len(project.items("events", task=task.id, kind="task.completed"))
+        # The task is open, so a merge that the server knows of was dismissed, or its task was reopened.
+        merges = project.items("events", task=task.id, kind="pull_request.merged")
+        known = {event["after"]["pull_request"] for event in merges}
+        completions = project.items("events", task=task.id, kind="task.completed")
+        unheard = sum("pull_request" not in event["after"] for event in completions)
         for name in _branch_names(project, task):
             found = self.forge.find(name, self.site.branch.name)
-            if not found or found.state == "open" or (found.state == "merged" and not completions):
+            if not found or found.state == "open":
                 break
-            completions -= found.state == "merged"  # The task was done by that one, and has been reopened.
+            if found.state == "merged" and found.url not in known:
+                if not unheard:
+                    break
+                unheard -= 1  # The task was done by that one, though the webhook never said so.
         return name, found
 
     def _continue_from(self, head: str) -> None:

@@ -240,3 +240,13 @@ def test_a_failure_in_a_persons_commits_is_not_excused_by_their_dates(shop, gite
     wait_for(lambda: shop.statuses() == ["done"], "the merge's delivery")
     assert "P1.1.1 fails as it was merged" in origin.build()
     assert shop.task()["proof"]["state"] == "reported"
+
+
+def test_a_task_whose_merge_was_dismissed_is_built_again(shop, gitea):
+    origin = Origin(shop, gitea, TASK | {"does": "echo one >> a.txt"}, require_proof=True).ready()
+    origin.build()
+    origin.merge(1)
+    waiting = wait_for(lambda: shop.api.get(f"/projects/{shop.slug}/merges").json()["items"], "the merge")
+    shop.api.post(f"/projects/{shop.slug}/merges/{waiting[0]['id']}/dismiss", json={}).raise_for_status()
+    origin.build()
+    assert origin.text(origin.branch(2), "a.txt") == "one\none\n"
