@@ -24,8 +24,11 @@ class GitHook(models.Model):
 
     @property
     def secret(self) -> str:
-        """Made from the secret key, so a copy of the database alone cannot sign a delivery."""
-        return salted_hmac("git hook", self.salt, algorithm="sha256").hexdigest()
+        """Made from the secret key, so a copy of the database alone cannot sign a delivery.
+
+        The prefix is what has it masked, should someone paste it into a review or a log.
+        """
+        return f"whsec_{salted_hmac('git hook', self.salt, algorithm='sha256').hexdigest()}"
 
 
 class HookDelivery(models.Model):

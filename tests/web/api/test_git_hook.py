@@ -12,6 +12,7 @@ from plans.actions.projects import change_project
 from plans.actions.pull_requests import sweep_pull_requests
 from plans.limits import DELIVERY_BYTES
 from plans.models import GitHook, PullRequest
+from plans.text.secrets import mask
 from tests.builders import task
 from tests.cast import Api
 from tests.forges.payloads import MERGE, gitea, github, github_review, gitlab
@@ -74,6 +75,7 @@ def test_the_secret_is_shown_once_and_can_be_replaced_or_turned_off(hooked):
     assert [hooked.post(github(), secret=each).status_code for each in (old, hooked.secret)] == [401, 200]
     shown = [hooked.api.get(f"{P}/{route}").content.decode() for route in ("git-hook", "events")]
     assert hooked.secret not in str([shown, list(GitHook.objects.values())])
+    assert hooked.secret[-20:] not in mask(f"It is signed with {hooked.secret} now.")
     assert hooked.api.delete(f"{P}/git-hook").status_code == 204
     assert (hooked.post(github("merged")).status_code, hooked.status()) == (401, "in_progress")
 
