@@ -28,7 +28,8 @@ def test_a_reset_looks_the_same_for_any_address(client, lead):
 def test_a_password_is_changed_with_the_old_one(portal, lead):
     given = {"oldpassword": "wrong", "password1": "another long one", "password2": "another long one"}
     assert "current password" in portal.post("/accounts/password/change/", given).text
-    assert portal.post("/accounts/password/change/", given | {"oldpassword": PASSWORD}).url == "/settings/"
+    changed = portal.post("/accounts/password/change/", given | {"oldpassword": PASSWORD})
+    assert changed.url == "/settings/sign-in/"
     assert lead.user.chain.events.first().action == "account.password_set"
 
 
