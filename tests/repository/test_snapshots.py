@@ -145,7 +145,7 @@ POM = "<groupId>org.springframework.boot</groupId>\n<artifactId>parent</artifact
 
 
 @pytest.mark.parametrize(
-    ("files", "stack", "command"),
+    ("files", "languages", "command"),
     [
         ({"requirements.txt": "flask \r\npytest\r\n".encode("utf-16")}, "Python, Flask, pytest", "pytest"),
         ({"pyproject.toml": PYPROJECT}, "Python >=3.12, Django >=5.1, pytest, PostgreSQL", "pytest"),
@@ -189,7 +189,7 @@ POM = "<groupId>org.springframework.boot</groupId>\n<artifactId>parent</artifact
         ),
     ],
 )
-def test_the_stack_and_the_test_command_are_read(files, stack, command):
+def test_the_stack_and_the_test_command_are_read(files, languages, command):
     snapshot = from_zip(files)
 
-    assert (", ".join(stack_in(snapshot)), command_in(snapshot)) == (stack, command)
+    assert (", ".join(stack_in(snapshot)), command_in(snapshot)) == (languages, command)

@@ -89,9 +89,9 @@ def test_waiving_and_approving(lead, unlocked):
     ids=["claimed", "reworded"],
 )
 def test_a_skip_is_refused_if_its_task_changes_while_the_plan_is_checked(lead, build, monkeypatch, happen):
-    assess = task_states.assess
+    assess = task_states.assessment_writes
     monkeypatch.setattr(
-        task_states, "assess", lambda *given: happen(lead, build, "P1.2.1") and assess(*given)
+        task_states, "assessment_writes", lambda *given: happen(lead, build, "P1.2.1") and assess(*given)
     )
     with pytest.raises(Stale):
         skip_task(lead, build, "P1.2.1", version=str(build.chain.length))
