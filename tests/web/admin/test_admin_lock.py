@@ -89,9 +89,9 @@ def test_waiving_and_approving(lead, unlocked):
     ids=["claimed", "reworded"],
 )
 def test_a_skip_is_refused_if_its_task_changes_while_the_plan_is_checked(lead, build, monkeypatch, happen):
-    assess = task_states.assessment_writes
+    lock = task_states.changing_as_read
     monkeypatch.setattr(
-        task_states, "assessment_writes", lambda *given: happen(lead, build, "P1.2.1") and assess(*given)
+        task_states, "changing_as_read", lambda *given: happen(lead, build, "P1.2.1") and lock(*given)
     )
     with pytest.raises(Stale):
         skip_task(lead, build, "P1.2.1", version=str(build.chain.length))
