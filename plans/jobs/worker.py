@@ -29,7 +29,8 @@ def main() -> None:
     alone = ["--without-gossip", "--without-mingle", "--without-heartbeat"]
     # That warning is about pickled messages, and these are JSON.
     warnings.simplefilter("ignore", SecurityWarning)
-    app.worker_main(["--quiet", "worker", *pool, *alone])
+    # Django's checks would import every view, and a worker serves none.
+    app.worker_main(["--quiet", "--skip-checks", "worker", *pool, *alone])
 
 
 if __name__ == "__main__":

@@ -118,6 +118,7 @@ def test_a_damaged_backup_restores_nothing(source, stack, tmp_path):
     assert stack.planner("restore", str(whole)).returncode == 0
 
 
+@pytest.mark.sqlite
 def test_sqlite_is_copied_before_it_is_migrated_and_newer_data_is_refused(source):
     source.token()
     data = source.folder / "data"

@@ -12,6 +12,8 @@ def open_to_others(folder):
     return sorted(path.name for path in folder.iterdir() if path.stat().st_mode & 0o077)
 
 
+@pytest.mark.stack
+@pytest.mark.sqlite
 def test_only_planners_own_files_are_closed_in_a_folder_that_exists(tmp_path):
     (tmp_path / "notes.txt").touch()
     (tmp_path / "notes.txt").chmod(0o644)

@@ -11,7 +11,7 @@ import pytest
 from benchmarks.sites import running_site
 from tests.builders import sound_plan
 from tests.scenes import plan_file
-from tests.stack import Stack
+from tests.stack import Stack, copy_database
 
 pytestmark = pytest.mark.stack
 
@@ -90,9 +90,10 @@ def test_a_write_is_refused_clearly_and_the_data_stays_whole(site, disk):
     assert site.planner("verify").returncode == 0
 
 
-def test_a_backup_that_does_not_fit_leaves_the_last_one_as_it_was(disk, tmp_path):
+@pytest.mark.sqlite
+def test_a_backup_that_does_not_fit_leaves_the_last_one_as_it_was(disk, tmp_path, migrated_sqlite):
     """No server runs on this disk, since one could free enough of it for a small backup."""
-    stack = Stack(tmp_path)
+    stack = Stack(copy_database(migrated_sqlite, tmp_path))
     stack.token()
     file = disk / "planner.zip"
     assert stack.planner("backup", str(file)).returncode == 0
@@ -104,6 +105,7 @@ def test_a_backup_that_does_not_fit_leaves_the_last_one_as_it_was(disk, tmp_path
     assert (list(disk.iterdir()), file.read_bytes()) == ([file], before)
 
 
+@pytest.mark.sqlite
 def test_a_first_start_on_a_full_disk_says_so_and_a_later_one_works(disk, tmp_path):
     stack = Stack(tmp_path, PLANNER_DATA_DIR=str(disk / "data"), PLANNER_SECRET_KEY="k" * 50)
     with full(disk):

@@ -34,6 +34,7 @@ def test_no_engine_changes_the_plan_or_asks_a_model(release, engine, slug):
 
 @each_release
 @pytest.mark.stack
+@pytest.mark.sqlite
 def test_a_run_on_its_data_folder_changes_nothing(release, tmp_path):
     with zipfile.ZipFile(release / "data.zip") as archive:
         archive.extractall(tmp_path / "data")

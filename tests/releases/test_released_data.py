@@ -45,6 +45,7 @@ def assert_whole(stack, release):
 
 
 @each_release
+@pytest.mark.sqlite
 def test_its_data_folder_opens_and_the_build_goes_on(release, tmp_path):
     with zipfile.ZipFile(release / "data.zip") as archive:
         archive.extractall(tmp_path / "data")
