@@ -14,7 +14,7 @@ from plans.text.phrases import listing
 FILE = "planner.toml"
 
 # Quoted text, or a character that means nothing to a shell. Brackets pass, since test ids have them.
-_PLAIN = r"""(?:'[^'\0]*'|"[^"$`\\\0]*"|[^'"\\;&|<>()$`*?~#{}\x00-\x08\x0a-\x1f])"""
+_PLAIN = r"""(?>'[^'\0]*'|"[^"$`\\\0]*"|[^'"\\;&|<>()$`*?~#{}\x00-\x08\x0a-\x1f])"""
 _PART = re.compile(f"{_PLAIN}+")
 _CHAIN = re.compile(f"{_PLAIN}++(?:&&{_PLAIN}++)*")
 

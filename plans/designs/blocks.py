@@ -26,7 +26,7 @@ from plans.text import markdown
 
 _ASIDES = {Topic.NON_GOALS, Topic.QUESTIONS, Topic.EXPLANATION, Topic.RISKS}
 _ITEM_NUMBER = re.compile(r"\d{1,3}(?=\. )")
-_NESTING_MARKS = re.compile(r"(?:[ \t>]|[-*+] |\d{1,9}[.)] )++")
+_NESTING_MARKS = re.compile(r"(?>[ \t>]|[-*+] |\d{1,9}[.)] )++")
 _DEEPEST_LAZY_QUOTE = 3
 DIAGRAM_LANGUAGES = {"mermaid", "plantuml", "puml", "dot", "graphviz", "d2"}
 

@@ -17,7 +17,7 @@ OMITTED_IF_EMPTY = {"exclude_if": operator.not_}
 """Tells pydantic to leave a field out of JSON while it is empty."""
 
 _METHOD = "|".join(METHODS)
-_PATH = r"/(?:[A-Za-z0-9_./:~$@-]|\{[\w.:*?-]{1,80}\}|<[\w:-]{1,80}>|\[[\w.]{1,80}\]){0,400}+"
+_PATH = r"/(?>[A-Za-z0-9_./:~$@-]|\{[\w.:*?-]{1,80}\}|<[\w:-]{1,80}>|\[[\w.]{1,80}\]){0,400}+"
 _ROUTE = re.compile(
     rf"(?<![A-Za-z0-9_/])(?P<methods>(?:{_METHOD})(?:[`*]? ?[/,|] ?[`*]?(?:{_METHOD})){{0,7}})"
     r"[ \t`*|:]{1,24}(?:(?:request |endpoint )?(?:to|at|on) [`*]{0,3})?"

@@ -50,7 +50,7 @@ ELSEWHERE = "Defined in "
 
 QUESTIONS_LEGEND = "The design leaves these open, so the tasks follow the assumptions until someone answers."
 _MOST_NAMED = 12
-_MARKS = re.compile(r"\((Q[0-9]+(?:, Q[0-9]+)*+)\)")
+_MARKS = re.compile(r"\((Q[0-9]+(?>, Q[0-9]+)*+)\)")
 
 ORDER_LEGEND = (
     "Phases run in turn. The tasks of one wave can run side by side, and a phase's longest chain is in bold."

@@ -27,7 +27,7 @@ _MARKS = {
 _STATUSES = {mark: status for status, marks in _MARKS.items() for mark in marks}
 _BULLET = r"(?:[-*+•–]|(?P<number>[0-9]{1,9})[.)])"
 _BOX = re.compile(
-    rf"(?:> ?)*+(?:[-*+]\s++(?=[0-9]))?(?P<bullet>{_BULLET}\s*+)?"
+    rf"(?>> ?)*+(?:[-*+]\s++(?=[0-9]))?(?P<bullet>{_BULLET}\s*+)?"
     r"\\?\[\s{0,2}(?P<mark>[xX]|[^\w\s\]\\]\ufe0f?)?\s{0,2}\\?\](?![(\[:])(?P<optional>\\?\*(?!\*))?\s*+(?P<text>.*)"
 )
 _STRAY_BOX = re.compile(r"[^`:]{0,40}(?<!\S)\[[ xX]\]\s")

@@ -13,7 +13,7 @@ from plans.formats.reading import PlanFile, ReadPlan, place_in, placed, with_cit
 from plans.formats.task_lines import Labels, cited_elements, read_task
 from plans.limits import Limits
 
-_NUMBER = re.compile(r"^[0-9]+(?:\.[0-9]+)*+\.?(?:\s|$)")
+_NUMBER = re.compile(r"^[0-9]+(?>\.[0-9]+)*+\.?(?:\s|$)")
 _PLACE = re.compile(rf"({GROUP_ID.pattern})(?:,\sin\sphase\s[0-9]+:\s.*)?")
 
 

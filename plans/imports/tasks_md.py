@@ -28,7 +28,7 @@ from plans.imports.waves import take_waves, waits_between
 from plans.limits import Limits
 from plans.text.phrases import listing
 
-_TAGS = re.compile(r"(?:(?:\[(?:P[0-9]?|[A-Z]{1,4}-?[0-9][^\]]{0,40})\](?!\()|\(P\))\s*+)++")
+_TAGS = re.compile(r"(?>(?:\[(?:P[0-9]?|[A-Z]{1,4}-?[0-9][^\]]{0,40})\](?!\()|\(P\))\s*+)++")
 _FIELD = re.compile(r"[*_]*+([^:：*_]{1,30})[*_]*+[:：][*_]*+\s*+(.*)")
 _CRITERION = {
     "acceptance",

@@ -39,7 +39,7 @@ _ASIDE = re.compile(r"\([^()]*\)")
 _BLANKET = re.compile(rf"{_WORD}[*_]*+[:：][*_]*+ ?(?i:all\b|全て|すべて|全部|所有)")
 
 _NAME = re.compile(
-    r"(?<![A-Za-z0-9_])(?:[A-Za-z][a-z0-9]++(?:[A-Z][a-z0-9]*+)++|[A-Za-z0-9]++(?:_[A-Za-z0-9]++)++)"
+    r"(?<![A-Za-z0-9_])(?:[A-Za-z][a-z0-9]++(?>[A-Z][a-z0-9]*+)++|[A-Za-z0-9]++(?>_[A-Za-z0-9]++)++)"
 )
 _DECLARED = re.compile(r"\b(?:class|interface|type|model|struct|enum|def|func|function|TABLE) [\"`]?(\w+)")
 _PARAMETER = re.compile(r"\{\w*\}|:\w+")

@@ -28,11 +28,11 @@ _ISSUED = re.compile(
     re.VERBOSE | re.ASCII,
 )
 # The lines of a key may be quoted, indented, or joined by escaped line ends.
-_KEY_GAP = r"""(?:[\s>"',+\#]|\\[nr]|<br>){0,80}+"""
+_KEY_GAP = r"""(?>[\s>"',+\#]|\\[nr]|<br>){0,80}+"""
 _PRIVATE_KEY = re.compile(
     rf"""-----BEGIN\ [A-Z ]{{0,30}}PRIVATE\ KEY[A-Z ]{{0,10}}-----
     (?:{_KEY_GAP}(?:Proc-Type|DEK-Info|Version|Comment):[^\n\\<]{{0,80}}){{0,3}}
-    (?P<value>(?:{_KEY_GAP}(?:[\w+/=]{{16,}}+|[\w+/=]{{1,15}}+(?={_KEY_GAP}(?:=\w{{4}}\s*)?-----END)))++)""",
+    (?P<value>(?>{_KEY_GAP}(?:[\w+/=]{{16,}}+|[\w+/=]{{1,15}}+(?={_KEY_GAP}(?:=\w{{4}}\s*)?-----END)))++)""",
     re.VERBOSE | re.ASCII,
 )
 _KEY_LINE = re.compile(r"(?:\\[nr]|<br>)|(?P<value>[\w/=][\w+/=]*)")
@@ -78,7 +78,7 @@ _GIVES = re.compile(
 )
 _VALUE = re.compile(
     r"""(?:(?:[bru@]|SecretStr\(|Field\((?:default=)?|\r?\n[ \t]{1,40}|String::from\()?(?P<mark>\"\"\"|["'`])
-        (?P<quoted>(?:\\.|(?!(?P=mark))[^\\\n]){1,2000}+)(?P=mark)(?!\w)
+        (?P<quoted>(?>\\.|(?!(?P=mark))[^\\\n]){1,2000}+)(?P=mark)(?!\w)
       | [“‘](?P<curly>[^\n“”‘’]{1,200})[”’]
       | (?:&\w{1,40}[ ])?(?P<bare>[!#-&(-;=?-_a-~\xc0-\u052f]{1,2000}+))""",
     re.VERBOSE | re.ASCII,

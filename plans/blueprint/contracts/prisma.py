@@ -13,7 +13,7 @@ from plans.domain.contracts import Column, Constraint, Rule, Source, Table
 MODEL = re.compile(r"^[ \t]*model \w+ *\{", re.MULTILINE)
 
 _BLOCK = re.compile(
-    r"^[ \t]*(?P<kind>model|enum) (?P<name>\w+) *\{(?P<body>(?:\"[^\"\n]*\"|//[^\n]*|[^{}])*+)\}",
+    r"^[ \t]*(?P<kind>model|enum) (?P<name>\w+) *\{(?P<body>(?>\"[^\"\n]*\"|//[^\n]*|[^{}])*+)\}",
     re.MULTILINE,
 )
 _COMMENT = re.compile(r'("[^"\n]*")|//.*')

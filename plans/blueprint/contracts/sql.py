@@ -47,7 +47,7 @@ _DIRECTION = re.compile(
 )
 _UNDOING = re.compile(r"^(?!.*(?:\band\b|[&/])).*\b(?:roll(?:ing)? ?back|revert|undo|down)\b", re.IGNORECASE)
 # MySQL runs these comments, and a dump puts a table's partitions in one.
-_VERSIONED = re.compile(r"(?:\s*/\*M?!(?:(?!\*/).)*\*/)++(?=\s*;)", re.DOTALL)
+_VERSIONED = re.compile(r"(?>\s*/\*M?!(?:(?!\*/).)*\*/)++(?=\s*;)", re.DOTALL)
 _ABOUT_TABLE = (
     r"(?:(?:ALTER|CREATE) (?:\w+ )?TABLE\b ?(?:IF (?:NOT )?EXISTS ?)?|CREATE (?:\w+ )?INDEX\b.*?\bON\b ?)(?:ONLY )?"
     rf"(?:(?P<schema>{NAME})\.)?(?P<table>{NAME})"

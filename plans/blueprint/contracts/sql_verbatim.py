@@ -27,7 +27,7 @@ _VALUE = rf'(?P<value>[+-]? ?(?:\w*"+|[\w.]+(?:(?<=\de)[+-]\d+)?(?: ?{GROUP})?|{
 _TYPES = {
     "mysql": rf"\w+(?: (?:VARYING|PRECISION|CHAR|VARCHAR)\b)*(?: ?{GROUP})?"
     r"(?: ?(?:UNSIGNED|SIGNED|ZEROFILL|BINARY|ASCII|UNICODE|COMPRESSED)\b)*",
-    "sqlite": r"(?:(?!(?:CONSTRAINT|PRIMARY|NOT|NULL|UNIQUE|CHECK|DEFAULT|COLLATE|REFERENCES|GENERATED|AS)\b)"
+    "sqlite": r"(?>(?!(?:CONSTRAINT|PRIMARY|NOT|NULL|UNIQUE|CHECK|DEFAULT|COLLATE|REFERENCES|GENERATED|AS)\b)"
     rf"{NAME} ?)*+(?:{GROUP})?",
 }
 _CLAUSES = {

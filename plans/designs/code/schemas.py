@@ -10,7 +10,7 @@ from plans.limits import Limits
 
 _STRING = (
     r'(?P<string>""".*?(?:"""|\Z)|' + r"'''.*?(?:'''|\Z)"
-    r"""|"(?:[^"\\\n]|\\.)*+"?|'(?:[^'\\\n]|\\.)*+'?|`[^`]*`?)"""
+    r"""|"(?>[^"\\\n]|\\.)*+"?|'(?>[^'\\\n]|\\.)*+'?|`[^`]*`?)"""
 )
 _SLASHED = re.compile(rf"(?P<comment>//[^\n]*|/\*.*?(?:\*/|\Z))|{_STRING}", re.DOTALL)
 _HASHED = re.compile(rf"(?P<comment>#[^\n]*)|{_STRING}", re.DOTALL)

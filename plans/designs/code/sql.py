@@ -9,7 +9,7 @@ from plans.limits import Limits
 
 _QUOTED = (
     r"(?P<comment>--[^\n]*|/\*.*?(?:\*/|\Z)|^#[^\n]*|^\\[a-z][^\n]*|(?<=FROM stdin;)\n.*?(?:^\\\.|\Z))"
-    r"|(?P<string>'(?:{character})*+'?|(?<![\w$])(?P<tag>\$(?:[A-Za-z_]\w{{0,60}})?\$).*?(?:(?P=tag)|\Z))"
+    r"|(?P<string>'(?>{character})*+'?|(?<![\w$])(?P<tag>\$(?:[A-Za-z_]\w{{0,60}})?\$).*?(?:(?P=tag)|\Z))"
     r'|"[^"\n]{{0,200}}"|`[^`\n]{{0,200}}`'
 )
 _STANDARD = re.compile(_QUOTED.format(character=r"[^']"), re.DOTALL | re.MULTILINE)

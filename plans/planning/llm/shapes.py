@@ -15,7 +15,7 @@ _REASONING = re.compile(r"\A\s*<(think|thinking|reasoning)>.*?(?:</\1>|\Z)", re.
 # Some chat templates open the tag themselves, so that only its end is in the answer.
 _UNOPENED_REASONING = re.compile(r"\A(?!\s*[{`]).*?</think>", re.DOTALL)
 _OBJECT_START = re.compile(r'\{\s*["}]')
-_STRING_OR_BRACE = re.compile(r'"(?:[^"\\]|\\.)*+(?:"|\\?\Z)|[{}]', re.DOTALL)
+_STRING_OR_BRACE = re.compile(r'"(?>[^"\\]|\\.)*+(?:"|\\?\Z)|[{}]', re.DOTALL)
 
 
 class Shape(BaseModel):

@@ -29,10 +29,10 @@ _SPELLED = dict(
 _NUMBERS = {word: str(number) for number, word in _SPELLED.items()}
 _VALUE = re.compile(
     r"(?<![A-Za-z0-9_.])(?<![A-Za-z]-)(?:"
-    rf"(?P<currency>[$€£¥]?)(?P<number>[0-9]++(?:[.,][0-9]++)*+|(?i:{'|'.join(_NUMBERS)})\b)"
+    rf"(?P<currency>[$€£¥]?)(?P<number>[0-9]++(?>[.,][0-9]++)*+|(?i:{'|'.join(_NUMBERS)})\b)"
     r"(?=[ -]?(?P<unit>[%％]|[A-Za-z]+|[^\W\d_])|)"
     # A name: an identifier, or a capitalised word within a sentence.
-    r"|(?P<name>[A-Za-z][A-Za-z0-9]*+(?:_[A-Za-z0-9]++)++|[A-Za-z][a-z]*+[A-Z][A-Za-z0-9]*+(?!-[0-9])"
+    r"|(?P<name>[A-Za-z][A-Za-z0-9]*+(?>_[A-Za-z0-9]++)++|[A-Za-z][a-z]*+[A-Z][A-Za-z0-9]*+(?!-[0-9])"
     r"|(?<=[a-z,] )[A-Z][a-z]++|(?<=`)[A-Za-z][\w./-]*+(?=`)))"
 )
 _NO_UNITS = {"a", "and", "are", "at", "by", "for", "if", "in", "is", "of", "on", "or", "the", "to", "when"}

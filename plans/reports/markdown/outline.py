@@ -26,7 +26,7 @@ LOOKED_AT = 1500
 # A section ends at the next one whose rank is the same or less. Real headings rank from 1 to 6.
 _FOLD, _LABEL, _LEAD, _BOLD, _PLACE = 0, 7, 8, 9, 10
 
-_FRONT_MATTER = re.compile(r"\A---\n(?:[\w-]+:.*\n(?:[ \t-] .*\n)*+){1,60}+---\n")
+_FRONT_MATTER = re.compile(r"\A---\n(?>[\w-]+:.*\n(?>[ \t-] .*\n)*+){1,60}+---\n")
 _WRAPPED = re.compile(r"\A\s*(`{3,})(?:markdown|md|text)?\n(.*)\n\1\Z", re.DOTALL)
 _FOLD_TAG = re.compile(r"(<details[^<>]*>|</details>|<summary>.{0,300}?</summary>)")
 _BULLET = re.compile(r"\A(\s*)[•◦▪●‣]\s")

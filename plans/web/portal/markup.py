@@ -28,7 +28,7 @@ _CLEANER = nh3.Cleaner(
     url_relative="deny",
     link_rel="noopener noreferrer nofollow",
 )
-_LINK = r"\[([^\[\]]{1,500})\]\(((?:[^\s()]|\([^\s()]{0,200}\)){1,2000}+)\)"
+_LINK = r"\[([^\[\]]{1,500})\]\(((?>[^\s()]|\([^\s()]{0,200}\)){1,2000}+)\)"
 # An excerpt may be cut in the middle of a span, which then ends with it.
 _CODE_SPAN = re.compile(r"`([^`\n]+?)(?:`|(?<=…)(?=”|$))")
 
